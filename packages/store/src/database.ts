@@ -1,0 +1,126 @@
+import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
+import pg from "pg";
+
+export type DatabaseRole = "api" | "dispatcher" | "owner";
+export type Transaction = NodePgDatabase;
+
+export interface DatabaseOptions {
+  url: string;
+  role: DatabaseRole;
+  poolSize?: number;
+  /** Called when an idle connection breaks. The pool replaces it. */
+  onError?: (error: Error) => void;
+}
+
+export interface StatementOptions {
+  /** The tenant whose rows row-level security shows. */
+  tenantId?: string;
+  lockTimeoutMs?: number;
+}
+
+/** The channel of wake-up hints. A payload is `tenant/environment/destination` ids, joined by commas. */
+export const readyChannel = "weave_ready";
+
+const hintsPerNotification = 64;
+const connectTimeoutMs = 5_000;
+const defaultLockTimeoutMs = 5_000;
+// A connection that a network fault has silenced would otherwise hold its caller for ever.
+const silenceTimeoutMs = 30_000;
+
+/**
+ * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction
+ * at a time and no statement is named, so it works through a transaction pooler.
+ */
+export class Database {
+  readonly pool: pg.Pool;
+  readonly #role: DatabaseRole;
+
+  constructor({ url, role, poolSize = 10, onError = () => {} }: DatabaseOptions) {
+    this.#role = role;
+    this.pool = new pg.Pool({
+      connectionString: url,
+      application_name: `weave-${role}`,
+      max: poolSize,
+      pipeline: true,
+      keepAlive: true,
+      idleTimeoutMillis: 60_000,
+      connectionTimeoutMillis: connectTimeoutMs,
+      query_timeout: role === "owner" ? undefined : silenceTimeoutMs,
+    });
+    this.pool.on("error", onError);
+    // A broken connection also fails its running statement, which is where the error is handled.
+    this.pool.on("connect", (client) => client.on("error", () => {}));
+  }
+
+  /** Runs one statement in a transaction of its own, in one round trip. Resolves only after the commit. */
+  async query<Row extends pg.QueryResultRow>(
+    text: string,
+    values: unknown[] = [],
+    options: StatementOptions = {},
+  ): Promise<Row[]> {
+    const client = await this.pool.connect();
+    const { stream } = client.connection;
+    stream.cork();
+    const steps = [
+      client.query(this.#begin(options)),
+      client.query<Row>(text, values),
+      client.query("commit"),
+    ] as const;
+    stream.uncork();
+    try {
+      const [, { rows }] = await Promise.all(steps);
+      client.release();
+      return rows;
+    } catch (error) {
+      // The commit turns into a rollback after an error; only a connection that got that far is reusable.
+      const [, , commit] = await Promise.allSettled(steps);
+      client.release(commit.status === "rejected");
+      throw error;
+    }
+  }
+
+  async transaction<Result>(
+    tenantId: string,
+    work: (tx: Transaction) => Promise<Result>,
+    options: Omit<StatementOptions, "tenantId"> = {},
+  ): Promise<Result> {
+    const client = await this.pool.connect();
+    let reusable = true;
+    try {
+      await client.query(this.#begin({ ...options, tenantId }));
+      const result = await work(drizzle(client));
+      const { command } = await client.query("commit");
+      if (command !== "COMMIT") throw new Error("The transaction was rolled back by an earlier error.");
+      return result;
+    } catch (error) {
+      await client.query("rollback").catch(() => {
+        reusable = false;
+      });
+      throw error;
+    } finally {
+      client.release(!reusable);
+    }
+  }
+
+  /**
+   * Wakes dispatchers after a commit. With no hints, or too many, they search for the work themselves.
+   * It never fails: the poll finds whatever a lost hint would have named.
+   */
+  async notify(hints: Iterable<string> = []): Promise<void> {
+    const distinct = [...new Set(hints)];
+    const payload = distinct.length > hintsPerNotification ? "" : distinct.join(",");
+    await this.pool.query("select pg_notify($1, $2)", [readyChannel, payload]).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    return this.pool.end();
+  }
+
+  #begin({ tenantId = "", lockTimeoutMs = defaultLockTimeoutMs }: StatementOptions): string {
+    const role = this.#role === "owner" ? "'none'" : `('weave_${this.#role}_' || current_database())::name`;
+    return `begin isolation level read committed;
+      select set_config('role', ${role}, true),
+             set_config('weave.tenant_id', ${pg.escapeLiteral(tenantId)}, true),
+             set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true)`;
+  }
+}
