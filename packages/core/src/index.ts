@@ -1,1 +1,2 @@
-export {};
+export * from "./authority/index.ts";
+export * from "./delivery/index.ts";

@@ -1,1 +1,2 @@
-export {};
+export * from "./egress/address-policy.ts";
+export * from "./secrets/index.ts";

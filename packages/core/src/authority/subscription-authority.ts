@@ -1,0 +1,74 @@
+import { type Capability, can, type Grant, type Scope } from "./roles.ts";
+
+export interface SubscriptionSubject {
+  scope: Scope;
+  name: string;
+  destinationId: string;
+  connectionId: string;
+  connectionName: string;
+}
+
+/** A row of the view weave.subscription_authority. */
+export interface AuthorityFacts extends SubscriptionSubject {
+  scope: { tenantId: string; projectId: string; environmentId: string };
+  binding: "intact" | "revoked" | "superseded";
+  /** Null when the owner is the environment's own principal, which needs no grants. */
+  ownerGrants: Grant[] | null;
+}
+
+export type Verdict = "authorized" | "revoked" | "superseded";
+
+/** What these grants lack for reading events of these types, and so for sending them elsewhere. */
+export function missingReadAuthority(grants: Grant[], scope: Scope, eventTypes: string[]): Capability[] {
+  const missing = new Set<Capability>();
+  for (const type of eventTypes) {
+    const capability = readCapability(type);
+    // A publication belongs to the project, so an environment's grant cannot export it.
+    const needed = type === "definition.published" ? { ...scope, environmentId: null } : scope;
+    if (capability && !can(grants, capability, needed)) missing.add(capability);
+  }
+  return [...missing];
+}
+
+/** What these grants lack for owning a subscription on a reviewed connection. */
+export function missingSubscriptionAuthority(
+  grants: Grant[],
+  { scope, name, destinationId, connectionId, connectionName }: SubscriptionSubject,
+  eventTypes: string[],
+): Capability[] {
+  const needs: [Capability, string[]][] = [
+    ["subscription.manage", [name, destinationId, connectionId]],
+    ["connection.manage", [connectionId, connectionName]],
+    ["connection.bind", [connectionId, connectionName]],
+  ];
+  return [
+    ...needs
+      .filter(([capability, names]) => !can(grants, capability, scope, names))
+      .map(([capability]) => capability),
+    ...missingReadAuthority(grants, scope, eventTypes),
+  ];
+}
+
+/** Whether a subscription revision may send an event of this type now. */
+export function sendingVerdict(facts: AuthorityFacts, eventType: string): Verdict {
+  if (facts.binding !== "intact") return facts.binding;
+  const { ownerGrants } = facts;
+  const lacking =
+    ownerGrants !== null && missingSubscriptionAuthority(ownerGrants, facts, [eventType]).length > 0;
+  return lacking ? "revoked" : "authorized";
+}
+
+function readCapability(eventType: string): Capability | null {
+  switch (eventType) {
+    case "run.transition":
+      return "run.read";
+    case "definition.published":
+    case "activation.activated":
+    case "activation.retired":
+      return "catalog.read";
+    case "weave.test":
+      return null;
+    default:
+      return eventType.startsWith("weave.") ? "delivery.read" : "event.read";
+  }
+}

@@ -1,0 +1,3 @@
+export * from "./codes.ts";
+export * from "./retry-policy.ts";
+export * from "./state-machine.ts";

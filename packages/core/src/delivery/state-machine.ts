@@ -1,0 +1,72 @@
+import type { FailureReason, IncidentCode, OutcomeCode } from "./codes.ts";
+import { attemptLimit, type RetryPolicy, retryDelayMs } from "./retry-policy.ts";
+
+/** What the database knows of a leased delivery. */
+export interface LeaseFacts {
+  /** Attempts recorded before this lease. */
+  attempts: number;
+  /** The attempt limit that a manual retry or a resend set, in place of the policy. */
+  grantedAttempts: number | null;
+  lastOutcome: IncidentCode | null;
+  /** Time left to the give-up point when the lease began; null without one. */
+  giveUpInMs: number | null;
+}
+
+/** How a lease ended. */
+export type LeaseEnd =
+  | { kind: "acknowledged"; status: number }
+  | { kind: "rejected"; status: number; retryAfterMs: number }
+  | { kind: "failed"; reason: FailureReason }
+  | { kind: "revoked" }
+  /** Its URL was replaced before anything was sent. */
+  | { kind: "superseded" }
+  /** Nobody settled it in time, so whether the receiver got it is unknown. */
+  | { kind: "expired" }
+  /** It was handed back before anything was sent. */
+  | { kind: "unsent"; delayMs: number };
+
+/** Where the delivery goes next. An attempt is recorded exactly when there is an outcome. */
+export type Transition =
+  | { action: "delivered"; outcome: "ACK" }
+  | { action: "requeue"; outcome: OutcomeCode | null; delayMs: number }
+  | { action: "park" | "move"; outcome: OutcomeCode | null; code: IncidentCode };
+
+const delivered: Transition = { action: "delivered", outcome: "ACK" };
+
+export function isPastGiveUp({ grantedAttempts, giveUpInMs }: LeaseFacts): boolean {
+  return grantedAttempts === null && giveUpInMs !== null && giveUpInMs <= 0;
+}
+
+/** Decides every change of a leased delivery's state. `random` is in [0, 1). */
+export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, random: number): Transition {
+  switch (end.kind) {
+    case "acknowledged":
+      return delivered;
+    case "revoked":
+      return { action: "park", outcome: "AUTHORITY_REVOKED", code: "AUTHORITY_REVOKED" };
+    case "superseded":
+      return { action: "move", outcome: null, code: "AUTHORITY_REVOKED" };
+    case "unsent":
+      return isPastGiveUp(facts)
+        ? { action: "park", outcome: null, code: facts.lastOutcome ?? "DELIVERY_EXPIRED" }
+        : { action: "requeue", outcome: null, delayMs: end.delayMs };
+    case "expired":
+      return isLastAttempt(facts, policy)
+        ? { action: "park", outcome: "ACK_UNKNOWN", code: "DELIVERY_EXHAUSTED" }
+        : { action: "requeue", outcome: "ACK_UNKNOWN", delayMs: 0 };
+    case "rejected":
+    case "failed": {
+      const outcome = end.kind === "rejected" ? "RECEIVER_FAILURE" : "DELIVERY_FAILED";
+      if (isLastAttempt(facts, policy)) return { action: "park", outcome, code: outcome };
+      const retryAfterMs = end.kind === "rejected" ? end.retryAfterMs : 0;
+      const delayMs = retryDelayMs(policy, facts.attempts + 1, random, retryAfterMs);
+      // A retry that would fall after the give-up point wakes there instead, to be parked.
+      return { action: "requeue", outcome, delayMs: Math.min(delayMs, facts.giveUpInMs ?? delayMs) };
+    }
+  }
+}
+
+function isLastAttempt(facts: LeaseFacts, policy: RetryPolicy): boolean {
+  const limit = facts.grantedAttempts ?? attemptLimit(policy);
+  return limit === null ? isPastGiveUp(facts) : facts.attempts + 1 >= limit;
+}

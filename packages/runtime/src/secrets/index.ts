@@ -1,0 +1,3 @@
+export * from "./grants.ts";
+export * from "./keyring.ts";
+export * from "./providers.ts";
