@@ -1,1 +1,33 @@
-export {};
+import { Keyring, MissingKeyError, type Service, type ServiceContext } from "@weave-outbox/runtime";
+import { Database, masterKeysInUse, requireCurrentSchema } from "@weave-outbox/store";
+import { Dispatcher } from "./dispatcher.ts";
+
+export type { Post, PostResult } from "./transport/exchange.ts";
+export { Transport } from "./transport/transport.ts";
+
+// One each for hints, the survey, claims, rechecks, settlement, timers and upkeep.
+const poolSize = 7;
+
+export async function startDispatcher(context: ServiceContext): Promise<Service> {
+  const { settings, logger } = context;
+  const keyring = new Keyring(settings.masterKeys);
+  const db = new Database({
+    url: settings.schedulerDatabaseUrl ?? settings.databaseUrl,
+    role: "dispatcher",
+    poolSize,
+    onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
+  });
+  try {
+    await requireCurrentSchema(db);
+    const missing = (await masterKeysInUse(db)).filter((id) => !keyring.keyIds.includes(id));
+    if (missing.length > 0) {
+      throw new MissingKeyError(
+        `WEAVE_MASTER_KEY lacks key ${missing.join(" and ")}, which stored secrets still use. Add it after a comma; if it is lost, see \`weave keys --help\`.`,
+      );
+    }
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+  return new Dispatcher(context, db, keyring);
+}

@@ -1,2 +1,6 @@
+export * from "./batcher.ts";
 export * from "./egress/address-policy.ts";
+export * from "./logger.ts";
 export * from "./secrets/index.ts";
+export * from "./service.ts";
+export * from "./settings.ts";

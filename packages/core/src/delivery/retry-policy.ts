@@ -1,3 +1,5 @@
+import type { FormatName } from "../wire/index.ts";
+
 /** One attempt more than there are delays, at exactly these delays. */
 export interface FixedSchedule {
   delays_seconds: number[];
@@ -21,7 +23,7 @@ export const defaultBackoff: ExponentialBackoff = {
 
 const jitter = 0.2;
 
-export function defaultRetryPolicy(format: string): RetryPolicy {
+export function defaultRetryPolicy(format: FormatName): RetryPolicy {
   return format === "weave" ? { delays_seconds: [5, 30] } : defaultBackoff;
 }
 

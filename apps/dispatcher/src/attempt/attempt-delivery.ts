@@ -1,0 +1,134 @@
+import { isPastGiveUp, type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
+import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
+import type { Settings } from "@weave-outbox/runtime";
+import type { ClaimedLease, DestinationKey, Route } from "@weave-outbox/store";
+import type { PostResult } from "../transport/exchange.ts";
+import type { Transport } from "../transport/transport.ts";
+import { type AuthorityChecker, type Refusal, refusalFor } from "./authority-checker.ts";
+import type { Credentials, Resolution } from "./credentials.ts";
+
+/** What the leases of one claim share. */
+export interface Batch {
+  /** When the claim was sent: no lease began earlier. */
+  claimedAt: number;
+  /** When its answer, with the authority of every route, came back. */
+  checkedAt: number;
+  credentialsFor(route: Route): Resolution | Promise<Resolution>;
+  checker: AuthorityChecker;
+  budgets: Settings["dispatch"];
+}
+
+/** A route, and how to reach it. `origin` is null when the connection does not allow its own base URL. */
+export interface Target {
+  route: Route;
+  destination: DestinationKey;
+  origin: string | null;
+  transport: Transport;
+}
+
+export interface AttemptResult {
+  /** Null when there is nothing to settle: the lease was lost, or shutdown cut the send off. */
+  end: LeaseEnd | null;
+  durationMs?: number;
+  providerVersion?: string | null;
+}
+
+const checkHoldsForMs = 100;
+const handBack: LeaseEnd = { kind: "unsent", delayMs: 0 };
+
+/**
+ * Authority and the lease are checked before credentials are resolved, after, and just before sending.
+ * One check stands for the next only while nothing has been awaited and it is under 100 ms old.
+ */
+export async function attemptDelivery(
+  lease: ClaimedLease,
+  target: Target,
+  batch: Batch,
+): Promise<AttemptResult> {
+  const { route, destination, origin, transport } = target;
+  let checkedAt = batch.checkedAt;
+  let refusal = refusalFor(route.authority, lease.eventType);
+  const recheck = async (): Promise<boolean> => {
+    refusal = await batch.checker.check({ destination, lease });
+    checkedAt = performance.now();
+    return refusal === null;
+  };
+  const isStale = (): boolean => performance.now() - checkedAt > checkHoldsForMs;
+
+  if (refusal) return refused(refusal);
+  if (isPastGiveUp(lease)) return { end: handBack };
+  if (origin === null) return { end: { kind: "failed", reason: "blocked" } };
+
+  const resolution = batch.credentialsFor(route);
+  const waited = resolution instanceof Promise;
+  const credentials = waited ? await resolution : resolution;
+  if (credentials.kind !== "ready") return { end: credentials };
+  if ((waited || isStale()) && !(await recheck())) return refused(refusal);
+
+  const { attemptMs, httpMs } = batch.budgets;
+  const budgetMs = route.timeoutSeconds === null ? httpMs : Math.ceil(route.timeoutSeconds * 1000);
+  const startedAt = performance.now();
+  const leftMs = batch.claimedAt + attemptMs + Math.max(0, budgetMs - httpMs) - startedAt;
+  // The time went on our side, so the receiver should not be charged an attempt for it.
+  if (leftMs < budgetMs / 2) return { end: handBack };
+
+  const { headers, body } = signedRequest(lease, route, credentials);
+  const result = await transport.post({
+    origin,
+    path: route.path,
+    headers,
+    body,
+    timeoutMs: Math.min(budgetMs, Math.floor(leftMs)),
+    stillAllowed: async () => !isStale() || recheck(),
+  });
+  if (result.kind === "withheld") return refused(refusal);
+  return {
+    end: result.kind === "cancelled" ? null : endOf(result, route.statuses),
+    durationMs: Math.round(performance.now() - startedAt),
+    providerVersion: credentials.version,
+  };
+}
+
+function refused(refusal: Refusal | null): AttemptResult {
+  return { end: refusal?.kind === "lost" ? null : (refusal ?? handBack) };
+}
+
+function signedRequest(
+  lease: ClaimedLease,
+  route: Route,
+  credentials: Credentials,
+): { headers: string[]; body: Buffer } {
+  const { tenantId, projectId, environmentId } = route.authority.scope;
+  const event: WireEvent = {
+    id: lease.eventId,
+    type: lease.eventType,
+    emittedAt: new Date(lease.emittedAtMs).toISOString(),
+    tenantId,
+    projectId,
+    environmentId: lease.projectWide ? null : environmentId,
+    resourceId: lease.resourceId,
+    data: lease.data,
+  };
+  const body = Buffer.from(wireFormats[route.format].render(event, route));
+  const nowSeconds = Math.floor(Date.now() / 1000);
+  const headers = credentials.sign(
+    { event, deliveryId: lease.deliveryId, attemptId: lease.token, nowSeconds },
+    body,
+  );
+  headers.push(...credentials.headers);
+  return { headers, body };
+}
+
+function endOf(
+  result: Extract<PostResult, { kind: "answered" | "failed" }>,
+  statuses: number[] | null,
+): LeaseEnd {
+  if (result.kind === "failed") return result;
+  const { status, retryAfter } = result;
+  if (statuses ? statuses.includes(status) : status < 300) return { kind: "acknowledged", status };
+  return {
+    kind: "rejected",
+    status,
+    retryAfterMs: retryAfter ? parseRetryAfterMs(retryAfter, Date.now()) : 0,
+  };
+}

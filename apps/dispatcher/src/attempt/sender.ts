@@ -1,0 +1,101 @@
+import { decide } from "@weave-outbox/core";
+import { AddressPolicy, type Keyring, type ServiceContext } from "@weave-outbox/runtime";
+import type { ClaimedLease, Database } from "@weave-outbox/store";
+import { flowNews } from "../settlement/flow-news.ts";
+import type { Settler } from "../settlement/settler.ts";
+import { Transport } from "../transport/transport.ts";
+import type { Consignment } from "../turns/claim-turns.ts";
+import type { Turn } from "../turns/lane.ts";
+import type { Scheduler } from "../turns/scheduler.ts";
+import { type AttemptResult, attemptDelivery, type Batch, type Target } from "./attempt-delivery.ts";
+import { AuthorityChecker } from "./authority-checker.ts";
+import { CredentialResolver } from "./credentials.ts";
+
+/** Starts every lease of a claim at once. Each frees its slot and is settled as soon as it ends. */
+export class Sender {
+  readonly credentials: CredentialResolver;
+  readonly #context: ServiceContext;
+  readonly #scheduler: Scheduler;
+  readonly #settler: Settler;
+  readonly #checker: AuthorityChecker;
+  readonly #reviewed: Transport;
+  readonly #byUrl: Transport;
+
+  constructor(
+    context: ServiceContext,
+    db: Database,
+    keyring: Keyring,
+    scheduler: Scheduler,
+    settler: Settler,
+  ) {
+    const { settings, logger } = context;
+    const { maxInFlight } = settings.dispatch;
+    this.credentials = new CredentialResolver(settings, keyring, logger);
+    this.#context = context;
+    this.#scheduler = scheduler;
+    this.#settler = settler;
+    this.#checker = new AuthorityChecker(db, logger);
+    this.#reviewed = new Transport(new AddressPolicy(settings.httpPrivateNetworks), maxInFlight);
+    this.#byUrl = new Transport(new AddressPolicy(settings.urlPrivateNetworks), maxInFlight);
+  }
+
+  send(consignments: Consignment[], claimedAt: number): void {
+    const batch: Batch = {
+      claimedAt,
+      checkedAt: performance.now(),
+      credentialsFor: this.credentials.forOneBatch(),
+      checker: this.#checker,
+      budgets: this.#context.settings.dispatch,
+    };
+    for (const { route, turn, leases } of consignments) {
+      const { origin } = new URL(route.baseUrl);
+      const target: Target = {
+        route,
+        destination: turn.destination,
+        origin: route.allowedDestinations.includes(origin) ? origin : null,
+        transport: route.storedSecrets ? this.#byUrl : this.#reviewed,
+      };
+      for (const { lease, bytes } of leases) void this.#run(lease, bytes, target, turn, batch);
+    }
+  }
+
+  /** Cuts off what is in flight. Those leases stay unsettled, and are recovered when they expire. */
+  cancel(): void {
+    this.#reviewed.close();
+    this.#byUrl.close();
+  }
+
+  async #run(lease: ClaimedLease, bytes: number, target: Target, turn: Turn, batch: Batch): Promise<void> {
+    let result: AttemptResult;
+    try {
+      result = await attemptDelivery(lease, target, batch);
+    } catch (error) {
+      // One row that cannot be sent must end as an incident like any other, not stop its batch.
+      this.#context.logger.error(
+        { err: error, delivery_id: lease.deliveryId },
+        "a delivery could not be sent",
+      );
+      result = { end: { kind: "failed", reason: "protocol" } };
+    }
+    // The byte budget is about to be freed, so the data must not live on while the result is written.
+    lease.data = "";
+    const { end, durationMs, providerVersion } = result;
+    const { route, destination } = target;
+    if (end) {
+      this.#settler.add({
+        destination,
+        lease,
+        end,
+        transition: decide(lease, route.retry, end, Math.random()),
+        durationMs,
+        providerVersion,
+        news: flowNews(end, lease, route, turn),
+        eventId: lease.eventId,
+        emittedAtMs: lease.emittedAtMs,
+      });
+      // The rest of its backlog would only be handed back too.
+      if (end.kind === "unsent" && end.delayMs > 0) this.#scheduler.rest(turn.destination, end.delayMs);
+    }
+    this.#scheduler.release(turn, bytes, end);
+  }
+}

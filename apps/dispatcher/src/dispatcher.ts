@@ -1,0 +1,189 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Keyring, Service, ServiceContext } from "@weave-outbox/runtime";
+import { type Database, listenForHints, pruneTallies, wakeTimers } from "@weave-outbox/store";
+import cron, { type ScheduledTask } from "node-cron";
+import { Gauge } from "prom-client";
+import { Sender } from "./attempt/sender.ts";
+import { Bell } from "./bell.ts";
+import { AttemptReporter } from "./settlement/attempt-reporter.ts";
+import { recoverExpiredLeases } from "./settlement/recover-expired-leases.ts";
+import { type EndedAttempt, Settler } from "./settlement/settler.ts";
+import { TallyKeeper } from "./settlement/tally-keeper.ts";
+import { claimTurns } from "./turns/claim-turns.ts";
+import { Scheduler } from "./turns/scheduler.ts";
+import { Survey } from "./turns/survey.ts";
+
+const timersPerWake = 2_000;
+const minTimerRestMs = 20;
+const tallyDays = 35;
+const laneMemoryMs = 3_600_000;
+const finalWriteMs = 2_000;
+
+/** Ties the stages together: survey -> plan -> claim -> send -> settle. */
+export class Dispatcher implements Service {
+  readonly #context: ServiceContext;
+  readonly #db: Database;
+  readonly #scheduler: Scheduler;
+  readonly #survey: Survey;
+  readonly #settler: Settler;
+  readonly #sender: Sender;
+  readonly #reporter: AttemptReporter;
+  readonly #tallies = new TallyKeeper();
+  readonly #timerBell = new Bell();
+  readonly #stopping = new AbortController();
+  readonly #loops: Promise<void>[];
+  readonly #housekeeping: ScheduledTask;
+  #nextTimerAt = 0;
+  #lastUpkeepAt = performance.now();
+  #lastClaimStepAt = performance.now();
+
+  constructor(context: ServiceContext, db: Database, keyring: Keyring) {
+    const { settings, logger, registry } = context;
+    this.#context = context;
+    this.#db = db;
+    this.#scheduler = new Scheduler(settings.dispatch);
+    this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
+    this.#reporter = new AttemptReporter(logger, registry);
+    this.#settler = new Settler(db, logger, settings.dispatch.leaseMs, (attempt, applied) =>
+      applied ? this.#onSettled(attempt) : this.#reporter.fencedOut(attempt),
+    );
+    this.#sender = new Sender(context, db, keyring, this.#scheduler, this.#settler);
+    this.#gauge(
+      "weave_send_slots",
+      "Sends that may be in flight at once.",
+      () => settings.dispatch.maxInFlight,
+    );
+    this.#gauge("weave_send_slots_in_use", "Sends reserved or in flight.", () => this.#scheduler.load.slots);
+    this.#gauge(
+      "weave_credential_slots_in_use",
+      "Secret providers running, of four.",
+      () => this.#sender.credentials.slots.inUse,
+    );
+
+    this.#loops = [
+      this.#repeat("claiming", this.#scheduler.bell, () => this.#claim()),
+      this.#repeat("the search for due work", this.#survey.bell, () => this.#survey.step()),
+      this.#repeat("waking retries", this.#timerBell, () => this.#wakeTimers()),
+      this.#repeat("lease recovery", new Bell(), () => this.#upkeep()),
+      listenForHints(
+        db,
+        (destinations) => {
+          if (destinations.length === 0) this.#survey.urge();
+          for (const key of destinations) this.#scheduler.offer(this.#scheduler.laneOf(key));
+          this.#survey.noteWork();
+        },
+        this.#stopping.signal,
+      ),
+    ];
+    this.#housekeeping = cron.schedule("17 * * * *", async () => {
+      this.#scheduler.forgetLanesIdleFor(laneMemoryMs);
+      await pruneTallies(db, tallyDays).catch((error) => logger.error({ err: error }, "housekeeping failed"));
+    });
+  }
+
+  /** The database has answered lately, and the claim loop is turning. */
+  async ready(): Promise<boolean> {
+    const quietForMs = performance.now() - Math.min(this.#lastUpkeepAt, this.#lastClaimStepAt);
+    return !this.#stopping.signal.aborted && quietForMs < 5_000 + 2 * this.#context.settings.dispatch.pollMs;
+  }
+
+  /** Stops claiming, lets sends finish, cancels what remains after the grace period, then closes. */
+  async stop(cancel: AbortSignal): Promise<void> {
+    this.#stopping.abort();
+    await this.#housekeeping.destroy();
+    const graceOver = sleep(this.#context.settings.dispatch.shutdownGraceMs, null, {
+      signal: cancel,
+      ref: false,
+    });
+    await Promise.race([this.#drain(), graceOver.catch(() => {})]);
+    this.#sender.cancel();
+    const finalWrites = this.#settler.idle().then(() => this.#tallies.flush(this.#db));
+    await Promise.race([finalWrites.catch(() => {}), sleep(finalWriteMs, null, { ref: false })]);
+    await Promise.race([this.#db.close(), sleep(finalWriteMs, null, { ref: false })]);
+  }
+
+  async #drain(): Promise<void> {
+    await Promise.all(this.#loops);
+    while (this.#scheduler.load.slots > 0) await this.#scheduler.bell.wait(100);
+    await this.#settler.idle();
+  }
+
+  async #claim(): Promise<number> {
+    const limits = this.#context.settings.dispatch;
+    const claimedAt = performance.now();
+    this.#lastClaimStepAt = claimedAt;
+    // Results that cannot be written would be sent again, so sending waits for the database.
+    if (this.#settler.unsettled >= 2 * limits.maxInFlight) return minTimerRestMs;
+    const turns = this.#scheduler.plan();
+    if (turns.length === 0) return limits.pollMs;
+    const consignments = await claimTurns(this.#db, this.#scheduler, turns, limits);
+    this.#sender.send(consignments, claimedAt);
+    if (consignments.length > 0) this.#survey.noteWork();
+    return 0;
+  }
+
+  async #wakeTimers(): Promise<number> {
+    if (performance.now() >= this.#nextTimerAt) {
+      this.#nextTimerAt = performance.now() + this.#context.settings.dispatch.pollMs;
+      const { woken, nextInMs } = await wakeTimers(this.#db, timersPerWake);
+      for (const key of woken) this.#scheduler.offerFromStart(key);
+      this.#expectTimer(nextInMs);
+    }
+    return Math.max(1, this.#nextTimerAt - performance.now());
+  }
+
+  #expectTimer(inMs: number): void {
+    const at = performance.now() + Math.max(inMs, minTimerRestMs);
+    if (at >= this.#nextTimerAt) return;
+    this.#nextTimerAt = at;
+    this.#timerBell.ring();
+  }
+
+  async #upkeep(): Promise<number> {
+    for (const settlement of await recoverExpiredLeases(this.#db)) this.#onSettled(settlement);
+    await this.#tallies.flush(this.#db);
+    this.#lastUpkeepAt = performance.now();
+    return this.#context.settings.dispatch.pollMs;
+  }
+
+  #onSettled(attempt: EndedAttempt): void {
+    const { destination, lease, transition, news } = attempt;
+    this.#reporter.settled(attempt);
+    this.#tallies.count(attempt);
+    if (transition.action === "requeue" && transition.delayMs > 0) {
+      this.#expectTimer(transition.delayMs);
+    } else if (lease.ordered || transition.action === "requeue" || transition.action === "move") {
+      this.#scheduler.offerFromStart(destination);
+    } else if (news?.kind === "answering") {
+      // The breaker may have been holding a backlog.
+      this.#scheduler.offer(this.#scheduler.laneOf(destination));
+    }
+  }
+
+  /** Runs `step` until shutdown, resting for as long as it answers unless the bell rings. */
+  async #repeat(what: string, bell: Bell, step: () => Promise<number>): Promise<void> {
+    const { signal } = this.#stopping;
+    void once(signal, "abort").then(() => bell.ring());
+    while (!signal.aborted) {
+      try {
+        const restMs = await step();
+        if (restMs > 0) await bell.wait(restMs);
+      } catch (error) {
+        this.#context.logger.error({ err: error }, `${what} failed; trying again`);
+        await sleep(this.#context.settings.dispatch.pollMs, null, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  #gauge(name: string, help: string, read: () => number): void {
+    new Gauge({
+      name,
+      help,
+      registers: [this.#context.registry],
+      collect() {
+        this.set(read());
+      },
+    });
+  }
+}

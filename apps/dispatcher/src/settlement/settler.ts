@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Batcher, type Logger } from "@weave-outbox/runtime";
+import { type Database, type Settlement, settleLeases } from "@weave-outbox/store";
+
+export interface EndedAttempt extends Settlement {
+  eventId?: string;
+  emittedAtMs?: number;
+}
+
+/** Called once for each attempt whose fate is known: `applied` is false if the fence refused it. */
+export type OnSettled = (attempt: EndedAttempt, applied: boolean) => void;
+
+const retryAfterMs = 250;
+
+/** Writes results as they come, in batches, and keeps trying through a database outage while it matters. */
+export class Settler {
+  unsettled = 0;
+  readonly #batcher = new Batcher<EndedAttempt>((attempts) => this.#settle(attempts));
+  readonly #db: Database;
+  readonly #logger: Logger;
+  readonly #leaseMs: number;
+  readonly #onSettled: OnSettled;
+
+  constructor(db: Database, logger: Logger, leaseMs: number, onSettled: OnSettled) {
+    this.#db = db;
+    this.#logger = logger;
+    this.#leaseMs = leaseMs;
+    this.#onSettled = onSettled;
+  }
+
+  add(attempt: EndedAttempt): void {
+    this.unsettled++;
+    this.#batcher.add(attempt);
+  }
+
+  idle(): Promise<void> {
+    return this.#batcher.idle();
+  }
+
+  async #settle(attempts: EndedAttempt[]): Promise<void> {
+    const giveUpAt = performance.now() + this.#leaseMs;
+    let refused: Set<string> | undefined;
+    // Repeating is safe: if an earlier try did commit, the fence refuses the next.
+    while (!refused && performance.now() < giveUpAt && !this.#db.pool.ending) {
+      refused = await settleLeases(this.#db, attempts).catch((error) => {
+        this.#logger.error({ err: error, attempts: attempts.length }, "results could not be recorded yet");
+        return sleep(retryAfterMs, undefined);
+      });
+    }
+    this.unsettled -= attempts.length;
+    if (refused) for (const attempt of attempts) this.#onSettled(attempt, !refused.has(attempt.lease.token));
+  }
+}

@@ -1,0 +1,61 @@
+import type { Lane, Load, Standing } from "./lane.ts";
+
+// Suspects together get half of the process, and with the unproven three quarters, so that a quarter is
+// always there for destinations known to answer.
+const suspectShare = 1 / 2;
+const doubtfulShare = 3 / 4;
+// One destination gets this much of what the others leave, so there is always room for one more.
+const destinationShare = 3 / 4;
+
+/** The process's send slots and bytes, as one claim finds them and shares them out. */
+export class Capacity {
+  readonly #limit: Load;
+  readonly #used: Record<Standing, Load> = {
+    healthy: { slots: 0, bytes: 0 },
+    unproven: { slots: 0, bytes: 0 },
+    suspect: { slots: 0, bytes: 0 },
+  };
+
+  constructor(limit: Load, busyLanes: Iterable<Lane>, now: number) {
+    this.#limit = limit;
+    for (const lane of busyLanes) {
+      const used = this.#used[lane.standing(now)];
+      used.slots += lane.load.slots;
+      used.bytes += lane.load.bytes;
+    }
+  }
+
+  get hasSuspects(): boolean {
+    return this.#used.suspect.slots > 0;
+  }
+
+  hasRoomFor(standing: Standing): boolean {
+    return this.#free("slots", standing) > 0 && this.#free("bytes", standing) > 0;
+  }
+
+  /** How much more of a resource this lane may take. */
+  roomFor(lane: Lane, standing: Standing, resource: keyof Load): number {
+    const own = lane.load[resource];
+    const share = portion(this.#free(resource, "healthy") + own, destinationShare);
+    return Math.min(this.#free(resource, standing), share - own);
+  }
+
+  reserve(standing: Standing, slots: number): void {
+    this.#used[standing].slots += slots;
+  }
+
+  #free(resource: keyof Load, standing: Standing): number {
+    const limit = this.#limit[resource];
+    const suspect = this.#used.suspect[resource];
+    const doubtful = suspect + this.#used.unproven[resource];
+    return Math.min(
+      limit - doubtful - this.#used.healthy[resource],
+      standing === "healthy" ? limit : portion(limit, doubtfulShare) - doubtful,
+      standing === "suspect" ? portion(limit, suspectShare) - suspect : limit,
+    );
+  }
+}
+
+function portion(whole: number, share: number): number {
+  return Math.max(1, Math.floor(whole * share));
+}

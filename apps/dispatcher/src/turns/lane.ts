@@ -1,0 +1,95 @@
+import type { LeaseEnd } from "@weave-outbox/core";
+import type { ClaimOrder, DestinationKey } from "@weave-outbox/store";
+
+/** How far a destination is trusted to give its slots back promptly. */
+export type Standing = "healthy" | "unproven" | "suspect";
+
+/** One destination's part of one claim. */
+export interface Turn extends ClaimOrder {
+  destination: Lane;
+  startedAt: number;
+  /** Slots reserved or still sending. */
+  open: number;
+}
+
+export interface Load {
+  slots: number;
+  bytes: number;
+}
+
+const initialWindow = 8;
+const minWindow = 4;
+const overdueAfterMs = 1_000;
+const coolsAfterMs = 2_000;
+const fullPassEveryMs = 1_000;
+
+/** What this process knows of one destination. It holds no deliveries, so losing it loses nothing. */
+export class Lane implements DestinationKey {
+  readonly tenantId: string;
+  readonly environmentId: string;
+  readonly destinationId: string;
+  readonly load: Load = { slots: 0, bytes: 0 };
+  /** Oldest first. */
+  readonly turns = new Set<Turn>();
+  /** The queue may hold ready deliveries for it. */
+  wantsTurn = false;
+  restsUntil = 0;
+  lastActiveAt = performance.now();
+  lastAcknowledgedAt = -Infinity;
+  /** The database has heard of failures, and must hear of the next acknowledgment. */
+  reportedFailing = false;
+  failing = false;
+  #window = initialWindow;
+  /** The last delivery taken, while there is a backlog behind it. */
+  #position: string | null = null;
+  #fullPassAt = 0;
+
+  constructor({ tenantId, environmentId, destinationId }: DestinationKey) {
+    this.tenantId = tenantId;
+    this.environmentId = environmentId;
+    this.destinationId = destinationId;
+  }
+
+  standing(now: number): Standing {
+    const [oldest] = this.turns;
+    if (this.failing || (oldest && now - oldest.startedAt > overdueAfterMs)) return "suspect";
+    return this.lastAcknowledgedAt === -Infinity ? "unproven" : "healthy";
+  }
+
+  /** How many sends may be in flight. After a quiet spell it starts small again. */
+  window(now: number): number {
+    if (this.load.slots === 0 && now - this.lastActiveAt > coolsAfterMs) {
+      this.#window = Math.min(this.#window, initialWindow);
+    }
+    return this.#window;
+  }
+
+  /** Where to resume. Once a second it is the start, where late commits and woken retries land. */
+  resumeAfter(now: number): string | null {
+    if (now - this.#fullPassAt > fullPassEveryMs) this.#position = null;
+    if (this.#position === null) this.#fullPassAt = now;
+    return this.#position;
+  }
+
+  reached(position: string | null): void {
+    this.#position = position;
+  }
+
+  /** Adapts the window to how a send ended. */
+  learn(end: LeaseEnd, now: number): void {
+    this.lastActiveAt = now;
+    if (end.kind === "acknowledged") {
+      this.lastAcknowledgedAt = now;
+      this.failing = false;
+      // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
+      if (this.wantsTurn)
+        this.#window = Math.min(this.#window + 1, Math.max(this.#window, 2 * this.load.slots + 1));
+    } else if (
+      end.kind === "failed" ||
+      (end.kind === "rejected" && (end.status === 429 || end.status >= 500))
+    ) {
+      this.failing = true;
+      this.#window = Math.max(minWindow, this.#window >> 1);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { Settings } from "@weave-outbox/runtime";
+import { type Database, nextTurns } from "@weave-outbox/store";
+import { Bell } from "../bell.ts";
+import type { Scheduler } from "./scheduler.ts";
+
+const minRestMs = 5;
+// Searching may take about a tenth of one connection's time.
+const restPerMsWorked = 10;
+
+/** The poll: finds destinations with ready deliveries, quickly after recent work and once a poll interval at rest. */
+export class Survey {
+  readonly bell = new Bell();
+  readonly #db: Database;
+  readonly #scheduler: Scheduler;
+  readonly #limits: Settings["dispatch"];
+  #lastWorkAt = performance.now();
+  #last = { endedAt: -Infinity, tookMs: 0, cutShort: false };
+  #urged = false;
+
+  constructor(db: Database, scheduler: Scheduler, limits: Settings["dispatch"]) {
+    this.#db = db;
+    this.#scheduler = scheduler;
+    this.#limits = limits;
+  }
+
+  /** Work tends to follow work, and not all of it sends a hint. */
+  noteWork(): void {
+    const wasResting = this.#lastWorkAt < this.#last.endedAt;
+    this.#lastWorkAt = performance.now();
+    if (wasResting) this.bell.ring();
+  }
+
+  /** There is work somewhere. */
+  urge(): void {
+    this.#urged = true;
+    this.bell.ring();
+  }
+
+  /** Searches if it is time to, and answers how long to wait before the next call. */
+  async step(): Promise<number> {
+    const startedAt = performance.now();
+    const dueInMs = this.#last.endedAt + this.#restMs() - startedAt;
+    if (dueInMs > 0) return dueInMs;
+    // A full process must not use up the turns of destinations that it cannot serve.
+    if (this.#scheduler.isFull) return minRestMs;
+
+    this.#urged = false;
+    const candidates = await nextTurns(this.#db, this.#limits.candidates);
+    const cutShort = candidates.some((candidate) => candidate.cutShort);
+    for (const candidate of candidates) {
+      if (candidate.held) continue;
+      const lane = this.#scheduler.laneOf(candidate);
+      if (lane.lastAcknowledgedAt === -Infinity) lane.failing ||= candidate.failing;
+      // Where one page brought new work, the next probably does too.
+      if (cutShort && !lane.wantsTurn && lane.load.slots === 0 && lane.restsUntil === 0) this.#urged = true;
+      this.#scheduler.offer(lane);
+    }
+    const endedAt = performance.now();
+    this.#last = { endedAt, tookMs: endedAt - startedAt, cutShort };
+    return this.#restMs();
+  }
+
+  #restMs(): number {
+    const { endedAt, tookMs, cutShort } = this.#last;
+    const { pollMs } = this.#limits;
+    if (this.#urged) return Math.min(tookMs, pollMs);
+    // A poll interval must cover several pages, or held-back destinations would hide the others.
+    const idleRestMs = Math.min((endedAt - this.#lastWorkAt) / 4, cutShort ? pollMs / 20 : pollMs);
+    return Math.min(Math.max(minRestMs, tookMs * restPerMsWorked, idleRestMs), pollMs - tookMs);
+  }
+}

@@ -1,0 +1,2 @@
+export * from "./keep-data.ts";
+export * from "./raw-json.ts";

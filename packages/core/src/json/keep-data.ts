@@ -1,0 +1,85 @@
+import { createScanner } from "jsonc-parser";
+import { RawJson } from "./raw-json.ts";
+
+export const maxDataDepth = 256;
+
+export class JsonDepthError extends SyntaxError {}
+
+// The scanner's token kinds. Its own enum is ambient, and cannot be imported as a value.
+const token = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, colon: 6, string: 10, end: 17 };
+
+/**
+ * JSON.parse, except that the `data` of an event, at the top or in a top-level array, comes back as its
+ * exact text.
+ */
+export function parseKeepingData(text: string): unknown {
+  const texts: string[] = [];
+  let outline = "";
+  let copied = 0;
+  for (const [start, end] of dataSpans(text)) {
+    outline += `${text.slice(copied, start)}${texts.push(text.slice(start, end)) - 1} `;
+    copied = end;
+  }
+  outline += text.slice(copied);
+
+  let parsed: unknown;
+  try {
+    for (const data of texts) JSON.parse(data);
+    parsed = JSON.parse(outline);
+  } catch (error) {
+    // Fails again, with a position in the whole text.
+    JSON.parse(text);
+    throw error;
+  }
+  if (texts.length === 0) return parsed;
+  for (const event of [
+    parsed,
+    ...Object.values(parsed as object)
+      .filter(Array.isArray)
+      .flat(),
+  ]) {
+    if (typeof event?.data === "number") event.data = new RawJson(texts[event.data] ?? "");
+  }
+  return parsed;
+}
+
+/** JSON.stringify, with each RawJson written as its text. */
+export function stringifyKeepingData(value: unknown): string {
+  if (value instanceof RawJson) return value.text;
+  if (Array.isArray(value)) return `[${value.map((item) => stringifyKeepingData(item ?? null)).join(",")}]`;
+  if (typeof value !== "object" || value === null || value instanceof Date) return JSON.stringify(value);
+  const members = Object.entries(value)
+    .filter(([, member]) => member !== undefined)
+    .map(([key, member]) => `${JSON.stringify(key)}:${stringifyKeepingData(member)}`);
+  return `{${members.join(",")}}`;
+}
+
+/** Finds where each event's data starts and ends. The syntax is left for JSON.parse to judge. */
+function dataSpans(text: string): [number, number][] {
+  const scanner = createScanner(text, true);
+  const spans: [number, number][] = [];
+  let open = "";
+  let previous = 0;
+  let key = "";
+  let data: { start: number; depth: number } | undefined;
+  for (let kind: number = scanner.scan(); kind !== token.end; previous = kind, kind = scanner.scan()) {
+    if (!data && previous === token.colon && key === "data" && (open === "{" || open === "{[{")) {
+      data = { start: scanner.getTokenOffset(), depth: open.length };
+    }
+    if (kind === token.openBrace || kind === token.openBracket) {
+      open += kind === token.openBrace ? "{" : "[";
+      if (open.length - (data?.depth ?? 0) > maxDataDepth) {
+        throw new JsonDepthError(`JSON is nested more than ${maxDataDepth} levels deep. Flatten it.`);
+      }
+    } else if (kind === token.closeBrace || kind === token.closeBracket) {
+      open = open.slice(0, -1);
+    } else if (kind === token.string && !data) {
+      key = scanner.getTokenValue();
+    }
+    if (data && open.length <= data.depth) {
+      spans.push([data.start, scanner.getPosition()]);
+      data = undefined;
+    }
+  }
+  return spans;
+}

@@ -1,0 +1,10 @@
+// Shared by the dispatcher and the receiver kit, so it imports no third-party package.
+import type { FormatName, WireFormat } from "./format.ts";
+import { plain } from "./plain.ts";
+import { standard } from "./standard.ts";
+import { weave } from "./weave.ts";
+
+export * from "./format.ts";
+export { secretFromBytes } from "./standard.ts";
+
+export const wireFormats: Record<FormatName, WireFormat> = { weave, standard, plain };

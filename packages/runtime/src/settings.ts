@@ -1,0 +1,226 @@
+import ipaddr from "ipaddr.js";
+import { z } from "zod";
+
+export class SettingError extends Error {}
+
+const whole = (min: number, max: number, fallback: number): z.ZodDefault<z.ZodCoercedNumber> => {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error }).default(fallback);
+};
+
+const json = z.string().transform((text, context): unknown => {
+  try {
+    return JSON.parse(text);
+  } catch {
+    context.addIssue('must be JSON, such as [] or ["..."]');
+    return z.NEVER;
+  }
+});
+
+const databaseUrl = z
+  .string({ error: "is required, such as postgres://user:password@host:5432/database" })
+  .regex(/^postgres(ql)?:\/\//i, "must be a URL such as postgres://user:password@host:5432/database");
+
+const networks = json
+  .pipe(z.array(z.string().refine(ipaddr.isValidCIDR, "must be a CIDR block, such as 10.0.0.0/8")))
+  .prefault("[]");
+
+const id = z.guid().toLowerCase();
+
+const secretGrant = z
+  .strictObject({
+    scope: z.union(
+      [
+        z.string().regex(/^[^/]+\/[^/]+\/[^/]+$/),
+        z.strictObject({ tenant_id: id, project_id: id, environment_id: id }),
+      ],
+      {
+        error: 'must be "tenant/project/environment" or {tenant_id, project_id, environment_id}',
+      },
+    ),
+    handle: z.string().min(1),
+    provider: z.enum(["env", "file"]),
+    locator: z.string().min(1),
+  })
+  .refine(({ provider, locator }) => provider !== "env" || locator.startsWith("WEAVE_CONNECTION_SECRET_"), {
+    path: ["locator"],
+    error: "must name a variable that starts with WEAVE_CONNECTION_SECRET_",
+  });
+
+const masterKeys = z
+  .string()
+  .transform((text) =>
+    text
+      .split(",")
+      .map((key) => key.trim())
+      .filter(Boolean),
+  )
+  .pipe(
+    z.array(
+      z
+        .string()
+        .regex(
+          /^[A-Za-z0-9+/]{43}=?$/,
+          "must be 32 bytes in base64; make one with `openssl rand -base64 32`",
+        ),
+    ),
+  )
+  .transform((keys) => keys.map((key) => Buffer.from(key, "base64")))
+  .prefault("");
+
+/** Every setting. Parsing, error messages and docs/settings.md all come from here. */
+export const settingsSchema = z.object({
+  WEAVE_DATABASE_URL: databaseUrl.describe("The PostgreSQL database that holds schema `weave`."),
+  WEAVE_SCHEDULER_DATABASE_URL: databaseUrl
+    .optional()
+    .describe("The dispatcher's own URL, in place of the one above."),
+  WEAVE_SCHEDULER_ENABLED: z
+    .stringbool({ error: "must be true or false" })
+    .default(true)
+    .describe("Whether `weave serve` also runs the dispatcher."),
+  WEAVE_HOST: z.string().default("127.0.0.1").describe("The address that both ports listen on."),
+  WEAVE_PORT: whole(0, 65_535, 8080).describe("The API's port."),
+  WEAVE_METRICS_PORT: whole(0, 65_535, 9464).describe(
+    "The port of `/metrics`, `/health/live` and `/health/ready`, in every process.",
+  ),
+  WEAVE_LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["debug", "info", "warn", "error", "silent"]))
+    .default("info")
+    .describe("`debug` adds a line for each request and each successful delivery."),
+  WEAVE_SECRET_GRANTS: json
+    .pipe(z.array(secretGrant))
+    .prefault("[]")
+    .describe(
+      "JSON array of `{scope, handle, provider, locator}`: the secret handles that connections may name.",
+    ),
+  WEAVE_SECRET_ROOT: z.string().optional().describe("The folder of provider `file`."),
+  WEAVE_MASTER_KEY: masterKeys.describe(
+    "Encrypts the secrets of subscriptions made by URL: 32 bytes in base64, or several separated by commas. The first writes; all read.",
+  ),
+  WEAVE_HTTP_PRIVATE_NETWORKS: networks.describe(
+    "JSON array of the private CIDR blocks that reviewed connections may reach. Plain `http` goes only to these.",
+  ),
+  WEAVE_URL_PRIVATE_NETWORKS: networks.describe(
+    "The same for subscriptions made by URL, which customers choose.",
+  ),
+  WEAVE_MAX_ACTIVE_SUBSCRIPTIONS: whole(1, 1_000_000, 64).describe("Active subscriptions in one project."),
+  WEAVE_DISPATCH_MAX_IN_FLIGHT: whole(1, 20_000, 1024).describe("Sends in flight in one process."),
+  WEAVE_DISPATCH_MAX_BYTES: whole(1, 2 ** 30, 32 * 2 ** 20).describe(
+    "Bytes of event data in flight in one process.",
+  ),
+  WEAVE_DISPATCH_CANDIDATES: whole(1, 20_000, 1024).describe(
+    "Destinations that one search examines and one claim serves.",
+  ),
+  WEAVE_DISPATCH_CLAIMS_PER_TURN: whole(1, 20_000, 16).describe(
+    "Deliveries that a destination takes before the next has its turn.",
+  ),
+  WEAVE_DISPATCH_POLL_MS: whole(10, 60_000, 1000).describe("The longest wait between searches for due work."),
+  WEAVE_DISPATCH_LEASE_MS: whole(100, 3_600_000, 30_000).describe(
+    "How long a claim lasts. More than the attempt deadline.",
+  ),
+  WEAVE_DISPATCH_ATTEMPT_MS: whole(50, 3_600_000, 15_000).describe(
+    "The deadline of one attempt. At least the next two together.",
+  ),
+  WEAVE_DISPATCH_CREDENTIAL_MS: whole(10, 3_600_000, 5000).describe("The budget for resolving a secret."),
+  WEAVE_DISPATCH_HTTP_MS: whole(10, 3_600_000, 5000).describe(
+    "The budget for a request, unless its subscription sets `timeout_seconds`.",
+  ),
+  WEAVE_DISPATCH_SHUTDOWN_GRACE_MS: whole(0, 3_600_000, 45_000).describe(
+    "How long sends may finish after SIGTERM before they are cancelled.",
+  ),
+});
+
+type Variables = z.output<typeof settingsSchema>;
+
+export interface Settings {
+  databaseUrl: string;
+  schedulerDatabaseUrl: string | undefined;
+  schedulerEnabled: boolean;
+  host: string;
+  port: number;
+  metricsPort: number;
+  logLevel: Variables["WEAVE_LOG_LEVEL"];
+  secretGrants: Variables["WEAVE_SECRET_GRANTS"];
+  secretRoot: string | undefined;
+  masterKeys: Buffer[];
+  httpPrivateNetworks: string[];
+  urlPrivateNetworks: string[];
+  maxActiveSubscriptions: number;
+  dispatch: {
+    maxInFlight: number;
+    maxBytes: number;
+    candidates: number;
+    claimsPerTurn: number;
+    pollMs: number;
+    leaseMs: number;
+    attemptMs: number;
+    credentialMs: number;
+    httpMs: number;
+    shutdownGraceMs: number;
+  };
+}
+
+/** Throws a SettingError that names each bad variable, and never repeats a value. */
+export function loadSettings(env: NodeJS.ProcessEnv): Settings {
+  const given = Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+  const parsed = settingsSchema.safeParse({
+    WEAVE_DATABASE_URL: given.WEAVE_SCHEDULER_DATABASE_URL,
+    ...given,
+  });
+  const faults = parsed.success
+    ? disagreements(parsed.data)
+    : parsed.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
+  for (const name of Object.keys(given)) {
+    if (name.startsWith("WEAVE_DISPATCH_") && !(name in settingsSchema.shape))
+      faults.push(`${name}: there is no such setting`);
+  }
+  if (!parsed.success || faults.length > 0) throw new SettingError(faults.join("\n"));
+
+  const variables = parsed.data;
+  return {
+    databaseUrl: variables.WEAVE_DATABASE_URL,
+    schedulerDatabaseUrl: variables.WEAVE_SCHEDULER_DATABASE_URL,
+    schedulerEnabled: variables.WEAVE_SCHEDULER_ENABLED,
+    host: variables.WEAVE_HOST,
+    port: variables.WEAVE_PORT,
+    metricsPort: variables.WEAVE_METRICS_PORT,
+    logLevel: variables.WEAVE_LOG_LEVEL,
+    secretGrants: variables.WEAVE_SECRET_GRANTS,
+    secretRoot: variables.WEAVE_SECRET_ROOT,
+    masterKeys: variables.WEAVE_MASTER_KEY,
+    httpPrivateNetworks: variables.WEAVE_HTTP_PRIVATE_NETWORKS,
+    urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
+    maxActiveSubscriptions: variables.WEAVE_MAX_ACTIVE_SUBSCRIPTIONS,
+    dispatch: {
+      maxInFlight: variables.WEAVE_DISPATCH_MAX_IN_FLIGHT,
+      maxBytes: variables.WEAVE_DISPATCH_MAX_BYTES,
+      candidates: variables.WEAVE_DISPATCH_CANDIDATES,
+      claimsPerTurn: variables.WEAVE_DISPATCH_CLAIMS_PER_TURN,
+      pollMs: variables.WEAVE_DISPATCH_POLL_MS,
+      leaseMs: variables.WEAVE_DISPATCH_LEASE_MS,
+      attemptMs: variables.WEAVE_DISPATCH_ATTEMPT_MS,
+      credentialMs: variables.WEAVE_DISPATCH_CREDENTIAL_MS,
+      httpMs: variables.WEAVE_DISPATCH_HTTP_MS,
+      shutdownGraceMs: variables.WEAVE_DISPATCH_SHUTDOWN_GRACE_MS,
+    },
+  };
+}
+
+function disagreements(variables: Variables): string[] {
+  const { WEAVE_DISPATCH_LEASE_MS: lease, WEAVE_DISPATCH_ATTEMPT_MS: attempt } = variables;
+  const parts = variables.WEAVE_DISPATCH_CREDENTIAL_MS + variables.WEAVE_DISPATCH_HTTP_MS;
+  const readsFiles = variables.WEAVE_SECRET_GRANTS.some(({ provider }) => provider === "file");
+  return [
+    lease <= attempt &&
+      `WEAVE_DISPATCH_LEASE_MS: ${lease} must be more than WEAVE_DISPATCH_ATTEMPT_MS, ${attempt}`,
+    attempt < parts &&
+      `WEAVE_DISPATCH_ATTEMPT_MS: ${attempt} must be at least WEAVE_DISPATCH_CREDENTIAL_MS plus WEAVE_DISPATCH_HTTP_MS, ${parts}`,
+    readsFiles &&
+      !variables.WEAVE_SECRET_ROOT &&
+      "WEAVE_SECRET_ROOT: is required, since WEAVE_SECRET_GRANTS uses provider file",
+  ].filter((fault) => fault !== false);
+}

@@ -1,0 +1,87 @@
+import type { AuthorityFacts, LeaseFacts, RetryPolicy } from "@weave-outbox/core";
+import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
+import type { Database } from "../database.ts";
+import { column, scopeColumns } from "./columns.ts";
+import type { DestinationKey } from "./destination-key.ts";
+
+export interface ClaimOrder {
+  destination: DestinationKey;
+  wanted: number;
+  /** Resuming after the last delivery taken skips the dead rows before it. */
+  after: string | null;
+  byteCeiling: number;
+}
+
+export interface Lease extends LeaseFacts {
+  deliveryId: string;
+  /** Fences the settlement, and becomes the attempt's id. */
+  token: string;
+  ordered: boolean;
+}
+
+export interface ClaimedLease extends Lease {
+  subscriptionId: string;
+  eventId: string;
+  eventType: string;
+  emittedAtMs: number;
+  resourceId: string | null;
+  projectWide: boolean;
+  data: string;
+}
+
+export interface RouteSecret {
+  id: string;
+  purpose: "signing" | "headers";
+  keyId: string;
+  ciphertext: string;
+}
+
+/** A subscription revision, as sending needs it. */
+export interface Route extends FormatOptions {
+  id: string;
+  scopeName: string;
+  baseUrl: string;
+  allowedDestinations: string[];
+  path: string;
+  handle: string | null;
+  /** Oldest first; null on a reviewed connection. */
+  storedSecrets: RouteSecret[] | null;
+  format: FormatName;
+  statuses: number[] | null;
+  retry: RetryPolicy;
+  timeoutSeconds: number | null;
+  hasFailures: boolean;
+  authority: AuthorityFacts;
+}
+
+export interface Claim {
+  leases: ClaimedLease[];
+  routes: Route[];
+  /** For each destination under flow control, when to ask again; null if it has nothing more to give. */
+  waits: Record<string, number | null> | null;
+}
+
+export async function claimDeliveries(
+  db: Database,
+  orders: ClaimOrder[],
+  { leaseMs, httpMs }: { leaseMs: number; httpMs: number },
+): Promise<Claim> {
+  const leases = await db.query<ClaimedLease & { report: Omit<Claim, "leases"> }>(
+    `select delivery_id as "deliveryId", subscription_id as "subscriptionId", token, attempts,
+            granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",
+            ordered, event_id as "eventId", event_type as "eventType", emitted_at_ms as "emittedAtMs",
+            resource_id as "resourceId", project_wide as "projectWide", data, report
+     from weave.claim($1, $2, $3, $4, $5, $6, $7, $8)`,
+    [
+      ...scopeColumns(orders, (order) => order.destination),
+      column(orders, (order) => order.destination.destinationId),
+      column(orders, (order) => order.wanted),
+      column(orders, (order) => order.after),
+      column(orders, (order) => order.byteCeiling),
+      leaseMs,
+      httpMs,
+    ],
+  );
+  // There is no report while all sending is paused.
+  return { leases, routes: [], waits: null, ...leases.pop()?.report };
+}
