@@ -1,2 +1,4 @@
+export * from "./api/index.ts";
 export * from "./authority/index.ts";
+export * from "./built-in-events.ts";
 export * from "./delivery/index.ts";

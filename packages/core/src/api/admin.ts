@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { roles } from "../authority/roles.ts";
+import { count, dryRun, id, oneOf, pageQuery, scopeName, text, time, typedTime } from "./fields.ts";
+
+export const scopeRequest = z.strictObject({ name: scopeName });
+export const scopeRecord = z.object({ id, name: z.string(), created_at: time });
+
+/** Part of the tenant, by ids or names. Empty means all of it. */
+const narrowing = z
+  .strictObject({ project: scopeName.optional(), environment: scopeName.optional() })
+  .refine(({ project, environment }) => project !== undefined || environment === undefined, {
+    path: ["project"],
+    error: "is required with an environment",
+  })
+  .default({});
+
+const scoped = { id, project_id: id.nullable(), environment_id: id.nullable(), created_at: time };
+
+export const principalRequest = z.strictObject({
+  name: text(200),
+  scope: narrowing.describe("Its home: it can hold no grant outside it."),
+});
+export const principal = z.object({ ...scoped, name: z.string(), deactivated_at: time.nullable() });
+
+export const tokenRequest = z.strictObject({
+  principal_id: id,
+  name: text(200).optional(),
+  expires_at: typedTime.optional(),
+});
+export const token = z.object({
+  id,
+  principal_id: id,
+  name: z.string().nullable(),
+  created_at: time,
+  expires_at: time.nullable(),
+  revoked_at: time.nullable(),
+});
+export const issuedToken = token.extend({ token: z.string().describe("Shown only this once.") });
+
+export const grantRequest = z.strictObject({
+  principal_id: id,
+  role: oneOf(roles),
+  scope: narrowing,
+  resources: z
+    .array(z.union([id, text(200)]))
+    .max(100)
+    .default([])
+    .describe("Ids or names. Empty means all."),
+});
+export const grant = z.object({
+  ...scoped,
+  principal_id: id,
+  role: z.enum(roles),
+  resources: z.array(z.string()),
+  revoked_at: time.nullable(),
+});
+export const revocationRequest = z.strictObject({ dry_run: dryRun });
+const dependents = count.describe("Active subscriptions whose deliveries become incidents as a result.");
+export const revokedGrant = grant.extend({ dependent_subscriptions: dependents });
+export const deactivatedPrincipal = principal.extend({ dependent_subscriptions: dependents });
+
+export const byPrincipalQuery = pageQuery.extend({ principal_id: id.optional() });
+
+export const auditQuery = byPrincipalQuery.extend({
+  action: text(100).optional(),
+  resource_id: id.optional(),
+});
+export const auditRecord = z.object({
+  ...scoped,
+  principal_id: id,
+  principal_name: z.string().nullable(),
+  actor: z.string().describe("`api`, `outbox-dispatcher` or `cli`."),
+  action: z.string(),
+  resource_id: id.nullable(),
+  details: z.record(z.string(), z.unknown()),
+  request_id: z.string().nullable(),
+});
+
+export const identity = z.object({
+  principal_id: id,
+  name: z.string(),
+  grants: z.array(grant.pick({ role: true, project_id: true, environment_id: true, resources: true })),
+});
+
+export const operationalEventsRequest = z.strictObject({
+  scope: z.strictObject({ project: scopeName, environment: scopeName }).nullable(),
+});
+export const operationalEvents = z.object({ environment_id: id.nullable() });
+
+export const dispatchState = z.object({ paused: z.boolean() });

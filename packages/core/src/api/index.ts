@@ -1,0 +1,7 @@
+export { httpConnector } from "./connections.ts";
+export { maxDataBytes } from "./events.ts";
+export { id as idSchema, scopeName as scopeNameSchema } from "./fields.ts";
+export * from "./operations.ts";
+export * from "./problems.ts";
+export * from "./routes.ts";
+export { importEntry, requestTarget } from "./subscriptions.ts";

@@ -1,0 +1,93 @@
+// No schemas here, so that the SDK and the CLI load none.
+const T = "/api/v1/tenants/{tenant}";
+const P = `${T}/projects/{project}` as const;
+const E = `${P}/environments/{environment}` as const;
+
+/** Method, path and, for a write, "repeatable" if sending it twice does no more than sending it once. */
+export const routes = {
+  emitEvent: ["POST", `${E}/events`],
+  emitEvents: ["POST", `${E}/events/batch`],
+  listEvents: ["GET", `${E}/events`],
+  readEvent: ["GET", `${E}/events/{id}`],
+
+  recordTransition: ["POST", `${E}/runs/{id}/transitions`],
+  listTransitions: ["GET", `${E}/runs/{id}/transitions`],
+  publishDefinition: ["POST", `${P}/definitions`, "repeatable"],
+  listDefinitions: ["GET", `${P}/definitions`],
+  createActivation: ["POST", `${E}/activations`, "repeatable"],
+  retireActivation: ["POST", `${E}/activations/{id}/retire`, "repeatable"],
+  listActivations: ["GET", `${E}/activations`],
+
+  readConnectorDescriptor: ["GET", `${P}/connector-descriptors/{id}`],
+  createConnection: ["POST", `${E}/connections`],
+  listConnections: ["GET", `${E}/connections`],
+  readConnection: ["GET", `${E}/connections/{id}`],
+  listSourceBindings: ["GET", `${E}/connection-source-bindings`],
+  readSourceBinding: ["GET", `${E}/connection-source-bindings/{id}`],
+  revokeSourceBinding: ["POST", `${E}/connection-source-bindings/{id}/revoke`, "repeatable"],
+
+  saveSubscription: ["POST", `${E}/subscriptions`],
+  listSubscriptions: ["GET", `${E}/subscriptions`],
+  readSubscription: ["GET", `${E}/subscriptions/{id}`],
+  disableSubscription: ["POST", `${E}/subscriptions/{id}/disable`, "repeatable"],
+  pauseSubscription: ["POST", `${E}/subscriptions/{id}/pause`, "repeatable"],
+  resumeSubscription: ["POST", `${E}/subscriptions/{id}/resume`, "repeatable"],
+  testSubscription: ["POST", `${E}/subscriptions/{id}/test`],
+  revealSecret: ["GET", `${E}/subscriptions/{id}/secret`],
+  rotateSecret: ["POST", `${E}/subscriptions/{id}/secret/rotate`],
+  replaySubscription: ["POST", `${E}/subscriptions/{id}/replay`],
+  readSubscriptionHealth: ["GET", `${E}/subscriptions/{id}/health`],
+  listSubscriptionHealth: ["GET", `${E}/subscription-health`],
+  listTenantSubscriptionHealth: ["GET", `${T}/subscription-health`],
+  importSubscriptions: ["POST", `${T}/subscriptions/import`, "repeatable"],
+  transferSubscriptions: ["POST", `${T}/subscriptions/transfer`, "repeatable"],
+
+  listDeliveries: ["GET", `${E}/deliveries`],
+  listTenantDeliveries: ["GET", `${T}/deliveries`],
+  readDelivery: ["GET", `${E}/deliveries/{id}`],
+  deliveryAttempts: ["GET", `${E}/deliveries/{id}/attempts`],
+  retryDelivery: ["POST", `${E}/deliveries/{id}/retry`],
+  resendDelivery: ["POST", `${E}/deliveries/{id}/resend`],
+  closeDelivery: ["POST", `${E}/deliveries/{id}/close`, "repeatable"],
+  retryDeliveries: ["POST", `${E}/deliveries/retry`],
+  closeDeliveries: ["POST", `${E}/deliveries/close`, "repeatable"],
+  retryTenantDeliveries: ["POST", `${T}/deliveries/retry`],
+  closeTenantDeliveries: ["POST", `${T}/deliveries/close`, "repeatable"],
+
+  createTenant: ["POST", "/admin/tenants", "repeatable"],
+  listTenants: ["GET", "/admin/tenants"],
+  createProject: ["POST", `${T}/projects`, "repeatable"],
+  listProjects: ["GET", `${T}/projects`],
+  createEnvironment: ["POST", `${P}/environments`, "repeatable"],
+  listEnvironments: ["GET", `${P}/environments`],
+  readIdentity: ["GET", `${T}/identity`],
+  readOperationalEvents: ["GET", `${T}/operational-events`],
+  setOperationalEvents: ["PUT", `${T}/operational-events`, "repeatable"],
+  readDispatch: ["GET", "/admin/dispatch"],
+  pauseDispatch: ["POST", "/admin/dispatch/pause", "repeatable"],
+  resumeDispatch: ["POST", "/admin/dispatch/resume", "repeatable"],
+
+  createPrincipal: ["POST", `${T}/principals`],
+  listPrincipals: ["GET", `${T}/principals`],
+  deactivatePrincipal: ["POST", `${T}/principals/{id}/deactivate`, "repeatable"],
+  createToken: ["POST", `${T}/tokens`],
+  listTokens: ["GET", `${T}/tokens`],
+  revokeToken: ["POST", `${T}/tokens/{id}/revoke`, "repeatable"],
+  createGrant: ["POST", `${T}/grants`],
+  listGrants: ["GET", `${T}/grants`],
+  revokeGrant: ["POST", `${T}/grants/{id}/revoke`, "repeatable"],
+  listAudit: ["GET", `${T}/audit`],
+
+  createPlatformPrincipal: ["POST", "/admin/principals"],
+  listPlatformPrincipals: ["GET", "/admin/principals"],
+  deactivatePlatformPrincipal: ["POST", "/admin/principals/{id}/deactivate", "repeatable"],
+  createPlatformToken: ["POST", "/admin/tokens"],
+  listPlatformTokens: ["GET", "/admin/tokens"],
+  revokePlatformToken: ["POST", "/admin/tokens/{id}/revoke", "repeatable"],
+  createPlatformGrant: ["POST", "/admin/grants"],
+  listPlatformGrants: ["GET", "/admin/grants"],
+  revokePlatformGrant: ["POST", "/admin/grants/{id}/revoke", "repeatable"],
+  listPlatformAudit: ["GET", "/admin/audit"],
+} as const satisfies Record<string, readonly ["GET" | "POST" | "PUT", string, "repeatable"?]>;
+
+export type OperationName = keyof typeof routes;
