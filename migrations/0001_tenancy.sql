@@ -18,6 +18,10 @@ create function weave.id_time(p_id uuid) returns timestamptz
 language sql immutable
 return to_timestamp(('x' || encode(substr(uuid_send(p_id), 1, 6), 'hex'))::bit(48)::bigint / 1000.0::float8);
 
+create function weave.as_id(p_reference text) returns uuid
+language sql immutable
+return case when p_reference ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then p_reference::uuid end;
+
 create domain weave.scope_name as text
   constraint scope_name_is_one_path_segment
   check (length(value) between 1 and 200 and value !~ '[/[:cntrl:]]' and value not in ('.', '..'));

@@ -144,7 +144,7 @@ begin
       select * into v_found from weave.environments
       where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
     end if;
-  elsif p_scope ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
+  elsif weave.as_id(p_scope) is not null then
     select * into v_found from weave.environments where id = p_scope::uuid;
   else
     raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'

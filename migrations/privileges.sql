@@ -75,20 +75,21 @@ begin
       (v_api, 'execute', 'function', array[
         'applied_migrations', 'time_ordered_id', 'id_time', 'with_pause', 'source_fingerprint', 'fan_out_lock',
         'append_events', 'retry_incidents', 'close_incidents', 'resend_deliveries', 'redirect_deliveries',
-        'hasten_retries'
+        'hasten_retries', 'authenticate', 'resolve_scope', 'as_id'
       ]),
       (v_api, 'select', 'table', array[
         'events', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies', 'source_bindings', 'flows',
-        'subscription_authority', 'dispatch_control'
+        'subscription_authority', 'delivery_states', 'dispatch_control'
       ]),
       (v_api, 'select, insert', 'table', array[
         'tenants', 'projects', 'environments', 'principals', 'tokens', 'grants', 'audit_records',
-        'connections', 'destinations', 'subscriptions'
+        'connections', 'destinations', 'subscriptions', 'run_transitions', 'definitions', 'activations'
       ]),
       (v_api, 'select, insert, update, delete', 'table', array['stored_secrets']),
       (v_api, 'update (operations_environment_id)', 'table', array['tenants']),
       (v_api, 'update (deactivated_at)', 'table', array['principals']),
       (v_api, 'update (revoked_at)', 'table', array['tokens', 'grants']),
+      (v_api, 'update (retired_at)', 'table', array['activations']),
       (v_api, 'update (active)', 'table', array['destinations']),
       (v_api, 'update (revoked_at, superseded, generation)', 'table', array['source_bindings']),
       (v_api, 'update (pauses, pause_reason, probe_at)', 'table', array['flows']),

@@ -2,7 +2,7 @@ import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
 
 export type DatabaseRole = "api" | "dispatcher" | "owner";
-export type Transaction = NodePgDatabase;
+export type Transaction = NodePgDatabase & { $client: pg.PoolClient };
 
 export interface DatabaseOptions {
   url: string;
@@ -121,6 +121,7 @@ export class Database {
     return `begin isolation level read committed;
       select set_config('role', ${role}, true),
              set_config('weave.tenant_id', ${pg.escapeLiteral(tenantId)}, true),
-             set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true)`;
+             set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true),
+             set_config('jit', 'off', true)`;
   }
 }

@@ -1,0 +1,30 @@
+import { and, eq, getTableColumns, or } from "drizzle-orm";
+import type { Transaction } from "../database.ts";
+import { newestFirst, type Page, type PageRequest } from "../paging.ts";
+import { auditRecords, principals } from "../schema.ts";
+import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
+
+export async function writeAudit(tx: Transaction, record: typeof auditRecords.$inferInsert): Promise<void> {
+  await tx.insert(auditRecords).values(record);
+}
+
+export function listAudit(
+  tx: Transaction,
+  scopes: TenantScope[],
+  query: PageRequest & { principal_id?: string; action?: string; resource_id?: string },
+): Promise<Page<typeof auditRecords.$inferSelect & { principal_name: string | null }>> {
+  return newestFirst(
+    tx
+      .select({ ...getTableColumns(auditRecords), principal_name: principals.name })
+      .from(auditRecords)
+      .leftJoin(principals, eq(principals.id, auditRecords.principal_id)),
+    auditRecords.id,
+    and(
+      or(...scopes.map((scope) => within(auditRecords, scope))),
+      equalIfGiven(auditRecords.principal_id, query.principal_id),
+      equalIfGiven(auditRecords.action, query.action),
+      equalIfGiven(auditRecords.resource_id, query.resource_id),
+    ),
+    query,
+  );
+}

@@ -1,0 +1,32 @@
+import type { Grant, Scope } from "@weave-outbox/core";
+import type { Database } from "../database.ts";
+import { hashToken } from "./tokens.ts";
+
+export interface Credential {
+  token: string;
+  tenant?: string;
+  project?: string;
+  environment?: string;
+}
+
+export interface Caller {
+  principalId: string;
+  principalName: string;
+  /** What the request's path names. A part that it leaves out, or that does not exist, is null. */
+  scope: Scope;
+  scopeName: string;
+  grants: Grant[];
+}
+
+export async function authenticate(db: Database, credentials: Credential[]): Promise<(Caller | null)[]> {
+  const rows = await db.query<{ caller: Caller | null }>(
+    "select caller from weave.authenticate($1, $2, $3, $4) as caller",
+    [
+      credentials.map(({ token }) => hashToken(token).toString("hex")),
+      credentials.map(({ tenant }) => tenant),
+      credentials.map(({ project }) => project),
+      credentials.map(({ environment }) => environment),
+    ],
+  );
+  return rows.map(({ caller }) => caller);
+}

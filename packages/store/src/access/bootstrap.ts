@@ -1,0 +1,81 @@
+import { found, roles } from "@weave-outbox/core";
+import { and, eq, isNull } from "drizzle-orm";
+import { Database, type Transaction } from "../database.ts";
+import { requireCurrentSchema } from "../migrate.ts";
+import { platformTenantId, principals } from "../schema.ts";
+import { lockRecord } from "../statements.ts";
+import { writeAudit } from "./audit.ts";
+import { createGrant, heldGrants } from "./grants.ts";
+import { createPrincipal } from "./principals.ts";
+import { ensureScope } from "./scopes.ts";
+import { issueToken } from "./tokens.ts";
+
+export interface ScopeNames {
+  tenant: string;
+  project: string;
+  environment: string;
+}
+
+export interface Bootstrapped {
+  tenant_id: string;
+  project_id: string;
+  environment_id: string;
+  principal_id: string;
+  token: string;
+}
+
+const principalName = "bootstrap";
+
+/** Makes the scope and a principal with every role, where they are missing, and issues a new token. */
+export async function bootstrap(url: string, names: ScopeNames): Promise<Bootstrapped> {
+  const db = new Database({ url, role: "owner", poolSize: 1 });
+  try {
+    await requireCurrentSchema(db);
+    return await db.transaction(platformTenantId, (tx) => furnish(tx, names));
+  } finally {
+    await db.close();
+  }
+}
+
+async function furnish(tx: Transaction, names: ScopeNames): Promise<Bootstrapped> {
+  await lockRecord(tx, principalName);
+  const tenantId = found(await ensureScope(tx, null, names.tenant), "tenant").id;
+  const projectId = found(await ensureScope(tx, { tenantId, projectId: null }, names.project), "project").id;
+  const environmentId = found(
+    await ensureScope(tx, { tenantId, projectId }, names.environment),
+    "environment",
+  ).id;
+
+  const [existing] = await tx
+    .select()
+    .from(principals)
+    .where(
+      and(
+        eq(principals.tenant_id, platformTenantId),
+        eq(principals.name, principalName),
+        isNull(principals.deactivated_at),
+      ),
+    )
+    .orderBy(principals.id);
+  const platform = { tenantId: platformTenantId, projectId: null, environmentId: null };
+  const { id: principal_id } = existing ?? (await createPrincipal(tx, platform, principalName));
+
+  for (const role of roles) {
+    const tenant_id = role === "platform_admin" ? platformTenantId : tenantId;
+    const held = await heldGrants(tx, tenant_id, principal_id);
+    if (
+      !held.some((grant) => grant.role === role && grant.project_id === null && grant.resources.length === 0)
+    ) {
+      await createGrant(tx, { tenant_id, principal_id, role });
+    }
+  }
+  const { id, token } = await issueToken(tx, {
+    tenant_id: platformTenantId,
+    principal_id,
+    name: principalName,
+  });
+  for (const tenant_id of [platformTenantId, tenantId]) {
+    await writeAudit(tx, { tenant_id, principal_id, actor: "cli", action: "bootstrap", resource_id: id });
+  }
+  return { tenant_id: tenantId, project_id: projectId, environment_id: environmentId, principal_id, token };
+}

@@ -1,0 +1,62 @@
+import { createHash, randomBytes } from "node:crypto";
+import { and, eq, or, sql } from "drizzle-orm";
+import type { Transaction } from "../database.ts";
+import { newestFirst, type Page, type PageRequest } from "../paging.ts";
+import { principals, tokens } from "../schema.ts";
+import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
+import { columnsExcept, only } from "../statements.ts";
+
+export type Token = Omit<typeof tokens.$inferSelect, "sha256">;
+
+const fields = columnsExcept(tokens, "sha256");
+
+// A token is 256 random bits, so a slow hash would add nothing.
+export function hashToken(token: string): Buffer {
+  return createHash("sha256").update(token).digest();
+}
+
+export async function issueToken(
+  tx: Transaction,
+  values: Omit<typeof tokens.$inferInsert, "sha256">,
+): Promise<Token & { token: string }> {
+  const token = `wv_${randomBytes(32).toString("base64url")}`;
+  return {
+    ...only(
+      await tx
+        .insert(tokens)
+        .values({ ...values, sha256: hashToken(token) })
+        .returning(fields),
+    ),
+    token,
+  };
+}
+
+export async function findToken(tx: Transaction, tenantId: string, id: string): Promise<Token | undefined> {
+  return (
+    await tx
+      .select(fields)
+      .from(tokens)
+      .where(and(eq(tokens.tenant_id, tenantId), eq(tokens.id, id)))
+  )[0];
+}
+
+export function listTokens(
+  tx: Transaction,
+  homes: TenantScope[],
+  query: PageRequest & { principal_id?: string },
+): Promise<Page<Token>> {
+  return newestFirst(
+    tx.select(fields).from(tokens).innerJoin(principals, eq(principals.id, tokens.principal_id)),
+    tokens.id,
+    and(
+      or(...homes.map((home) => within(principals, home))),
+      equalIfGiven(tokens.principal_id, query.principal_id),
+    ),
+    query,
+  );
+}
+
+export async function revokeToken(tx: Transaction, id: string): Promise<Token> {
+  const revoked_at = sql`coalesce(${tokens.revoked_at}, now())`;
+  return only(await tx.update(tokens).set({ revoked_at }).where(eq(tokens.id, id)).returning(fields));
+}

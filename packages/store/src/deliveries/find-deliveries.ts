@@ -1,0 +1,140 @@
+import { attemptLimit, type DeliveryStatus, type OutputOf, type RetryPolicy } from "@weave-outbox/core";
+import type { Transaction } from "../database.ts";
+import { type Page, type PageRequest, toPage } from "../paging.ts";
+import type { TenantScope } from "../scoping.ts";
+import { run } from "../statements.ts";
+
+export type Delivery = OutputOf<"readDelivery">;
+
+export interface DeliveryFilter {
+  id?: string;
+  status?: DeliveryStatus;
+  /** Revision ids. */
+  subscriptionIds?: string[];
+  event_id?: string;
+  event_type?: string;
+  since?: Date;
+  until?: Date;
+  code?: string;
+  closed?: boolean;
+}
+
+type Bind = (value: unknown) => string;
+
+/** Rows whose index gives delivery ids in order. */
+interface Source {
+  table: string;
+  id: string;
+  conditions: string[];
+}
+
+const maxMergedRevisions = 64;
+
+/**
+ * A page of deliveries, newest first unless `oldestFirst`. Ids are read in order from the narrowest index
+ * that the filter allows, so a page costs the same however deep it lies.
+ */
+export async function findDeliveries(
+  tx: Transaction,
+  scope: TenantScope,
+  filter: DeliveryFilter,
+  { limit, cursor, oldestFirst }: PageRequest & { oldestFirst?: boolean },
+): Promise<Page<Delivery>> {
+  if (filter.subscriptionIds?.length === 0) return { items: [], next_cursor: null };
+  const values: unknown[] = [scope.tenantId];
+  const bind: Bind = (value) => `$${values.push(value)}`;
+  const direction = oldestFirst ? "asc" : "desc";
+  const bounds = [
+    cursor && `${oldestFirst ? ">" : "<"} ${bind(cursor)}`,
+    filter.since && `>= ${bind(firstIdAt(filter.since))}`,
+    filter.until && `< ${bind(firstIdAt(filter.until))}`,
+  ].filter(Boolean);
+
+  const candidates = sourcesFor(scope, filter, bind).map(({ table, id, conditions }) => {
+    const where = ["tenant_id = $1", ...conditions, ...bounds.map((bound) => `${id} ${bound}`)].join(" and ");
+    return `(select ${table === "attempts" ? "distinct" : ""} ${id} as id from weave.${table} where ${where} order by 1 ${direction})`;
+  });
+  const checks = [
+    "true",
+    scope.environmentId && `environment_id = ${bind(scope.environmentId)}`,
+    filter.status && `status = ${bind(filter.status)}`,
+    filter.subscriptionIds && `subscription_id = any (${bind(filter.subscriptionIds)})`,
+    filter.event_type && `event_type = ${bind(filter.event_type)}`,
+    filter.code && `status = 'incident' and code = ${bind(filter.code)}`,
+    filter.closed !== undefined && `status = 'incident' and (closed_at is not null) = ${bind(filter.closed)}`,
+  ].filter(Boolean);
+
+  // Stale statistics would otherwise make it sort the whole history to find one page.
+  await run(
+    tx,
+    "set local enable_sort = off; set local enable_seqscan = off; set local enable_bitmapscan = off",
+  );
+  const rows = await run<
+    Delivery & { tenant_id: string; retry: RetryPolicy; granted_attempts: number | null }
+  >(
+    tx,
+    `select state.*
+     from (${candidates.join(" union all ")}) candidate
+     cross join lateral (select * from weave.delivery_states where (tenant_id, id) = ($1, candidate.id) limit 1) state
+     where ${checks.join(" and ")}
+     order by candidate.id ${direction}
+     limit ${bind(limit + 1)}`,
+    values,
+  );
+  const deliveries = rows.map(({ tenant_id, retry, granted_attempts, ...delivery }) => ({
+    ...delivery,
+    attempt_limit: granted_attempts ?? attemptLimit(retry),
+  }));
+  return toPage(deliveries, limit, (delivery) => delivery.id);
+}
+
+function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind: Bind): Source[] {
+  const { id, event_id, event_type, subscriptionIds, code, closed } = filter;
+  const status = code !== undefined || closed !== undefined ? "incident" : filter.status;
+  const deliveries = (...conditions: string[]): Source => ({ table: "deliveries", id: "id", conditions });
+  const inScope = (): string[] => (environmentId ? [`environment_id = ${bind(environmentId)}`] : []);
+  const standingIn = (table: string, ...conditions: (string | false | undefined)[]): Source[] => {
+    const subscribed = subscriptionIds && `subscription_id = any (${bind(subscriptionIds)})`;
+    const given = [...inScope(), subscribed, ...conditions].filter(
+      (condition) => typeof condition === "string",
+    );
+    return [{ table, id: "delivery_id", conditions: given }];
+  };
+
+  if (id) return [deliveries(`id = ${bind(id)}`)];
+  if (event_id)
+    return [{ table: "deliveries", id: unindexed("id"), conditions: [`event_id = ${bind(event_id)}`] }];
+  if (status === "incident") {
+    return standingIn(
+      "incidents",
+      code && `code = ${bind(code)}`,
+      closed !== undefined && `closed_at is ${closed ? "not" : ""} null`,
+    );
+  }
+  if (status === "pending") return standingIn("queue", "attempts = 0 and leased_at is null");
+  if (status === "retry") return standingIn("queue", "attempts > 0 and leased_at is null");
+  if (status === "leased") {
+    return standingIn("queue", "leased_at is not null").map((source) => ({
+      ...source,
+      id: unindexed(source.id),
+    }));
+  }
+  if (subscriptionIds && subscriptionIds.length <= maxMergedRevisions) {
+    return subscriptionIds.map((subscriptionId) => deliveries(`subscription_id = ${bind(subscriptionId)}`));
+  }
+  if (event_type) return [deliveries(...inScope(), `event_type = ${bind(event_type)}`)];
+  if (status === "delivered" && environmentId) {
+    return [{ table: "attempts", id: "delivery_id", conditions: [...inScope(), "outcome = 'ACK'"] }];
+  }
+  return [deliveries(...inScope())];
+}
+
+/** For sources with few rows and no index in id order: keeps the planner from walking one that is. */
+function unindexed(id: string): string {
+  return `${id}::text::uuid`;
+}
+
+/** Delivery ids begin with the millisecond at which they were made. */
+function firstIdAt(time: Date): string {
+  return Math.max(0, time.getTime()).toString(16).padStart(12, "0").padEnd(32, "0");
+}

@@ -1,0 +1,59 @@
+import type { Database, Transaction } from "../database.ts";
+import type { TenantScope } from "../scoping.ts";
+import { only, run } from "../statements.ts";
+
+export interface NewEvent {
+  scope: TenantScope;
+  type: string;
+  data: string;
+  idempotencyKey?: string | null;
+  orderingKey?: string | null;
+}
+
+export interface AppendedEvent {
+  id: string;
+  deliveries: number;
+  /** For Database.notify, once the transaction has committed. */
+  hint: string[];
+}
+
+/** Commits events of one tenant, with their deliveries, all or none. */
+export function commitEvents(
+  db: Database,
+  tenantId: string,
+  events: NewEvent[],
+  lockTimeoutMs: number,
+): Promise<AppendedEvent[]> {
+  return db.query<AppendedEvent>(
+    "select * from weave.append_events($1, $2, $3, $4, $5, $6, $7)",
+    [
+      tenantId,
+      events.map(({ scope }) => scope.projectId),
+      events.map(({ scope }) => scope.environmentId),
+      events.map(({ type }) => type),
+      events.map(({ data }) => data),
+      events.map(({ idempotencyKey }) => idempotencyKey),
+      events.map(({ orderingKey }) => orderingKey),
+    ],
+    { lockTimeoutMs },
+  );
+}
+
+/** Appends one of Weave's own events to the transaction that makes its change. */
+export async function appendEvent(
+  tx: Transaction,
+  { scope, type, data }: NewEvent,
+  { id, resourceId, onlyDestinationId }: { id?: string; resourceId?: string; onlyDestinationId?: string },
+): Promise<AppendedEvent> {
+  return only(
+    await run<AppendedEvent>(
+      tx,
+      "select * from weave.append_events($1, $2, $3, $4, $5, null, null, $6, $7, $8)",
+      [
+        scope.tenantId,
+        ...[scope.projectId, scope.environmentId, type, data, id, resourceId].map((value) => [value]),
+        onlyDestinationId,
+      ],
+    ),
+  );
+}

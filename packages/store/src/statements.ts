@@ -1,0 +1,42 @@
+import { getTableColumns, type Table } from "drizzle-orm";
+import pg from "pg";
+import type { Transaction } from "./database.ts";
+
+/** Runs SQL that a query builder would only obscure. */
+export async function run<Row extends pg.QueryResultRow>(
+  tx: Transaction,
+  text: string,
+  values: unknown[] = [],
+): Promise<Row[]> {
+  return (await tx.$client.query<Row>(text, values)).rows;
+}
+
+/** The row of a statement that always gives one. */
+export function only<Row>([row]: Row[]): Row {
+  if (row === undefined) throw new Error("A statement that always gives a row gave none.");
+  return row;
+}
+
+export function columnsExcept<From extends Table, Key extends keyof From["_"]["columns"]>(
+  table: From,
+  ...hidden: Key[]
+): Omit<From["_"]["columns"], Key> {
+  const shown = Object.entries(getTableColumns(table)).filter(([key]) => !hidden.includes(key as Key));
+  return Object.fromEntries(shown) as Omit<From["_"]["columns"], Key>;
+}
+
+/** Serializes writers of one record that may not exist yet, until the transaction ends. */
+export async function lockRecord(tx: Transaction, ...identity: string[]): Promise<void> {
+  await run(tx, "select pg_advisory_xact_lock(x'77656177'::integer, hashtext($1))", [identity.join("/")]);
+}
+
+/** The error that PostgreSQL itself raised, if that is the cause. */
+export function databaseError(error: unknown): pg.DatabaseError | undefined {
+  if (error instanceof pg.DatabaseError) return error;
+  return error instanceof Error ? databaseError(error.cause) : undefined;
+}
+
+/** A lock wait that timed out, or a deadlock: nothing was written, and trying again may work. */
+export function isLockFailure(error: unknown): boolean {
+  return ["55P03", "40P01"].includes(databaseError(error)?.code ?? "");
+}

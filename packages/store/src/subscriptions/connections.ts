@@ -1,0 +1,69 @@
+import { arrayOverlaps, eq, max, type SQL, sql } from "drizzle-orm";
+import type { Transaction } from "../database.ts";
+import { newestFirst, type Page, type PageRequest } from "../paging.ts";
+import { connections } from "../schema.ts";
+import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
+import { lockRecord, only } from "../statements.ts";
+
+export type Connection = typeof connections.$inferSelect;
+type NewConnection = Omit<
+  typeof connections.$inferInsert,
+  "tenant_id" | "project_id" | "environment_id" | "revision"
+>;
+
+const isReviewed = eq(connections.kind, "reviewed");
+
+/** The connections that a grant's resources name. Null means all. */
+export function connectionIsAmong(resources: string[] | null): SQL | undefined {
+  return resources
+    ? arrayOverlaps(
+        sql`array[${connections.id}::text, ${connections.name}]`,
+        sql`${sql.param(resources)}::text[]`,
+      )
+    : undefined;
+}
+
+export async function createConnection(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  values: NewConnection,
+): Promise<Connection> {
+  await lockRecord(tx, scope.environmentId, "connection", values.name);
+  const { latest } = only(
+    await tx
+      .select({ latest: max(connections.revision) })
+      .from(connections)
+      .where(
+        within(connections, scope, eq(connections.kind, values.kind), eq(connections.name, values.name)),
+      ),
+  );
+  return only(
+    await tx
+      .insert(connections)
+      .values({ ...scopeKeys(scope), ...values, revision: (latest ?? 0) + 1 })
+      .returning(),
+  );
+}
+
+export async function findConnection(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  id: string,
+): Promise<Connection | undefined> {
+  return (
+    await tx
+      .select()
+      .from(connections)
+      .where(within(connections, scope, isReviewed, eq(connections.id, id)))
+  )[0];
+}
+
+export function listConnections(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  resources: string[] | null,
+  page: PageRequest,
+): Promise<Page<Connection>> {
+  const where = within(connections, scope, isReviewed, connectionIsAmong(resources));
+  return newestFirst(tx.select().from(connections), connections.id, where, page);
+}

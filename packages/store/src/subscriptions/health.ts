@@ -1,0 +1,59 @@
+import type { OutputOf } from "@weave-outbox/core";
+import type { Transaction } from "../database.ts";
+import { run } from "../statements.ts";
+import type { Subscription } from "./revisions.ts";
+
+export type Health = OutputOf<"readSubscriptionHealth">;
+
+/** The health of these revisions' destinations, in their order. It reads the backlog, and no history. */
+export function healthOf(tx: Transaction, tenantId: string, revisions: Subscription[]): Promise<Health[]> {
+  return run<Health>(
+    tx,
+    `with backlog as materialized (
+       select destination_id, count(*)::integer as total, min(delivery_id::text collate "C")::uuid as oldest
+       from weave.queue
+       where tenant_id = $1 and environment_id = any ($2) and destination_id = any ($3)
+       group by destination_id
+     )
+     select
+       d.name,
+       case
+         when not d.active then 'disabled'
+         when f.pause_reason is not null then 'paused'
+         when f.failing_since is not null then 'failing'
+         when parked.keys > 0 then 'blocked'
+         else 'healthy'
+       end as state,
+       d.id as destination_id, d.subscription_id, d.project_id, d.environment_id,
+       f.pause_reason, f.failing_since, f.probe_at as next_probe_at,
+       coalesce(b.total, 0) as backlog,
+       round(extract(epoch from now() - weave.id_time(b.oldest)), 3)::float8 as oldest_age_seconds,
+       parked.total as open_incidents,
+       parked.keys as blocked_keys,
+       coalesce(recent.attempts, 0)::integer as recent_attempts,
+       round(recent.acknowledged::numeric / recent.attempts, 4)::float8 as success_rate,
+       round(recent.duration_ms / recent.attempts, 1)::float8 as mean_latency_ms
+     from unnest($2::uuid[], $3::uuid[]) with ordinality as wanted (environment_id, id, n)
+     join weave.destinations d on (d.tenant_id, d.environment_id, d.id) = ($1, wanted.environment_id, wanted.id)
+     join weave.flows f on (f.tenant_id, f.environment_id, f.destination_id) = ($1, d.environment_id, d.id)
+     left join backlog b on b.destination_id = d.id
+     cross join lateral (
+       select count(*)::integer as total, count(distinct i.ordering_key)::integer as keys
+       from weave.incidents i
+       where (i.tenant_id, i.destination_id) = ($1, d.id) and i.closed_at is null
+     ) parked
+     cross join lateral (
+       select sum(t.acknowledged) as acknowledged, sum(t.acknowledged + t.failed) as attempts,
+              sum(t.total_duration_ms) as duration_ms
+       from weave.attempt_tallies t
+       where (t.tenant_id, t.environment_id, t.destination_id) = ($1, d.environment_id, d.id)
+         and t.minute > now() - interval '15 minutes'
+     ) recent
+     order by wanted.n`,
+    [
+      tenantId,
+      revisions.map((revision) => revision.environment_id),
+      revisions.map((revision) => revision.destination_id),
+    ],
+  );
+}

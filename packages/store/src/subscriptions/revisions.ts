@@ -1,0 +1,187 @@
+import { type AuthorityFacts, idSchema } from "@weave-outbox/core";
+import { and, arrayOverlaps, type Column, count, eq, getTableColumns, ne, type SQL, sql } from "drizzle-orm";
+import type { Transaction } from "../database.ts";
+import { newestFirst, type Page, type PageRequest } from "../paging.ts";
+import { destinations, flows, subscriptions } from "../schema.ts";
+import { type EnvironmentScope, equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
+import { only, run } from "../statements.ts";
+
+export type Subscription = typeof subscriptions.$inferSelect & {
+  current: boolean;
+  active: boolean;
+  pause_reason: "operator" | "gone" | null;
+};
+
+/** What a request decides of a revision. */
+export type RevisionTerms = Required<
+  Omit<
+    typeof subscriptions.$inferInsert,
+    keyof ReturnType<typeof scopeKeys> | "id" | "binding_id" | "created_at" | "destination_id" | "revision"
+  >
+>;
+
+const isCurrent = eq(destinations.subscription_id, subscriptions.id);
+
+/** The names by which a grant's resources can cover a revision. */
+export function resourceNamesOf({ name, destination_id, id, connection_id }: Subscription): string[] {
+  return [name, destination_id, id, connection_id];
+}
+
+function isAmong(resources: string[] | null): SQL | undefined {
+  const { name, destination_id, id, connection_id } = subscriptions;
+  const names = sql`array[${name}, ${destination_id}::text, ${id}::text, ${connection_id}::text]`;
+  return resources ? arrayOverlaps(names, sql`${sql.param(resources)}::text[]`) : undefined;
+}
+
+function revisions(tx: Transaction): {
+  $dynamic(): PromiseLike<Subscription[]>;
+  where(condition?: SQL): PromiseLike<Subscription[]>;
+} {
+  const sameDestination = (table: typeof destinations | typeof flows, id: Column): SQL | undefined =>
+    and(
+      eq(table.tenant_id, subscriptions.tenant_id),
+      eq(table.environment_id, subscriptions.environment_id),
+      eq(id, subscriptions.destination_id),
+    );
+  return tx
+    .select({
+      ...getTableColumns(subscriptions),
+      current: sql<boolean>`${isCurrent}`,
+      active: sql<boolean>`${isCurrent} and ${destinations.active}`,
+      pause_reason: flows.pause_reason,
+    })
+    .from(subscriptions)
+    .innerJoin(destinations, sameDestination(destinations, destinations.id))
+    .innerJoin(flows, sameDestination(flows, flows.destination_id));
+}
+
+/** Every revision of a name, oldest first. */
+export async function revisionsNamed(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  name: string,
+): Promise<Subscription[]> {
+  const rows = await revisions(tx).where(within(destinations, scope, eq(destinations.name, name)));
+  return rows.sort((a, b) => a.revision - b.revision);
+}
+
+/** A revision by its id or, failing that, the current revision of a name. */
+export async function findSubscription(
+  tx: Transaction,
+  scope: TenantScope,
+  reference: string,
+): Promise<Subscription | undefined> {
+  const id = idSchema.safeParse(reference).data;
+  const [byId] = id ? await revisions(tx).where(within(subscriptions, scope, eq(subscriptions.id, id))) : [];
+  return (
+    byId ??
+    (await revisions(tx).where(within(destinations, scope, eq(destinations.name, reference), isCurrent)))[0]
+  );
+}
+
+export function listSubscriptions(
+  tx: Transaction,
+  scope: TenantScope,
+  resources: string[] | null,
+  query: PageRequest & { name?: string; onlyCurrent?: boolean },
+): Promise<Page<Subscription>> {
+  const where = within(
+    destinations,
+    scope,
+    isAmong(resources),
+    equalIfGiven(destinations.name, query.name),
+    query.onlyCurrent ? isCurrent : undefined,
+  );
+  return newestFirst(revisions(tx), subscriptions.id, where, query);
+}
+
+export async function activeSubscriptionsOf(
+  tx: Transaction,
+  tenantId: string,
+  principalId: string,
+): Promise<Subscription[]> {
+  const owned = and(eq(subscriptions.tenant_id, tenantId), eq(subscriptions.principal_id, principalId));
+  return await revisions(tx).where(and(owned, isCurrent, eq(destinations.active, true)));
+}
+
+/** The ids of the revisions that meet every condition given. */
+export async function revisionIds(
+  tx: Transaction,
+  scope: TenantScope,
+  { resources, name, id }: { resources: string[] | null; name?: string; id?: string },
+): Promise<string[]> {
+  const where = within(
+    destinations,
+    scope,
+    isAmong(resources),
+    equalIfGiven(destinations.name, name),
+    equalIfGiven(subscriptions.id, id),
+  );
+  return (await revisions(tx).where(where)).map((revision) => revision.id);
+}
+
+export async function countOtherActive(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  destinationId: string,
+): Promise<number> {
+  const where = within(
+    destinations,
+    { ...scope, environmentId: null },
+    eq(destinations.active, true),
+    ne(destinations.id, destinationId),
+  );
+  return only(await tx.select({ total: count() }).from(destinations).where(where)).total;
+}
+
+export async function createDestination(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  name: string,
+): Promise<string> {
+  return only(
+    await tx
+      .insert(destinations)
+      .values({ ...scopeKeys(scope), name })
+      .returning(),
+  ).id;
+}
+
+/** A trigger gives it a fresh binding and makes it the destination's current revision. */
+export async function addRevision(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  values: RevisionTerms & { destination_id: string; revision: number },
+): Promise<Subscription> {
+  const { id } = only(
+    await tx
+      .insert(subscriptions)
+      .values({ ...scopeKeys(scope), ...values })
+      .returning(),
+  );
+  return only(await revisions(tx).where(within(subscriptions, scope, eq(subscriptions.id, id))));
+}
+
+export async function deactivateDestination(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  id: string,
+): Promise<void> {
+  await tx
+    .update(destinations)
+    .set({ active: false })
+    .where(within(destinations, scope, eq(destinations.id, id)));
+}
+
+export async function authoritiesOf(
+  tx: Transaction,
+  tenantId: string,
+  subscriptionIds: string[],
+): Promise<Map<string, AuthorityFacts>> {
+  const rows = await run<{ subscription_id: string; authority: AuthorityFacts }>(
+    tx,
+    "select * from weave.subscription_authority where tenant_id = $1 and subscription_id = any ($2)",
+    [tenantId, [...new Set(subscriptionIds)]],
+  );
+  return new Map(rows.map((row) => [row.subscription_id, row.authority]));
+}

@@ -1,0 +1,116 @@
+import { and, eq, gt, isNull, lte, ne, or, type SQL, sql } from "drizzle-orm";
+import type { Transaction } from "../database.ts";
+import type { DestinationKey } from "../dispatch/destination-key.ts";
+import { storedSecrets as secrets } from "../schema.ts";
+import { lockRecord, run } from "../statements.ts";
+
+export type StoredSecret = typeof secrets.$inferSelect;
+type Sealed = { keyId: string; ciphertext: string };
+
+function belongingTo(
+  { tenantId, environmentId, destinationId }: DestinationKey,
+  purpose: StoredSecret["purpose"],
+): SQL | undefined {
+  return and(
+    eq(secrets.tenant_id, tenantId),
+    eq(secrets.environment_id, environmentId),
+    eq(secrets.destination_id, destinationId),
+    eq(secrets.purpose, purpose),
+  );
+}
+
+const inForce = or(isNull(secrets.retires_at), gt(secrets.retires_at, sql`now()`));
+
+/** Oldest first, so the current one is last. */
+export function secretsInForce(
+  tx: Transaction,
+  key: DestinationKey,
+  purpose: StoredSecret["purpose"],
+): Promise<StoredSecret[]> {
+  return tx
+    .select()
+    .from(secrets)
+    .where(and(belongingTo(key, purpose), inForce))
+    .orderBy(secrets.id);
+}
+
+/**
+ * Stores a new current secret. The last one stays for the overlap, and those before it keep the time they
+ * had; with a null overlap they all go now.
+ */
+export async function storeSecret(
+  tx: Transaction,
+  key: DestinationKey,
+  purpose: StoredSecret["purpose"],
+  { keyId, ciphertext }: Sealed,
+  overlapSeconds: number | null,
+): Promise<void> {
+  await lockRecord(tx, key.destinationId, "secrets");
+  const own = belongingTo(key, purpose);
+  await tx
+    .update(secrets)
+    .set({ retires_at: sql`now() + make_interval(secs => ${overlapSeconds ?? 0})` })
+    .where(and(own, overlapSeconds === null ? undefined : isNull(secrets.retires_at)));
+  await tx.delete(secrets).where(and(own, lte(secrets.retires_at, sql`now()`)));
+  await tx.insert(secrets).values({
+    tenant_id: key.tenantId,
+    environment_id: key.environmentId,
+    destination_id: key.destinationId,
+    purpose,
+    key_id: keyId,
+    ciphertext,
+  });
+}
+
+/** Seals up to `limit` secrets again under the given key, across tenants: for the owner. Answers how many. */
+export async function resealSecrets(
+  tx: Transaction,
+  keyId: string,
+  limit: number,
+  reseal: (secret: StoredSecret) => Sealed,
+): Promise<number> {
+  const stale = await tx
+    .select()
+    .from(secrets)
+    .where(and(ne(secrets.key_id, keyId), inForce))
+    .limit(limit)
+    .for("update");
+  await run(
+    tx,
+    `update weave.stored_secrets s set key_id = $1, ciphertext = fresh.ciphertext
+     from unnest($2::uuid[], $3::text[]) as fresh (id, ciphertext)
+     where s.id = fresh.id`,
+    [keyId, stale.map(({ id }) => id), stale.map((secret) => reseal(secret).ciphertext)],
+  );
+  return stale.length;
+}
+
+/** Deletes what a lost key sealed, and pauses the subscriptions that it belonged to: for the owner. */
+export function forgetMasterKey(
+  tx: Transaction,
+  keyId: string,
+): Promise<{ scope: string; subscription: string; lost: string[] }[]> {
+  return run(
+    tx,
+    `with deleted as (
+       delete from weave.stored_secrets where key_id = $1 returning *
+     ), lost as (
+       select tenant_id, environment_id, destination_id, array_agg(purpose order by purpose) as lost
+       from deleted
+       where retires_at is null
+       group by 1, 2, 3
+     ), paused as (
+       update weave.flows f set pauses = weave.with_pause(f.pauses, true), pause_reason = 'operator'
+       from lost l
+       where (f.tenant_id, f.environment_id, f.destination_id) = (l.tenant_id, l.environment_id, l.destination_id)
+     )
+     select concat_ws('/', t.name, p.name, e.name) as scope, d.name as subscription, l.lost
+     from lost l
+     join weave.destinations d on (d.tenant_id, d.environment_id, d.id) = (l.tenant_id, l.environment_id, l.destination_id)
+     join weave.environments e on e.id = d.environment_id
+     join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
+     join weave.tenants t on t.id = d.tenant_id
+     order by 1, 2`,
+    [keyId],
+  );
+}
