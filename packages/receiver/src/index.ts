@@ -1,1 +1,13 @@
-export {};
+export { type FormatName, type VerificationCode, VerificationError } from "#wire";
+export { createHandler, type Handler, type HandlerOptions } from "./handler.ts";
+export { Inbox, type InboxOptions, type Work } from "./inbox.ts";
+export { toNodeListener } from "./node-listener.ts";
+export type { Connection, Pool, Queryable } from "./transaction.ts";
+export {
+  createVerifier,
+  type RawRequest,
+  type Verifier,
+  type VerifyOptions,
+  verify,
+  type WebhookEvent,
+} from "./verify.ts";

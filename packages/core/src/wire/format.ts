@@ -49,6 +49,8 @@ export interface Contents {
 export interface WireFormat {
   /** Whether the signature covers the timestamp, which is what makes a freshness check worth anything. */
   signsTimestamp: boolean;
+  /** Headers that only this format sends, by which a receiver set to another can be told so. */
+  signatureHeaders: string[];
   /** Why this cannot be one of the format's secrets, or null if it can. */
   secretFault(secret: string): string | null;
   render(event: WireEvent, options: FormatOptions): string;
@@ -57,12 +59,14 @@ export interface WireFormat {
   /** Prepares a check of the raw bytes against any of these secrets. */
   authenticator(secrets: string[]): (received: Received) => Authenticated;
   /** Takes the event out of an authenticated body. */
-  unwrap(json: unknown, received: Received, eventId: string): Contents;
+  unwrap(json: unknown, received: Received, eventId: string, envelope: boolean): Contents;
 }
 
 export type VerificationCode =
   | "malformed-secret"
   | "body-not-raw"
+  | "body-too-large"
+  | "wrong-format"
   | "missing-header"
   | "malformed-header"
   | "bad-signature"

@@ -4,6 +4,7 @@ import { bearerSecretFault, hmac, keysOf, requiredHeader, requireMatch } from ".
 /** The event's data alone. Only the body is signed. */
 export const plain: WireFormat = {
   signsTimestamp: false,
+  signatureHeaders: ["signature"],
   secretFault: bearerSecretFault,
 
   render: ({ data }) => data,

@@ -1,4 +1,4 @@
-import type { WireFormat } from "./format.ts";
+import { VerificationError, type WireFormat } from "./format.ts";
 import { hmac, keysOf, requiredHeader, requireMatch, unixSeconds } from "./signing.ts";
 
 const secretPrefix = "whsec_";
@@ -21,6 +21,7 @@ export function secretFromBytes(random: Uint8Array): string {
 /** Standard Webhooks 1.0.0. */
 export const standard: WireFormat = {
   signsTimestamp: true,
+  signatureHeaders: ["webhook-signature", "svix-signature"],
   secretFault,
 
   render({ type, emittedAt, data }, { envelope }) {
@@ -56,8 +57,14 @@ export const standard: WireFormat = {
     };
   },
 
-  unwrap(json) {
-    const envelope = json as { type?: string; data?: unknown } | null;
-    return { type: envelope?.type, data: envelope?.data };
+  // Bare data can look like an envelope, so the receiver says which it expects and nothing is guessed.
+  unwrap(json, _received, _eventId, envelope) {
+    if (!envelope) return { type: undefined, data: json };
+    const { type, data } = (json ?? {}) as Record<string, unknown>;
+    if (typeof type === "string" && data !== undefined) return { type, data };
+    throw new VerificationError(
+      "malformed-body",
+      "The body has no type and data. If the subscription has envelope: false, verify with envelope: false too.",
+    );
   },
 };

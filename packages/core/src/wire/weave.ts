@@ -8,6 +8,7 @@ interface Envelope {
 
 export const weave: WireFormat = {
   signsTimestamp: true,
+  signatureHeaders: ["x-weave-signature"],
   secretFault: bearerSecretFault,
 
   // Written out with its keys in order. Ids, types and times hold nothing that needs escaping.
