@@ -1,1 +1,7 @@
-export {};
+export type { Diagnostic, InputOf, OperationName, OutputOf, ProblemCode } from "@weave-outbox/core";
+export { RawJson, rawJson } from "@weave-outbox/core/json";
+export { createClient, type WeaveClient } from "./client.ts";
+export type { BulkOptions, BulkResult, Listing, Page } from "./cursors.ts";
+export * from "./errors.ts";
+export type { ClientOptions, Fetch } from "./options.ts";
+export type { Call } from "./request.ts";
