@@ -1,0 +1,23 @@
+import type { InputOf, OperationName, OutputOf } from "@weave-outbox/core";
+import type { routes } from "@weave-outbox/core/routes";
+import type { BulkOptions, BulkResult, Listing, Page } from "./cursors.ts";
+
+type IdParameter<Name extends OperationName> = (typeof routes)[Name][1] extends `${string}{id}${string}`
+  ? [id: string]
+  : [];
+
+type InputParameters<Name extends OperationName> = [InputOf<Name>] extends [never]
+  ? []
+  : OutputOf<Name> extends BulkResult
+    ? [input?: InputOf<Name>, options?: BulkOptions]
+    : Record<never, never> extends InputOf<Name>
+      ? [input?: InputOf<Name>]
+      : [input: InputOf<Name>];
+
+type Result<Name extends OperationName> =
+  OutputOf<Name> extends Page<infer Item> ? Listing<Item> : Promise<OutputOf<Name>>;
+
+/** One method for each route. It takes the id, if the path has one, and then the body or query. */
+export type Methods = {
+  [Name in OperationName]: (...parameters: [...IdParameter<Name>, ...InputParameters<Name>]) => Result<Name>;
+};
