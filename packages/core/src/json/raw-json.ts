@@ -49,9 +49,9 @@ export function dataText(data: unknown): string {
 }
 
 function lossyKind(original: unknown, value: unknown): string | null {
+  if (original instanceof RawJson) return "a nested rawJson";
   if (typeof value === "number") return Number.isFinite(value) ? null : `${value}`;
   if (typeof value === "bigint") return "a bigint";
-  if (original instanceof RawJson) return "a nested rawJson";
   return value instanceof Map || value instanceof Set || value instanceof Promise
     ? `a ${value.constructor.name}`
     : null;
