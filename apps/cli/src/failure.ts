@@ -1,4 +1,6 @@
+import type { WeaveApiError } from "@weave-outbox/sdk";
 import { CommanderError } from "commander";
+import { terminalText } from "./output/terminal-text.ts";
 
 export const exitStatus = { refused: 1, usage: 2, fault: 3 } as const;
 
@@ -8,13 +10,35 @@ export class UsageError extends Error {
 }
 
 // By name, so that the packages that throw them load only when a command needs them.
-const localErrors = new Set(["UsageError", "SettingError", "MigrationError", "MissingKeyError"]);
+const localErrors = new Set([
+  "UsageError",
+  "WeaveUsageError",
+  "SettingError",
+  "MigrationError",
+  "MissingKeyError",
+]);
 
-export function reportFailure(error: Error): void {
+export function reportFailure(error: Error, output: string | undefined): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : exitStatus.usage;
-    return;
+  } else if (error.name === "WeaveApiError") {
+    reportProblem(error as WeaveApiError, output);
+  } else {
+    console.error(`error: ${error.message.split("\n").map(terminalText).join("\n")}`);
+    process.exitCode = localErrors.has(error.name) ? exitStatus.usage : exitStatus.fault;
   }
-  console.error(`error: ${error.message}`);
-  process.exitCode = localErrors.has(error.name) ? exitStatus.usage : exitStatus.fault;
+}
+
+function reportProblem(problem: WeaveApiError, output: string | undefined): void {
+  const details = problem.diagnostics.map(({ path, message }) =>
+    message === problem.message ? `  at ${path}` : `  ${path}: ${message}`,
+  );
+  const lines = [
+    `error: ${problem.code}: ${problem.message}`,
+    ...details,
+    `  request id: ${problem.requestId}`,
+  ];
+  console.error(lines.map(terminalText).join("\n"));
+  if (output === "json") console.log(JSON.stringify(problem));
+  process.exitCode = problem.status < 500 ? exitStatus.refused : exitStatus.fault;
 }

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { registerRemoteCommands } from "./commands/register.ts";
 import { reportFailure } from "./failure.ts";
 
 const program = new Command("weave")
@@ -8,4 +9,10 @@ const program = new Command("weave")
   .showHelpAfterError("Add --help for usage.")
   .exitOverride();
 
-await program.parseAsync().catch(reportFailure);
+registerRemoteCommands(program);
+
+let chosen = program;
+program.hook("preAction", (_, command) => {
+  chosen = command;
+});
+await program.parseAsync().catch((error: Error) => reportFailure(error, chosen.getOptionValue("output")));

@@ -50,3 +50,15 @@ export function saveProfile(profile: Profile, options: { makeDefault: "always" |
   writeProfiles({ default: defaultName, profiles: [...others, profile] });
   return defaultName === profile.name;
 }
+
+/** The profile with this name, or else the default one. */
+export function findProfile(name: string | undefined): Profile {
+  const saved = readProfiles();
+  const profile = saved.profiles.find((candidate) => candidate.name === (name ?? saved.default));
+  if (profile) return profile;
+  throw new UsageError(
+    name === undefined
+      ? 'No platform is chosen. Run "weave auth setup", or give --base-url and WEAVE_ACCESS_TOKEN.'
+      : `There is no profile named "${name}". "weave auth profiles" lists them.`,
+  );
+}

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { addExamples, addOutputFlag } from "../commands/shared-flags.ts";
+
+const loadActions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
+
+export function addAuthCommands(auth: Command): void {
+  const setup = auth
+    .command("setup")
+    .summary("Save a platform, a workspace and a token as the default profile")
+    .description(
+      "Save a platform, a workspace and a token as the default profile. At a terminal it asks for what the flags leave out. Otherwise the token comes from WEAVE_ACCESS_TOKEN or standard input.",
+    )
+    .option("--profile <name>", "the name to save it under", "default")
+    .option("--base-url <url>", "the API (default: http://127.0.0.1:8080)")
+    .option("--tenant <tenant>", "an id or a name (default: default)")
+    .option("--project <project>", "an id or a name (default: default)")
+    .option("--environment <environment>", "an id or a name (default: default)")
+    .option("--no-verify", "save without trying the token")
+    .action(async (flags) => (await loadActions()).setUp(flags));
+  addOutputFlag(setup);
+  addExamples(setup, ["", "--base-url https://weave.example.com --tenant acme < token.txt"]);
+
+  const profiles = auth
+    .command("profiles")
+    .description("List saved profiles")
+    .action(async (flags) => (await loadActions()).listProfiles(flags));
+  addOutputFlag(profiles);
+  addExamples(profiles, [""]);
+
+  const use = auth
+    .command("use <name>")
+    .description("Make a saved profile the default")
+    .action(async (name) => (await loadActions()).useProfile(name));
+  addExamples(use, ["dev"]);
+
+  const remove = auth
+    .command("remove <name>")
+    .description("Forget a saved profile; its token stays valid")
+    .action(async (name) => (await loadActions()).removeProfile(name));
+  addExamples(remove, ["dev"]);
+}

@@ -1,0 +1,80 @@
+import { dryRun, type Family, field, list, onOne } from "./definition.ts";
+
+// Only when typed: a profile's project and environment never narrow a principal or a grant.
+const narrowing = [
+  field(
+    "--project <project>",
+    "confine it to this project (default: the whole tenant)",
+    "text",
+    "scope.project",
+  ),
+  field("--environment <environment>", "and to this environment", "text", "scope.environment"),
+];
+const holder = field("--principal-id <id>", "who gets it");
+const byPrincipal = field("--principal-id <id>", "only this principal's");
+
+// biome-ignore format: a table
+export const principals: Family = {
+  name: "principals",
+  summary: "Manage the people and services that may call the API",
+  commands: [
+    {
+      name: "create", summary: "Create a principal", operation: "createPrincipal", platform: "createPlatformPrincipal",
+      fields: [field("[name]", "a person or a service"), ...narrowing],
+      examples: ["billing-service"],
+    },
+    list("listPrincipals", "List principals", "id name project_id environment_id deactivated_at", { platform: "listPlatformPrincipals" }),
+    onOne("deactivate", "principal-id", "deactivatePrincipal", "End a principal's tokens and authority", {
+      platform: "deactivatePlatformPrincipal", fields: [dryRun],
+    }),
+  ],
+};
+
+// biome-ignore format: a table
+export const tokens: Family = {
+  name: "tokens",
+  summary: "Issue and revoke API tokens",
+  commands: [
+    {
+      name: "create", summary: "Issue a token, which is shown only this once", operation: "createToken", platform: "createPlatformToken",
+      fields: [holder, field("--name <name>", "what it is for"), field("--expires-at <time>", "a date, or a time with a zone (default: never)")],
+      examples: ["--principal-id PRINCIPAL_ID --expires-at 2030-01-01"],
+    },
+    list("listTokens", "List tokens", "id principal_id name expires_at revoked_at", { platform: "listPlatformTokens", fields: [byPrincipal] }),
+    onOne("revoke", "token-id", "revokeToken", "Revoke a token", { platform: "revokePlatformToken" }),
+  ],
+};
+
+// biome-ignore format: a table
+export const grants: Family = {
+  name: "grants",
+  summary: "Give roles to principals",
+  commands: [
+    {
+      name: "create", summary: "Grant a role", operation: "createGrant", platform: "createPlatformGrant",
+      fields: [
+        holder,
+        field("--role <role>", "platform_admin, tenant_admin, developer, deployer, operator, viewer or publisher"),
+        ...narrowing,
+        field("--resources <names...>", "only these ids or names (default: all)", "list"),
+      ],
+      examples: ["--principal-id PRINCIPAL_ID --role publisher", "--principal-id PRINCIPAL_ID --role operator --project cus_42 --environment live --resources orders"],
+    },
+    list("listGrants", "List grants", "id principal_id role project_id environment_id resources revoked_at", { platform: "listPlatformGrants", fields: [byPrincipal] }),
+    onOne("revoke", "grant-id", "revokeGrant", "Revoke a grant, and count the subscriptions that depend on it", {
+      platform: "revokePlatformGrant", fields: [dryRun], examples: ["GRANT_ID --dry-run"],
+    }),
+  ],
+};
+
+// biome-ignore format: a table
+export const audit: Family = {
+  name: "audit",
+  summary: "Read the audit trail",
+  commands: [
+    list("listAudit", "List audit records, newest first", "created_at action principal_name actor resource_id details", {
+      platform: "listPlatformAudit",
+      fields: [byPrincipal, field("--action <action>", "only this action"), field("--resource-id <id>", "only about this resource")],
+    }),
+  ],
+};

@@ -1,0 +1,53 @@
+import { dryRun, type Family, field, list, onOne } from "./definition.ts";
+
+export const timeRange = [
+  field("--since <time>", "made at or after this date, or time with a zone"),
+  field("--until <time>", "made before this date, or time with a zone"),
+];
+
+export const bulk = [dryRun, field("--cursor <cursor>", "resume where an interrupted run stopped")];
+
+const filter = [
+  field("--subscription <name>", "every revision with this name"),
+  field("--subscription-id <id>", "one revision"),
+  field("--event-id <id>", "one event"),
+  field("--event-type <type>", "one event type"),
+  field("--code <code>", "incidents with this code, such as RECEIVER_FAILURE"),
+  ...timeRange,
+];
+
+// biome-ignore format: a table
+export const deliveries: Family = {
+  name: "deliveries",
+  summary: "Inspect deliveries and recover from incidents",
+  commands: [
+    list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at", {
+      tenantWide: "listTenantDeliveries",
+      fields: [
+        field("--status <status>", "pending, leased, retry, delivered or incident"),
+        field("--closed <true|false>", "only closed incidents, or only open ones"),
+        ...filter,
+      ],
+      examples: ["--status incident --since 2026-10-20", "--all-projects --all --output json"],
+    }),
+    onOne("read", "delivery-id", "readDelivery", "Show a delivery"),
+    list("deliveryAttempts", "List a delivery's attempts, oldest first", "generation outcome http_status reason duration_ms started_at provider_version", {
+      name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
+    }),
+    onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt"),
+    onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more"),
+    onOne("close", "delivery-id", "closeDelivery", "Close an incident that nobody will mend"),
+    {
+      name: "retry-all", summary: "Retry every open incident that matches",
+      operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",
+      fields: [...filter, ...bulk],
+      examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
+    },
+    {
+      name: "close-all", summary: "Close every open incident that matches",
+      operation: "closeDeliveries", tenantWide: "closeTenantDeliveries",
+      fields: [...filter, ...bulk],
+      examples: ["--subscription orders --until 2026-10-01"],
+    },
+  ],
+};

@@ -1,0 +1,78 @@
+import { type Family, field, list, onOne } from "./definition.ts";
+
+// biome-ignore format: a table
+export const events: Family = {
+  name: "events",
+  summary: "Emit and read application events",
+  commands: [
+    {
+      name: "emit", summary: "Emit an event", operation: "emitEvent",
+      fields: [
+        field("[type]", "dotted words, such as invoice.settled"),
+        field("--data <json>", "any JSON, delivered byte for byte", "data"),
+        field("--data-file <file>", "the data from a file, or - for standard input", "data-file", "data"),
+        field("--idempotency-key <key>", "the same key and content gives the same event"),
+        field("--ordering-key <key>", "ordered subscriptions get events with one key in order"),
+      ],
+      examples: [`invoice.settled --data '{"id":"in_3390"}'`, "invoice.settled --data-file invoice.json --idempotency-key in_3390"],
+    },
+    {
+      name: "emit-batch", summary: 'Emit up to 1,000 events from {"events": [...]}, all or none', operation: "emitEvents",
+      fields: [], examples: ["--request events.json"],
+    },
+    list("listEvents", "List application events, newest first", "id type emitted_at idempotency_key ordering_key"),
+    onOne("read", "event-id", "readEvent", "Show an event with its data"),
+  ],
+};
+
+// biome-ignore format: a table
+export const runs: Family = {
+  name: "runs",
+  summary: "Record the status changes of workflow runs",
+  commands: [
+    onOne("transition", "run-id", "recordTransition", "Record a run's new status", {
+      fields: [
+        field("--status <status>", "queued, running, waiting, suspended, succeeded, failed, cancelled or timed_out"),
+        field("--sequence <number>", "its place among the run's changes (default: the next)", "number"),
+      ],
+      examples: ["RUN_ID --status running"],
+    }),
+    list("listTransitions", "List a run's transitions", "sequence status event_id created_at", {
+      name: "history", id: "<run-id>", examples: ["RUN_ID"],
+    }),
+  ],
+};
+
+// biome-ignore format: a table
+export const definitions: Family = {
+  name: "definitions",
+  summary: "Record published definitions",
+  commands: [
+    {
+      name: "publish", summary: "Record a published definition", operation: "publishDefinition",
+      fields: [
+        field("--kind <kind>", "such as workflow"),
+        field("--name <name>", "the definition's name"),
+        field("--version <version>", "such as 1.0.0"),
+        field("--digest <digest>", "a digest of its content"),
+      ],
+      examples: ["--kind workflow --name onboarding --version 1.0.0 --digest sha256:9f86d0"],
+    },
+    list("listDefinitions", "List published definitions", "id kind name version created_at"),
+  ],
+};
+
+// biome-ignore format: a table
+export const activations: Family = {
+  name: "activations",
+  summary: "Record which definitions are active",
+  commands: [
+    {
+      name: "create", summary: "Record an activation", operation: "createActivation",
+      fields: [field("--version-id <id>", "a published definition")],
+      examples: ["--version-id DEFINITION_ID"],
+    },
+    onOne("retire", "activation-id", "retireActivation", "Retire an activation"),
+    list("listActivations", "List activations", "id version_id revision created_at retired_at"),
+  ],
+};

@@ -1,0 +1,69 @@
+import { dryRun, type Family, field, list, onOne } from "./definition.ts";
+import { bulk, timeRange } from "./deliveries.ts";
+
+// biome-ignore format: a table
+const subscription = [
+  field("--name <name>", "saving a name again makes a new revision"),
+  field("--event-types <types...>", "exact types, prefixes such as 'invoice.*', or '*'", "list"),
+  field("--url <url>", "where to deliver"),
+  field("--secret <secret>", "with --url: a secret that the receiver already holds"),
+  field("--header <header...>", "with --url: 'Name: value', sent with every request", "headers", "headers"),
+  field("--connection-revision-id <id>", "a reviewed connection, in place of --url"),
+  field("--path <path>", "with a connection: the path on its origin"),
+  field("--signing-slot <slot>", "with a connection: its secret slot (default: token)"),
+  field("--format <format>", "standard, weave or plain"),
+  field("--no-envelope", "for standard: send the data alone"),
+  field("--header-prefix <prefix>", "for standard: webhook or svix"),
+  field("--statuses <statuses...>", "the 2xx statuses that acknowledge", "numbers"),
+  field("--retry-delays <seconds...>", "a fixed retry schedule", "numbers", "retry.delays_seconds"),
+  field("--retry-initial <seconds>", "the first wait of an exponential schedule", "number", "retry.initial_seconds"),
+  field("--retry-factor <factor>", "how much each wait grows", "number", "retry.factor"),
+  field("--retry-ceiling <seconds>", "the longest wait", "number", "retry.ceiling_seconds"),
+  field("--retry-give-up <seconds>", "when to stop and open an incident", "number", "retry.give_up_seconds"),
+  field("--timeout-seconds <seconds>", "how long the receiver may take, up to 30", "number"),
+  field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
+  field("--ordered", "deliver events that share an ordering key in order"),
+];
+
+// biome-ignore format: a table
+export const subscriptions: Family = {
+  name: "subscriptions",
+  summary: "Choose which events go where",
+  commands: [
+    {
+      name: "save", summary: "Save a subscription as a new revision", operation: "saveSubscription",
+      fields: subscription,
+      examples: ["--name orders --url https://receiver.example.com/hooks --event-types '*'", "--request subscription.json --output json"],
+    },
+    list("listSubscriptions", "List subscription revisions", "id name revision active paused format event_types url", {
+      fields: [field("--name <name>", "only revisions with this name")],
+    }),
+    onOne("read", "name-or-id", "readSubscription", "Show a revision by id, or the current one by name"),
+    onOne("disable", "name-or-id", "disableSubscription", "Stop matching new events"),
+    onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
+    onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
+    onOne("test", "name-or-id", "testSubscription", "Send a weave.test event"),
+    onOne("secret", "name-or-id", "revealSecret", "Reveal the signing secret; this is audited"),
+    onOne("rotate-secret", "name-or-id", "rotateSecret", "Rotate the signing secret, with an overlap", {
+      fields: [
+        field("--overlap-seconds <seconds>", "how long the old secret still signs (default: 86400)", "number"),
+        field("--secret <secret>", "the new secret (default: a random one)"),
+        field("--expire-previous", "end every earlier secret now, as after a leak"),
+      ],
+      examples: ["orders --overlap-seconds 3600", "orders --expire-previous"],
+    }),
+    onOne("replay", "name-or-id", "replaySubscription", "Replay matched events to the current revision", {
+      fields: [...timeRange, field("--include-delivered", "also resend what the current revision has delivered"), ...bulk],
+      examples: ["orders --since 2026-10-20 --dry-run"],
+    }),
+    list("listSubscriptionHealth", "Show the health of one subscription, or of all", "name state backlog oldest_age_seconds open_incidents success_rate mean_latency_ms failing_since", {
+      name: "health", id: "[name-or-id]", withId: "readSubscriptionHealth", tenantWide: "listTenantSubscriptionHealth",
+      examples: ["orders", "--all-projects --all"],
+    }),
+    {
+      name: "transfer", summary: "Take over a principal's subscriptions as new revisions", operation: "transferSubscriptions",
+      fields: [field("--from <principal-id>", "their present owner", "text", "from_principal_id"), dryRun],
+      examples: ["--from PRINCIPAL_ID --dry-run"],
+    },
+  ],
+};

@@ -1,0 +1,24 @@
+import { terminalText } from "./terminal-text.ts";
+
+const logIntervalMs = 2_000;
+
+/** On a terminal, one line that is redrawn. In a log, a line now and then. */
+export class Progress {
+  #shownAt = Number.NEGATIVE_INFINITY;
+  #ended = false;
+
+  show(text: string): void {
+    if (this.#ended) return;
+    if (process.stderr.isTTY) {
+      process.stderr.write(`\r\x1b[K${terminalText(text)}`);
+    } else if (performance.now() - this.#shownAt >= logIntervalMs) {
+      this.#shownAt = performance.now();
+      console.error(terminalText(text));
+    }
+  }
+
+  end(): void {
+    this.#ended = true;
+    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+  }
+}

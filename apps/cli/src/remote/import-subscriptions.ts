@@ -1,0 +1,107 @@
+import type { OutputOf } from "@weave-outbox/sdk";
+import pLimit from "p-limit";
+import type { PlatformFlags } from "../commands/shared-flags.ts";
+import { exitStatus, UsageError } from "../failure.ts";
+import { note, printRecord } from "../output/print.ts";
+import { Progress } from "../output/progress.ts";
+import { type JsonObject, parseObject } from "./parse-json.ts";
+import { choosePlatform, connect, type Platform } from "./platform.ts";
+import { readText, sourceName } from "./read-text.ts";
+
+const linesPerRequest = 100;
+const requestsAtOnce = 4;
+
+interface Entry {
+  line: number;
+  subscription: JsonObject;
+}
+
+type Outcome = OutputOf<"importSubscriptions">["results"][number] & { line: number };
+
+export async function importSubscriptions(
+  file: string,
+  flags: PlatformFlags & { dryRun?: boolean },
+): Promise<void> {
+  const platform = choosePlatform(flags);
+  const { entries, rejected } = readEntries(await readText(file), platform);
+  if (entries.length === 0) {
+    const hint = rejected[0]?.error ?? "It is empty.";
+    throw new UsageError(`${sourceName(file)} needs one JSON object on each line, and has none. ${hint}`);
+  }
+  const outcomes = [...rejected, ...(await sendEntries(entries, platform, flags.dryRun))];
+  const count = (wanted: Outcome["result"]): number =>
+    outcomes.filter(({ result }) => result === wanted).length;
+  const errors = outcomes
+    .filter(({ result }) => result === "failed")
+    .map(({ line, error }) => ({ line, error }))
+    .sort((a, b) => a.line - b.line);
+
+  printRecord(
+    {
+      created: count("created"),
+      updated: count("updated"),
+      unchanged: count("unchanged"),
+      failed: errors.length,
+      errors,
+    },
+    flags.output,
+  );
+  if (flags.dryRun) note("This was a dry run: nothing changed.");
+  if (errors.length > 0) process.exitCode = exitStatus.refused;
+}
+
+function readEntries(
+  text: string,
+  { project, environment }: Platform,
+): { entries: Entry[]; rejected: Outcome[] } {
+  const entries: Entry[] = [];
+  const rejected: Outcome[] = [];
+  const firstLines = new Map<string, number>();
+  for (const [index, content] of text.split(/\r\n|\r|\n/).entries()) {
+    if (content.trim() === "") continue;
+    const line = index + 1;
+    try {
+      const subscription: JsonObject = { project, environment, ...parseObject(content, `Line ${line}`) };
+      // Requests overlap, so which of two lines with one name came last would be left to chance.
+      const identity = JSON.stringify([subscription.project, subscription.environment, subscription.name]);
+      if (subscription.name !== undefined && firstLines.has(identity)) {
+        throw new UsageError(
+          `Line ${firstLines.get(identity)} has the same project, environment and name. Keep one.`,
+        );
+      }
+      firstLines.set(identity, line);
+      entries.push({ line, subscription });
+    } catch (error) {
+      rejected.push({ line, result: "failed", error: (error as UsageError).message });
+    }
+  }
+  return { entries, rejected };
+}
+
+async function sendEntries(entries: Entry[], platform: Platform, dryRun = false): Promise<Outcome[]> {
+  const client = connect(platform);
+  const limit = pLimit(requestsAtOnce);
+  const progress = new Progress();
+  const outcomes: Outcome[] = [];
+  const send = async (batch: Entry[]): Promise<void> => {
+    const subscriptions = batch.map(({ subscription }) => subscription);
+    const { results } = await client.importSubscriptions({ subscriptions, dry_run: dryRun });
+    outcomes.push(...results.map((result, index) => ({ ...result, line: (batch[index] as Entry).line })));
+    progress.show(`${outcomes.length} of ${entries.length} lines`);
+  };
+  const batches = Array.from({ length: Math.ceil(entries.length / linesPerRequest) }, (_, index) =>
+    entries.slice(index * linesPerRequest, (index + 1) * linesPerRequest),
+  );
+  try {
+    await Promise.all(batches.map((batch) => limit(send, batch)));
+    return outcomes;
+  } finally {
+    limit.clearQueue();
+    progress.end();
+    if (outcomes.length > 0 && outcomes.length < entries.length) {
+      note(
+        `Stopped after ${outcomes.length} of ${entries.length} lines. It is safe to import the file again.`,
+      );
+    }
+  }
+}

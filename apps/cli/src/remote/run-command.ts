@@ -1,0 +1,63 @@
+import type { BulkResult, Call, Listing, OperationName, Page, WeaveClient } from "@weave-outbox/sdk";
+import type { Command } from "commander";
+import type { RemoteCommand } from "../commands/definition.ts";
+import type { PlatformFlags } from "../commands/shared-flags.ts";
+import { UsageError } from "../failure.ts";
+import { note, printList, printRecord } from "../output/print.ts";
+import { Progress } from "../output/progress.ts";
+import { buildInput } from "./build-input.ts";
+import { choosePlatform, connect } from "./platform.ts";
+
+interface Flags extends PlatformFlags {
+  all?: boolean;
+  allProjects?: boolean;
+  platform?: boolean;
+}
+
+export async function runRemoteCommand(definition: RemoteCommand, command: Command): Promise<void> {
+  const flags = command.opts<Flags>();
+  const id: string | undefined = definition.id && command.processedArgs[0];
+  const operation = chooseOperation(definition, flags, id);
+  const client = connect(choosePlatform(flags));
+  const input = await buildInput(definition, command);
+  if (definition.columns && operation !== definition.withId) {
+    const columns = flags.allProjects ? [...definition.columns, "project_id"] : definition.columns;
+    printList(await readList(client, { operation, id, input }, flags), columns, flags.output);
+  } else {
+    printRecord(await callWithProgress(client, { operation, id, input }), flags.output);
+    if (input.dry_run) note("This was a dry run: nothing changed.");
+  }
+}
+
+function chooseOperation(definition: RemoteCommand, flags: Flags, id: string | undefined): OperationName {
+  if (id !== undefined && definition.withId) {
+    if (flags.allProjects) throw new UsageError("Name one subscription or give --all-projects, not both.");
+    return definition.withId;
+  }
+  if (flags.allProjects && definition.tenantWide) return definition.tenantWide;
+  return flags.platform && definition.platform ? definition.platform : definition.operation;
+}
+
+async function readList(client: WeaveClient, call: Call, { all }: Flags): Promise<Page<object>> {
+  if (!all) return client.call(call) as Listing<object>;
+  const items: object[] = [];
+  const listing = client.call({ ...call, input: { limit: 100, ...call.input } }) as Listing<object>;
+  for await (const item of listing) items.push(item);
+  return { items, next_cursor: null };
+}
+
+async function callWithProgress(client: WeaveClient, call: Call): Promise<object> {
+  const progress = new Progress();
+  let cursor: string | null = null;
+  const onProgress = ({ processed, skipped, next_cursor }: BulkResult): void => {
+    cursor = next_cursor;
+    const skips = Object.values(skipped).reduce((sum, count) => sum + count, 0);
+    if (cursor !== null) progress.show(`${processed} processed, ${skips} skipped, at cursor ${cursor}`);
+  };
+  try {
+    return (await client.call(call, { onProgress })) as object;
+  } finally {
+    progress.end();
+    if (cursor !== null) note(`Stopped part-way. To go on from there, add --cursor ${cursor}`);
+  }
+}
