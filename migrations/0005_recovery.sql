@@ -153,10 +153,10 @@ language sql security definer set search_path = '' set enable_seqscan = off set 
       from weave.queue q
       where (q.tenant_id, q.environment_id, q.destination_id) = (p_tenant, p_environment, p_destination)
         and q.attempts > 0 and q.leased_at is null and num_nulls(q.due) = 0 and not q.blocked
-        and q.subscription_id <> (
-          select d.subscription_id from weave.destinations d
-          where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_destination)
-        )
+        and q.subscription_id = any (array(
+          select b.subscription_id from weave.source_bindings b
+          where (b.tenant_id, b.environment_id) = (p_tenant, p_environment) and b.superseded
+        ))
       limit p_limit
       for update skip locked
     ))

@@ -1,1 +1,85 @@
-export {};
+import { AddressPolicy, Batcher, Keyring, portError, type Service, type ServiceContext } from "@weave-outbox/runtime";
+import { Database, requireCurrentSchema, schemaState } from "@weave-outbox/store";
+import { Counter } from "prom-client";
+import { accessHandlers } from "./access/access.ts";
+import { scopeHandlers } from "./access/scopes.ts";
+import type { Handlers, Services } from "./call.ts";
+import { deliveryHandlers } from "./deliveries/deliveries.ts";
+import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
+import { eventHandlers } from "./events/events.ts";
+import { GroupCommit } from "./events/group-commit.ts";
+import { sourceHandlers } from "./events/sources.ts";
+import { createServer } from "./http/server.ts";
+import { connectionHandlers } from "./subscriptions/connections.ts";
+import { bulkSubscriptionHandlers } from "./subscriptions/in-bulk.ts";
+import { secretHandlers } from "./subscriptions/secrets.ts";
+import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
+
+const handlers: Handlers = {
+  ...accessHandlers,
+  ...scopeHandlers,
+  ...eventHandlers,
+  ...sourceHandlers,
+  ...connectionHandlers,
+  ...subscriptionHandlers,
+  ...bulkSubscriptionHandlers,
+  ...secretHandlers,
+  ...deliveryHandlers,
+  ...bulkDeliveryHandlers,
+};
+
+export async function startApi(context: ServiceContext): Promise<Service & { url: string }> {
+  const { settings, logger } = context;
+  const db = new Database({
+    url: settings.databaseUrl,
+    role: "api",
+    onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
+  });
+  const ready = (): Promise<boolean> => schemaState(db).then((state) => state === "current", () => false);
+  const server = createServer(context, createServices(context, db), handlers, ready);
+  try {
+    await requireCurrentSchema(db);
+    const url = await server.listen({ host: settings.host, port: settings.port }).catch((error) => {
+      throw portError("WEAVE_PORT", settings.port, error);
+    });
+    logger.info({ url }, "the API is listening");
+    return {
+      url,
+      ready,
+      async stop(cancel) {
+        cancel.addEventListener("abort", () => server.server.closeAllConnections());
+        // A connection that was busy when closing began would otherwise be kept alive after its answer.
+        const sweep = setInterval(() => server.server.closeIdleConnections(), 100);
+        await server.close();
+        clearInterval(sweep);
+        await db.close();
+      },
+    };
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
+
+function createServices({ settings, registry }: ServiceContext, db: Database): Services {
+  const accepted = new Counter({
+    name: "weave_events_accepted_total",
+    help: "Application events committed through the API.",
+    registers: [registry],
+  });
+  const wakeUps = new Batcher<string[] | undefined>((hints) =>
+    db.notify(hints.every((hint) => hint !== undefined) ? hints.flat() : []),
+  );
+  return {
+    db,
+    settings,
+    keyring: new Keyring(settings.masterKeys),
+    urlPolicy: new AddressPolicy(settings.urlPrivateNetworks),
+    groupCommit: new GroupCommit(db, (appended) => {
+      accepted.inc(appended.length);
+      const hints = appended.flatMap(({ hint }) => hint);
+      if (hints.length > 0) wakeUps.add(hints);
+    }),
+    wake: (hints) => wakeUps.add(hints),
+  };
+}

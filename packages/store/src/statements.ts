@@ -40,3 +40,12 @@ export function databaseError(error: unknown): pg.DatabaseError | undefined {
 export function isLockFailure(error: unknown): boolean {
   return ["55P03", "40P01"].includes(databaseError(error)?.code ?? "");
 }
+
+/** The database could not be reached, or stopped answering. Whether a write committed is unknown. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return /^(08|25006|28|3D|53|57|58)/.test(error.code ?? "");
+  if (!(error instanceof Error)) return false;
+  if (error.cause instanceof Error) return isOutage(error.cause);
+  // pg gives its own connection faults no code.
+  return "syscall" in error || error instanceof AggregateError || /connect|timeout/i.test(error.message);
+}

@@ -40,3 +40,7 @@ export async function retryingLocks<Result>(
     "A long transaction is emitting to this project. Try again once it has ended.",
   );
 }
+
+export async function shareFanOutLock(tx: Transaction, projectId: string): Promise<void> {
+  await run(tx, "select pg_advisory_xact_lock_shared(weave.fan_out_lock($1))", [projectId]);
+}

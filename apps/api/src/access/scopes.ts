@@ -1,0 +1,66 @@
+import { type OutputOf, Problem } from "@weave-outbox/core";
+import {
+  ensureScope,
+  isDispatchPaused,
+  listScopes,
+  operationsEnvironment,
+  resolveScope,
+  type ScopeRecord,
+  setDispatchPaused,
+  setOperationsEnvironment,
+  type TenantScope,
+  type Transaction,
+} from "@weave-outbox/store";
+import type { Call, Handlers } from "../call.ts";
+
+/** Part of the call's tenant, as a request names it. */
+export async function namedScope(call: Call, tx: Transaction, names: { project?: string; environment?: string }): Promise<TenantScope> {
+  const scope = await resolveScope(tx, call.scope.tenantId, names);
+  const missing = (names.project && !scope.projectId && "project") || (names.environment && !scope.environmentId && "environment");
+  if (missing) throw new Problem("WV-NOT-FOUND", `There is no such ${missing}. Check its id or name.`, `/scope/${missing}`);
+  return scope;
+}
+
+/** The same name again gives the same record. */
+export async function createScope(call: Call, tx: Transaction, parent: TenantScope | null, name: string): Promise<ScopeRecord> {
+  const kind = parent === null ? "tenant" : parent.projectId === null ? "project" : "environment";
+  const ensured = await ensureScope(tx, parent, name);
+  if (!ensured) throw new Problem("WV-VERSION-CONFLICT", `That ${kind} was deleted. Choose another name.`, "/name");
+  const { isNew, ...record } = ensured;
+  if (isNew) await call.audit(tx, `${kind}.create`, record.id, { name }, parent ?? call.scope);
+  return record;
+}
+
+async function switchDispatch(call: Call, paused: boolean): Promise<OutputOf<"readDispatch">> {
+  await call.transact(async (tx) => {
+    await setDispatchPaused(tx, paused);
+    await call.audit(tx, paused ? "dispatch.pause" : "dispatch.resume", null);
+  });
+  call.services.wake();
+  return { paused };
+}
+
+export const scopeHandlers = {
+  createTenant: (call) => call.transact((tx) => createScope(call, tx, null, call.input.name)),
+  createProject: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
+  createEnvironment: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
+  listTenants: (call) => call.transact((tx) => listScopes(tx, null, call.input)),
+  listProjects: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
+  listEnvironments: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
+
+  readOperationalEvents: async (call) => ({
+    environment_id: await call.transact((tx) => operationsEnvironment(tx, call.scope.tenantId)),
+  }),
+
+  setOperationalEvents: (call) =>
+    call.transact(async (tx) => {
+      const { environmentId } = await namedScope(call, tx, call.input.scope ?? {});
+      await setOperationsEnvironment(tx, call.scope.tenantId, environmentId);
+      await call.audit(tx, "operational_events.set", environmentId);
+      return { environment_id: environmentId };
+    }),
+
+  readDispatch: async (call) => ({ paused: await call.transact(isDispatchPaused) }),
+  pauseDispatch: (call) => switchDispatch(call, true),
+  resumeDispatch: (call) => switchDispatch(call, false),
+} satisfies Partial<Handlers>;

@@ -1,0 +1,76 @@
+import { type Capability, covers, type Grant, type Operation, Problem, roleCapabilities, scopeNameSchema } from "@weave-outbox/core";
+import { Batcher } from "@weave-outbox/runtime";
+import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
+import { forbidden } from "../call.ts";
+
+interface Lookup {
+  credential: Credential;
+  resolve(caller: Caller | null): void;
+  reject(error: unknown): void;
+}
+
+export type PathScope = Omit<Credential, "token">;
+
+const parts = [
+  ["tenant", "tenantId"],
+  ["project", "projectId"],
+  ["environment", "environmentId"],
+] as const;
+
+/**
+ * Requests share a lookup only if it starts after they arrive, and nothing is cached, so a revocation
+ * applies to the very next request.
+ */
+export class Authenticator {
+  readonly #waiting = new Map<string, Promise<Caller | null>>();
+  readonly #batcher: Batcher<Lookup>;
+
+  constructor(db: Database) {
+    this.#batcher = new Batcher(async (lookups) => {
+      this.#waiting.clear();
+      try {
+        const callers = await authenticate(db, lookups.map(({ credential }) => credential));
+        for (const [index, { resolve }] of lookups.entries()) resolve(callers[index] ?? null);
+      } catch (error) {
+        for (const { reject } of lookups) reject(error);
+      }
+    });
+  }
+
+  /** The caller, if the token is good, the path's scope exists and some grant opens the operation there. */
+  async admit(authorization: string | undefined, path: PathScope, operation: Operation): Promise<Caller> {
+    const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    const caller = token && (await this.#lookUp(token, path));
+    if (!caller) {
+      throw new Problem("WV-UNAUTHENTICATED", "Send Authorization: Bearer with an API token that has not expired or been revoked.");
+    }
+    const missing = parts.find(([part, id]) => path[part] !== undefined && caller.scope[id] === null)?.[0];
+    // Only someone who could have used it learns that it does not exist.
+    if (missing && caller.grants.some((grant) => covers(grant, caller.scope))) {
+      throw new Problem("WV-NOT-FOUND", `There is no such ${missing}. Check its id or name.`);
+    }
+    if (missing || !caller.grants.some((grant) => opens(grant, operation, caller))) {
+      throw forbidden(operation.capabilities, "or");
+    }
+    return caller;
+  }
+
+  #lookUp(token: string, { tenant, project, environment }: PathScope): Promise<Caller | null> {
+    const key = JSON.stringify([token, tenant, project, environment]);
+    let lookup = this.#waiting.get(key);
+    if (!lookup) {
+      // What cannot be a name, such as one with a NUL, must not reach the statement that others share.
+      const named = (part?: string): string | undefined => scopeNameSchema.safeParse(part).data;
+      const credential = { token, tenant: named(tenant), project: named(project), environment: named(environment) };
+      lookup = new Promise((resolve, reject) => this.#batcher.add({ credential, resolve, reject }));
+      this.#waiting.set(key, lookup);
+    }
+    return lookup;
+  }
+}
+
+function opens(grant: Grant, { capabilities, narrowed }: Operation, { scope }: Caller): boolean {
+  const held: readonly Capability[] = roleCapabilities[grant.role];
+  if (capabilities.length > 0 && !capabilities.some((capability) => held.includes(capability))) return false;
+  return narrowed ? covers(grant, scope) || covers(scope, grant) : covers(grant, scope) && grant.resources.length === 0;
+}

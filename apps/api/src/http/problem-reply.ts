@@ -1,0 +1,42 @@
+import { Problem, problemStatuses } from "@weave-outbox/core";
+import { type Logger, MissingKeyError } from "@weave-outbox/runtime";
+import { databaseError, isLockFailure, isOutage } from "@weave-outbox/store";
+import type { FastifyError, FastifyReply } from "fastify";
+
+export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Logger): void {
+  const { code, message, diagnostics } = problemFor(error, reply);
+  const status = problemStatuses[code];
+  const request_id = reply.request.id;
+  if (status >= 500) logger.error({ err: error, request_id }, "request failed");
+  if (status === 429 || status === 503) reply.header("retry-after", "1");
+  // The rest of an oversized body is not worth reading.
+  if (status === 413) reply.header("connection", "close");
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  reply
+    .code(status)
+    .header("x-weave-request-id", request_id)
+    .type("application/problem+json")
+    .send(JSON.stringify({ status, code, message, request_id, diagnostics }));
+}
+
+function problemFor(error: unknown, reply: FastifyReply): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof MissingKeyError) return new Problem("WV-UNAVAILABLE", `${error.message} Ask the operator to set it.`);
+
+  const raised = databaseError(error);
+  if (raised?.code === "WV409") {
+    const message = `${raised.message.replace(/^WV-[A-Z-]+: t/, "T")}. ${raised.hint}`;
+    const index = Number(/\d+/.exec(raised.detail ?? "")?.[0]) - 1;
+    const event = reply.request.routeOptions.url?.endsWith("/batch") ? `/events/${index}` : "";
+    return new Problem("WV-IDEMPOTENCY-CONFLICT", message, `${event}/idempotency_key`);
+  }
+  if (isLockFailure(error)) return new Problem("WV-UNAVAILABLE", "Another transaction holds a lock that this needs. Try again.");
+  if (isOutage(error)) return new Problem("WV-UNAVAILABLE", "The database is not answering. Try again.");
+
+  const { statusCode = 500, code = "unreadable body" } = error as FastifyError;
+  if (statusCode === 413) {
+    return new Problem("WV-REQUEST-LIMIT", `The body is over ${reply.request.routeOptions.bodyLimit} bytes. Send less at a time.`);
+  }
+  if (statusCode < 500) return new Problem("WV-VALIDATION", `The HTTP request is malformed (${code}).`);
+  return new Problem("WV-INTERNAL", "Something failed on our side. The server's log has this request's id.");
+}
