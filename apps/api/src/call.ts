@@ -80,9 +80,13 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
 
   /** The resources on which the caller has any of these throughout the scope. Null means all. */
   resourcesWith(...capabilities: Capability[]): string[] | null {
-    const grants = capabilities.flatMap((capability) => grantsGiving(this.caller.grants, capability, this.scope));
+    const grants = capabilities.flatMap((capability) =>
+      grantsGiving(this.caller.grants, capability, this.scope),
+    );
     if (grants.length === 0) throw forbidden(capabilities, "or");
-    return grants.some(({ resources }) => resources.length === 0) ? null : grants.flatMap(({ resources }) => resources);
+    return grants.some(({ resources }) => resources.length === 0)
+      ? null
+      : grants.flatMap(({ resources }) => resources);
   }
 
   transact<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
@@ -109,5 +113,8 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
 
 export function forbidden(missing: readonly Capability[], conjunction: "and" | "or" = "and"): Problem {
   const what = missing.length === 0 ? "a grant" : missing.join(` ${conjunction} `);
-  return new Problem("WV-FORBIDDEN", `This needs ${what} on this scope or resource. Ask an administrator for a role that gives it.`);
+  return new Problem(
+    "WV-FORBIDDEN",
+    `This needs ${what} on this scope or resource. Ask an administrator for a role that gives it.`,
+  );
 }

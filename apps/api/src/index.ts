@@ -1,4 +1,11 @@
-import { AddressPolicy, Batcher, Keyring, portError, type Service, type ServiceContext } from "@weave-outbox/runtime";
+import {
+  AddressPolicy,
+  Batcher,
+  Keyring,
+  portError,
+  type Service,
+  type ServiceContext,
+} from "@weave-outbox/runtime";
 import { Database, requireCurrentSchema, schemaState } from "@weave-outbox/store";
 import { Counter } from "prom-client";
 import { accessHandlers } from "./access/access.ts";
@@ -35,7 +42,11 @@ export async function startApi(context: ServiceContext): Promise<Service & { url
     role: "api",
     onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
   });
-  const ready = (): Promise<boolean> => schemaState(db).then((state) => state === "current", () => false);
+  const ready = (): Promise<boolean> =>
+    schemaState(db).then(
+      (state) => state === "current",
+      () => false,
+    );
   const server = createServer(context, createServices(context, db), handlers, ready);
   try {
     await requireCurrentSchema(db);

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
 import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 
 const oldestMajor = 15;
@@ -18,7 +18,9 @@ export function findBinaries(env: NodeJS.ProcessEnv = process.env): string | und
         ...versionedFolders("/opt/homebrew/opt", "postgresql"),
         ...versionedFolders("/usr/local/opt", "postgresql"),
       ];
-  return folders.find((folder) => existsSync(path.join(folder, "initdb")) && majorVersion(folder) >= oldestMajor);
+  return folders.find(
+    (folder) => existsSync(path.join(folder, "initdb")) && majorVersion(folder) >= oldestMajor,
+  );
 }
 
 export function majorVersion(binaries: string): number {
@@ -29,5 +31,8 @@ export function majorVersion(binaries: string): number {
 function versionedFolders(parent: string, prefix: string): string[] {
   if (!existsSync(parent)) return [];
   const names = readdirSync(parent).filter((name) => name.startsWith(prefix));
-  return names.sort().reverse().map((name) => path.join(parent, name, "bin"));
+  return names
+    .sort()
+    .reverse()
+    .map((name) => path.join(parent, name, "bin"));
 }

@@ -33,7 +33,13 @@ export async function startCluster({ binaries, dataDir, durable }: ClusterOption
     await mkdir(dataDir, { recursive: true });
     await writeFile(passwordFile, randomBytes(24).toString("hex"), { mode: 0o600 });
     if (user) await Promise.all([dataDir, passwordFile].map((file) => chown(file, user.uid, user.gid)));
-    const options = ["--encoding=UTF8", "--locale=C", "--auth=scram-sha-256", `--pwfile=${passwordFile}`, "--username=postgres"];
+    const options = [
+      "--encoding=UTF8",
+      "--locale=C",
+      "--auth=scram-sha-256",
+      `--pwfile=${passwordFile}`,
+      "--username=postgres",
+    ];
     await run("initdb", "--pgdata", cluster, ...options, ...(durable ? [] : ["--no-sync"]));
   }
 
@@ -44,8 +50,20 @@ export async function startCluster({ binaries, dataDir, durable }: ClusterOption
   await stop();
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${durable}`;
-  await run("pg_ctl", "start", "--pgdata", cluster, "--log", path.join(dataDir, "server.log"), "-o", settings);
-  return { url: `postgres://postgres:${await readFile(passwordFile, "utf8")}@127.0.0.1:${port}/postgres`, stop };
+  await run(
+    "pg_ctl",
+    "start",
+    "--pgdata",
+    cluster,
+    "--log",
+    path.join(dataDir, "server.log"),
+    "-o",
+    settings,
+  );
+  return {
+    url: `postgres://postgres:${await readFile(passwordFile, "utf8")}@127.0.0.1:${port}/postgres`,
+    stop,
+  };
 }
 
 /** PostgreSQL refuses to run as root. */

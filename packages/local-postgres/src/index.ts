@@ -1,1 +1,2 @@
-export {};
+export * from "./binaries.ts";
+export * from "./cluster.ts";

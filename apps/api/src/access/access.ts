@@ -40,14 +40,21 @@ const inTenant = {
       return principal;
     }),
 
-  listPrincipals: (call) => call.transact((tx) => listPrincipals(tx, scopesWith(call, "grant.manage"), call.input)),
+  listPrincipals: (call) =>
+    call.transact((tx) => listPrincipals(tx, scopesWith(call, "grant.manage"), call.input)),
 
   deactivatePrincipal: (call) =>
     call.transact(async (tx) => {
       const principal = await managedPrincipal(call, tx, call.idOf("principal"));
       const dependent_subscriptions = await countDependents(tx, call.scope.tenantId, principal.id);
       if (call.input.dry_run) return { ...principal, dependent_subscriptions };
-      await call.audit(tx, "principal.deactivate", principal.id, { dependent_subscriptions }, scopeOf(principal));
+      await call.audit(
+        tx,
+        "principal.deactivate",
+        principal.id,
+        { dependent_subscriptions },
+        scopeOf(principal),
+      );
       return { ...(await deactivatePrincipal(tx, principal.id)), dependent_subscriptions };
     }),
 
@@ -67,8 +74,17 @@ const inTenant = {
 
   revokeToken: (call) =>
     call.transact(async (tx) => {
-      const { id, principal_id } = found(await findToken(tx, call.scope.tenantId, call.idOf("token")), "token");
-      await call.audit(tx, "token.revoke", id, { principal_id }, scopeOf(await managedPrincipal(call, tx, principal_id)));
+      const { id, principal_id } = found(
+        await findToken(tx, call.scope.tenantId, call.idOf("token")),
+        "token",
+      );
+      await call.audit(
+        tx,
+        "token.revoke",
+        id,
+        { principal_id },
+        scopeOf(await managedPrincipal(call, tx, principal_id)),
+      );
       return revokeToken(tx, id);
     }),
 
@@ -84,7 +100,8 @@ const inTenant = {
       }
       const home = scopeOf(found(await findPrincipal(tx, principal_id), "principal"));
       if (home.tenantId !== platformTenantId && !covers(home, scope)) {
-        const message = "A principal can hold no grant outside its home. Narrow the scope, or create a principal with a wider home.";
+        const message =
+          "A principal can hold no grant outside its home. Narrow the scope, or create a principal with a wider home.";
         throw new Problem("WV-VALIDATION", message, "/scope");
       }
       const grant = await createGrant(tx, { ...scopeKeys(scope), principal_id, role, resources });
@@ -101,7 +118,13 @@ const inTenant = {
       requireManages(call, scopeOf(grant));
       const dependent_subscriptions = await countDependents(tx, grant.tenant_id, principal_id, id);
       if (call.input.dry_run) return { ...grant, dependent_subscriptions };
-      await call.audit(tx, "grant.revoke", id, { principal_id, role, dependent_subscriptions }, scopeOf(grant));
+      await call.audit(
+        tx,
+        "grant.revoke",
+        id,
+        { principal_id, role, dependent_subscriptions },
+        scopeOf(grant),
+      );
       return { ...(await revokeGrant(tx, id)), dependent_subscriptions };
     }),
 

@@ -1,5 +1,18 @@
-import { type Capability, can, covers, missingSubscriptionAuthority, roleCapabilities } from "@weave-outbox/core";
-import { activeSubscriptionsOf, authoritiesOf, heldGrants, scopeOf, type TenantScope, type Transaction } from "@weave-outbox/store";
+import {
+  type Capability,
+  can,
+  covers,
+  missingSubscriptionAuthority,
+  roleCapabilities,
+} from "@weave-outbox/core";
+import {
+  activeSubscriptionsOf,
+  authoritiesOf,
+  heldGrants,
+  scopeOf,
+  type TenantScope,
+  type Transaction,
+} from "@weave-outbox/store";
 import { type Call, forbidden } from "../call.ts";
 
 /** The parts of the call's tenant in which the caller has a capability on everything. */
@@ -17,20 +30,34 @@ export function scopesWith(call: Call, capability: Capability): TenantScope[] {
 
 /** Nobody manages access outside their own scope, so nobody can widen it. */
 export function requireManages(call: Call, scope: TenantScope): void {
-  if (!scopesWith(call, "grant.manage").some((managed) => covers(managed, scope))) throw forbidden(["grant.manage"]);
+  if (!scopesWith(call, "grant.manage").some((managed) => covers(managed, scope)))
+    throw forbidden(["grant.manage"]);
 }
 
 /** How many of a principal's active subscriptions would lose their authority without one grant, or without all. */
-export async function countDependents(tx: Transaction, tenantId: string, principalId: string, grantId?: string): Promise<number> {
-  const held = (await heldGrants(tx, tenantId, principalId)).map((grant) => ({ ...grant, ...scopeOf(grant) }));
+export async function countDependents(
+  tx: Transaction,
+  tenantId: string,
+  principalId: string,
+  grantId?: string,
+): Promise<number> {
+  const held = (await heldGrants(tx, tenantId, principalId)).map((grant) => ({
+    ...grant,
+    ...scopeOf(grant),
+  }));
   const left = held.filter(({ id }) => grantId !== undefined && id !== grantId);
   const subscriptions = await activeSubscriptionsOf(tx, tenantId, principalId);
-  const authorities = await authoritiesOf(tx, tenantId, subscriptions.map(({ id }) => id));
+  const authorities = await authoritiesOf(
+    tx,
+    tenantId,
+    subscriptions.map(({ id }) => id),
+  );
   return subscriptions.filter(({ id, event_types }) => {
     const facts = authorities.get(id);
     return (
       facts?.binding === "intact" &&
-      missingSubscriptionAuthority(left, facts, event_types).length > missingSubscriptionAuthority(held, facts, event_types).length
+      missingSubscriptionAuthority(left, facts, event_types).length >
+        missingSubscriptionAuthority(held, facts, event_types).length
     );
   }).length;
 }

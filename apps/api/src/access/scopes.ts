@@ -14,18 +14,35 @@ import {
 import type { Call, Handlers } from "../call.ts";
 
 /** Part of the call's tenant, as a request names it. */
-export async function namedScope(call: Call, tx: Transaction, names: { project?: string; environment?: string }): Promise<TenantScope> {
+export async function namedScope(
+  call: Call,
+  tx: Transaction,
+  names: { project?: string; environment?: string },
+): Promise<TenantScope> {
   const scope = await resolveScope(tx, call.scope.tenantId, names);
-  const missing = (names.project && !scope.projectId && "project") || (names.environment && !scope.environmentId && "environment");
-  if (missing) throw new Problem("WV-NOT-FOUND", `There is no such ${missing}. Check its id or name.`, `/scope/${missing}`);
+  const missing =
+    (names.project && !scope.projectId && "project") ||
+    (names.environment && !scope.environmentId && "environment");
+  if (missing)
+    throw new Problem(
+      "WV-NOT-FOUND",
+      `There is no such ${missing}. Check its id or name.`,
+      `/scope/${missing}`,
+    );
   return scope;
 }
 
 /** The same name again gives the same record. */
-export async function createScope(call: Call, tx: Transaction, parent: TenantScope | null, name: string): Promise<ScopeRecord> {
+export async function createScope(
+  call: Call,
+  tx: Transaction,
+  parent: TenantScope | null,
+  name: string,
+): Promise<ScopeRecord> {
   const kind = parent === null ? "tenant" : parent.projectId === null ? "project" : "environment";
   const ensured = await ensureScope(tx, parent, name);
-  if (!ensured) throw new Problem("WV-VERSION-CONFLICT", `That ${kind} was deleted. Choose another name.`, "/name");
+  if (!ensured)
+    throw new Problem("WV-VERSION-CONFLICT", `That ${kind} was deleted. Choose another name.`, "/name");
   const { isNew, ...record } = ensured;
   if (isNew) await call.audit(tx, `${kind}.create`, record.id, { name }, parent ?? call.scope);
   return record;

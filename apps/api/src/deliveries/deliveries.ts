@@ -23,7 +23,8 @@ export async function narrowedFilter(
 ): Promise<DeliveryFilter> {
   const resources = call.resourcesWith(capability);
   const { subscription: name, subscription_id: id } = call.input;
-  const subscriptionIds = (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
+  const subscriptionIds =
+    (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
   return { ...call.input, subscriptionIds };
 }
 
@@ -36,12 +37,19 @@ async function deliveryInPath(call: Call, tx: Transaction, capability: Capabilit
 }
 
 async function requireOwnersAuthority(tx: Transaction, tenantId: string, delivery: Delivery): Promise<void> {
-  const facts = found((await authoritiesOf(tx, tenantId, [delivery.subscription_id])).get(delivery.subscription_id), "delivery");
+  const facts = found(
+    (await authoritiesOf(tx, tenantId, [delivery.subscription_id])).get(delivery.subscription_id),
+    "delivery",
+  );
   if (facts.binding !== "intact") {
-    throw new Problem("WV-CONNECTION", "Its binding was revoked, which a retry cannot undo. Replay the event to the subscription's current revision.");
+    throw new Problem(
+      "WV-CONNECTION",
+      "Its binding was revoked, which a retry cannot undo. Replay the event to the subscription's current revision.",
+    );
   }
   if (sendingVerdict(facts, delivery.event_type) !== "authorized") {
-    const message = "The subscription's owner has lost the authority to send this. Restore the grants, or take the subscription over and replay.";
+    const message =
+      "The subscription's owner has lost the authority to send this. Restore the grants, or take the subscription over and replay.";
     throw new Problem("WV-FORBIDDEN", message);
   }
 }
@@ -57,14 +65,20 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
   const { tenantId } = call.scope;
   const mended = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
-    if (delivery.status !== from) throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one is ${delivery.status}.`);
+    if (delivery.status !== from)
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one is ${delivery.status}.`);
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);
     const changed = (await applyRemedy(tx, tenantId, remedy, [delivery.id])) > 0;
     const now = await deliveryInPath(call, tx, "delivery.retry");
     // More attempts than a moment ago mean that a racing caller's attempt has come and gone.
     const lostRace = remedy === "close" ? !now.closed_at : !changed || now.attempts !== delivery.attempts;
-    if (lostRace) throw new Problem("WV-DELIVERY-STATE", `${refusal}; someone else has just acted on this one.`);
-    if (changed) await call.audit(tx, `delivery.${remedy}`, delivery.id, { code: delivery.code, attempts: delivery.attempts });
+    if (lostRace)
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; someone else has just acted on this one.`);
+    if (changed)
+      await call.audit(tx, `delivery.${remedy}`, delivery.id, {
+        code: delivery.code,
+        attempts: delivery.attempts,
+      });
     return now;
   });
   call.services.wake();
@@ -72,7 +86,9 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
 }
 
 function list(call: CallTo<"listTenantDeliveries">): Promise<OutputOf<"listDeliveries">> {
-  return call.transact(async (tx) => findDeliveries(tx, call.scope, await narrowedFilter(call, tx, "delivery.read"), call.input));
+  return call.transact(async (tx) =>
+    findDeliveries(tx, call.scope, await narrowedFilter(call, tx, "delivery.read"), call.input),
+  );
 }
 
 export const deliveryHandlers = {
@@ -80,7 +96,9 @@ export const deliveryHandlers = {
   listTenantDeliveries: list,
   readDelivery: (call) => call.transact((tx) => deliveryInPath(call, tx, "delivery.read")),
   deliveryAttempts: (call) =>
-    call.transact(async (tx) => listAttempts(tx, call.scope, (await deliveryInPath(call, tx, "delivery.read")).id, call.input)),
+    call.transact(async (tx) =>
+      listAttempts(tx, call.scope, (await deliveryInPath(call, tx, "delivery.read")).id, call.input),
+    ),
   retryDelivery: (call) => mend(call, "retry"),
   resendDelivery: (call) => mend(call, "resend"),
   closeDelivery: (call) => mend(call, "close"),

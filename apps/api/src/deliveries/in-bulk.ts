@@ -52,7 +52,12 @@ async function workThrough(
       if (!dry_run) await applyRemedy(tx, tenantId, "close", replaced);
       if (!dry_run && processed > 0) {
         const span = { first_delivery_id: items[0]?.id, last_delivery_id: items.at(-1)?.id };
-        await call.audit(tx, action, null, { ...asked, ...(call.reference && { subscription: call.reference }), ...span, processed });
+        await call.audit(tx, action, null, {
+          ...asked,
+          ...(call.reference && { subscription: call.reference }),
+          ...span,
+          processed,
+        });
       }
       for (const reason of skipped) result.skipped[reason] = (result.skipped[reason] ?? 0) + 1;
       result.processed += processed;
@@ -68,10 +73,17 @@ function reasonNotToSend(facts: AuthorityFacts | undefined, eventType: string): 
   return sendingVerdict(facts, eventType) === "authorized" ? null : "authority_revoked";
 }
 
-async function mendIncidents(call: CallTo<"retryTenantDeliveries">, remedy: "retry" | "close"): Promise<Result> {
+async function mendIncidents(
+  call: CallTo<"retryTenantDeliveries">,
+  remedy: "retry" | "close",
+): Promise<Result> {
   const filter = await call.transact((tx) => narrowedFilter(call, tx, "delivery.retry"));
   return workThrough(call, `delivery.bulk_${remedy}`, { ...filter, closed: false }, async (tx, incidents) => {
-    const authorities = await authoritiesOf(tx, call.scope.tenantId, incidents.map(({ subscription_id }) => subscription_id));
+    const authorities = await authoritiesOf(
+      tx,
+      call.scope.tenantId,
+      incidents.map(({ subscription_id }) => subscription_id),
+    );
     const ids: string[] = [];
     const skipped: string[] = [];
     for (const { id, subscription_id, event_type } of incidents) {
@@ -90,27 +102,38 @@ async function replay(call: CallTo<"replaySubscription">): Promise<Result> {
     const { name } = await currentInPath(call, tx, "delivery.retry");
     return revisionIds(tx, call.scope, { resources: null, name });
   });
-  return workThrough(call, "subscription.replay", { subscriptionIds, since, until }, async (tx, deliveries) => {
-    // Shared like an emitter's, so that the current revision stays current until the batch commits.
-    await shareFanOutLock(tx, call.scope.projectId);
-    const current = await currentInPath(call, tx, "delivery.retry");
-    if (!current.active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
-    const facts = (await authoritiesOf(tx, tenantId, [current.id])).get(current.id);
-    const remedies = { redirect: [] as string[], retry: [] as string[], resend: [] as string[] };
-    const skipped: string[] = [];
-    const replaced: string[] = [];
-    for (const event of await replayStandings(tx, tenantId, current.id, deliveries.map(({ id }) => id))) {
-      const reason = reasonNotToSend(facts, event.event_type);
-      if (!reason) replaced.push(...event.earlier_ids);
-      if (reason) skipped.push(reason);
-      else if (event.current_id === null) remedies.redirect.push(event.id);
-      else if (event.current_status === "incident") remedies.retry.push(event.current_id);
-      else if (event.current_status !== "delivered") skipped.push("already_queued");
-      else if (include_delivered) remedies.resend.push(event.current_id);
-      else skipped.push("already_delivered");
-    }
-    return { remedies, skipped, replaced };
-  });
+  return workThrough(
+    call,
+    "subscription.replay",
+    { subscriptionIds, since, until },
+    async (tx, deliveries) => {
+      // Shared like an emitter's, so that the current revision stays current until the batch commits.
+      await shareFanOutLock(tx, call.scope.projectId);
+      const current = await currentInPath(call, tx, "delivery.retry");
+      if (!current.active)
+        throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
+      const facts = (await authoritiesOf(tx, tenantId, [current.id])).get(current.id);
+      const remedies = { redirect: [] as string[], retry: [] as string[], resend: [] as string[] };
+      const skipped: string[] = [];
+      const replaced: string[] = [];
+      for (const event of await replayStandings(
+        tx,
+        tenantId,
+        current.id,
+        deliveries.map(({ id }) => id),
+      )) {
+        const reason = reasonNotToSend(facts, event.event_type);
+        if (!reason) replaced.push(...event.earlier_ids);
+        if (reason) skipped.push(reason);
+        else if (event.current_id === null) remedies.redirect.push(event.id);
+        else if (event.current_status === "incident") remedies.retry.push(event.current_id);
+        else if (event.current_status !== "delivered") skipped.push("already_queued");
+        else if (include_delivered) remedies.resend.push(event.current_id);
+        else skipped.push("already_delivered");
+      }
+      return { remedies, skipped, replaced };
+    },
+  );
 }
 
 export const bulkDeliveryHandlers = {

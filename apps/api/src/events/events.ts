@@ -10,27 +10,37 @@ async function emit(
 ): Promise<OutputOf<"emitEvent">[]> {
   const events = requests.map(({ type, data, idempotency_key, ordering_key }, index) => {
     if (Buffer.byteLength(data.text) > maxDataBytes) {
-      throw new Problem("WV-REQUEST-LIMIT", "Event data is larger than 1 MiB. Send a reference to it instead.", pathOf(index));
+      throw new Problem(
+        "WV-REQUEST-LIMIT",
+        "Event data is larger than 1 MiB. Send a reference to it instead.",
+        pathOf(index),
+      );
     }
     return { scope, type, data: data.text, idempotencyKey: idempotency_key, orderingKey: ordering_key };
   });
-  return (await services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({ id, deliveries }));
+  return (await services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({
+    id,
+    deliveries,
+  }));
 }
 
 function shown(event: StoredEvent): Answer<OutputOf<"readEvent">> {
   return { ...event, data: new RawJson(event.data) };
 }
 
-export const eventHandlers = {
+export const eventHandlers: Pick<Handlers, "emitEvent" | "emitEvents" | "listEvents" | "readEvent"> = {
   emitEvent: async (call) => found((await emit(call, [call.input], () => "/data"))[0], "event"),
 
-  emitEvents: async (call) => ({ events: await emit(call, call.input.events, (index) => `/events/${index}/data`) }),
+  emitEvents: async (call) => ({
+    events: await emit(call, call.input.events, (index) => `/events/${index}/data`),
+  }),
 
-  listEvents: async (call) => mapPage(await call.transact((tx) => listEvents(tx, call.scope, call.input)), shown),
+  listEvents: async (call) =>
+    mapPage(await call.transact((tx) => listEvents(tx, call.scope, call.input)), shown),
 
   async readEvent(call) {
     const id = call.idOf("event");
     call.require("event.read", [id]);
     return shown(found(await call.transact((tx) => findEvent(tx, call.scope, id)), "event"));
   },
-} satisfies Partial<Handlers>;
+};

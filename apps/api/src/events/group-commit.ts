@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Batcher } from "@weave-outbox/runtime";
-import { type AppendedEvent, commitEvents, type Database, databaseError, isLockFailure, isOutage, type NewEvent } from "@weave-outbox/store";
+import {
+  type AppendedEvent,
+  commitEvents,
+  type Database,
+  databaseError,
+  isLockFailure,
+  isOutage,
+  type NewEvent,
+} from "@weave-outbox/store";
 import pLimit, { type LimitFunction } from "p-limit";
 
 interface Request {
@@ -47,7 +55,10 @@ export class GroupCommit {
     const alone = pLimit(2);
     const together = new Batcher<Request>(async (requests) => {
       try {
-        const appended = await this.#commit(tenantId, requests.flatMap(({ events }) => events));
+        const appended = await this.#commit(
+          tenantId,
+          requests.flatMap(({ events }) => events),
+        );
         for (const { events, resolve } of requests) resolve(appended.splice(0, events.length));
       } catch (error) {
         // After an outage the group may have committed, so it must not be run again.

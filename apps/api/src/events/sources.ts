@@ -53,7 +53,10 @@ export const sourceHandlers = {
 
   createActivation: (call) =>
     commit(call, "activation.activate", async (tx) => {
-      const definition = found(await findDefinition(tx, call.scope, call.input.version_id), "published version");
+      const definition = found(
+        await findDefinition(tx, call.scope, call.input.version_id),
+        "published version",
+      );
       call.require("release.activate", [definition.id, definition.name]);
       return activate(tx, call.scope, definition);
     }),

@@ -1,4 +1,12 @@
-import { type Capability, covers, type Grant, type Operation, Problem, roleCapabilities, scopeNameSchema } from "@weave-outbox/core";
+import {
+  type Capability,
+  covers,
+  type Grant,
+  type Operation,
+  Problem,
+  roleCapabilities,
+  scopeNameSchema,
+} from "@weave-outbox/core";
 import { Batcher } from "@weave-outbox/runtime";
 import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
@@ -29,7 +37,10 @@ export class Authenticator {
     this.#batcher = new Batcher(async (lookups) => {
       this.#waiting.clear();
       try {
-        const callers = await authenticate(db, lookups.map(({ credential }) => credential));
+        const callers = await authenticate(
+          db,
+          lookups.map(({ credential }) => credential),
+        );
         for (const [index, { resolve }] of lookups.entries()) resolve(callers[index] ?? null);
       } catch (error) {
         for (const { reject } of lookups) reject(error);
@@ -42,7 +53,10 @@ export class Authenticator {
     const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     const caller = token && (await this.#lookUp(token, path));
     if (!caller) {
-      throw new Problem("WV-UNAUTHENTICATED", "Send Authorization: Bearer with an API token that has not expired or been revoked.");
+      throw new Problem(
+        "WV-UNAUTHENTICATED",
+        "Send Authorization: Bearer with an API token that has not expired or been revoked.",
+      );
     }
     const missing = parts.find(([part, id]) => path[part] !== undefined && caller.scope[id] === null)?.[0];
     // Only someone who could have used it learns that it does not exist.
@@ -61,7 +75,12 @@ export class Authenticator {
     if (!lookup) {
       // What cannot be a name, such as one with a NUL, must not reach the statement that others share.
       const named = (part?: string): string | undefined => scopeNameSchema.safeParse(part).data;
-      const credential = { token, tenant: named(tenant), project: named(project), environment: named(environment) };
+      const credential = {
+        token,
+        tenant: named(tenant),
+        project: named(project),
+        environment: named(environment),
+      };
       lookup = new Promise((resolve, reject) => this.#batcher.add({ credential, resolve, reject }));
       this.#waiting.set(key, lookup);
     }
@@ -72,5 +91,7 @@ export class Authenticator {
 function opens(grant: Grant, { capabilities, narrowed }: Operation, { scope }: Caller): boolean {
   const held: readonly Capability[] = roleCapabilities[grant.role];
   if (capabilities.length > 0 && !capabilities.some((capability) => held.includes(capability))) return false;
-  return narrowed ? covers(grant, scope) || covers(scope, grant) : covers(grant, scope) && grant.resources.length === 0;
+  return narrowed
+    ? covers(grant, scope) || covers(scope, grant)
+    : covers(grant, scope) && grant.resources.length === 0;
 }

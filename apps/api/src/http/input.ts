@@ -20,7 +20,8 @@ export function parseBody(body: Buffer | undefined): unknown {
 
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const parsed = schema.safeParse(input, {
-    error: (issue) => (issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined),
+    error: (issue) =>
+      issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined,
   });
   if (parsed.success) return parsed.data;
   const diagnostics = parsed.error.issues.flatMap(diagnose).slice(0, maxDiagnostics);
@@ -30,15 +31,22 @@ export function validate<Schema extends z.ZodType>(schema: Schema, input: unknow
 
 function diagnose(issue: z.core.$ZodIssue): Diagnostic[] {
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => ({ path: pointer([...issue.path, key]), message: "is not a field of this request" }));
+    return issue.keys.map((key) => ({
+      path: pointer([...issue.path, key]),
+      message: "is not a field of this request",
+    }));
   }
   // Where a request has several forms, its faults are those against the form that it comes closest to.
   if (issue.code === "invalid_union" && issue.path.length === 0) {
-    return issue.errors.map((issues) => issues.flatMap(diagnose)).sort((a, b) => a.length - b.length)[0] ?? [];
+    return (
+      issue.errors.map((issues) => issues.flatMap(diagnose)).sort((a, b) => a.length - b.length)[0] ?? []
+    );
   }
   return [{ path: pointer(issue.path), message: issue.message }];
 }
 
 function pointer(path: PropertyKey[]): string {
-  return path.map((key) => `/${String(key).slice(0, 100).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+  return path
+    .map((key) => `/${String(key).slice(0, 100).replaceAll("~", "~0").replaceAll("/", "~1")}`)
+    .join("");
 }

@@ -16,7 +16,8 @@ function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchem
     override: ({ jsonSchema }) => {
       // The format says it all, and answers may gain fields.
       if (jsonSchema.format) delete jsonSchema.pattern;
-      if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+      if (io === "output" && jsonSchema.additionalProperties === false)
+        delete jsonSchema.additionalProperties;
     },
   });
   return described;
@@ -24,7 +25,7 @@ function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchem
 
 function describe(name: OperationName): object {
   const [method, path] = routes[name];
-  const { summary, capabilities, input, output, status = 200 }: Operation = operations[name];
+  const { summary, capabilities, input, output, status }: Operation = operations[name];
   const inputSchema = input && jsonSchema(input, "input");
   const query = method === "GET" ? Object.entries(inputSchema?.properties ?? {}) : [];
   return {
@@ -35,9 +36,13 @@ function describe(name: OperationName): object {
       ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ $ref: `#/components/parameters/${name}` })),
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
     ],
-    ...(method !== "GET" && inputSchema && { requestBody: { content: { "application/json": { schema: inputSchema } } } }),
+    ...(method !== "GET" &&
+      inputSchema && { requestBody: { content: { "application/json": { schema: inputSchema } } } }),
     responses: {
-      [status]: { description: "Done.", content: { "application/json": { schema: jsonSchema(output, "output") } } },
+      [status ?? 200]: {
+        description: "Done.",
+        content: { "application/json": { schema: jsonSchema(output, "output") } },
+      },
       default: { $ref: "#/components/responses/problem" },
     },
   };
@@ -61,11 +66,16 @@ export function openApiDocument(): object {
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
       parameters: Object.fromEntries([
-        ...["tenant", "project", "environment"].map((name) => inPath(name, "Its id or, failing that, its name.")),
+        ...["tenant", "project", "environment"].map((name) =>
+          inPath(name, "Its id or, failing that, its name."),
+        ),
         inPath("id", "An id. A subscription or a connector also answers to its name."),
       ]),
       responses: {
-        problem: { description: "Refused.", content: { "application/problem+json": { schema: jsonSchema(problem, "output") } } },
+        problem: {
+          description: "Refused.",
+          content: { "application/problem+json": { schema: jsonSchema(problem, "output") } },
+        },
       },
     },
   };

@@ -21,7 +21,8 @@ export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Lo
 
 function problemFor(error: unknown, reply: FastifyReply): Problem {
   if (error instanceof Problem) return error;
-  if (error instanceof MissingKeyError) return new Problem("WV-UNAVAILABLE", `${error.message} Ask the operator to set it.`);
+  if (error instanceof MissingKeyError)
+    return new Problem("WV-UNAVAILABLE", `${error.message} Ask the operator to set it.`);
 
   const raised = databaseError(error);
   if (raised?.code === "WV409") {
@@ -30,12 +31,16 @@ function problemFor(error: unknown, reply: FastifyReply): Problem {
     const event = reply.request.routeOptions.url?.endsWith("/batch") ? `/events/${index}` : "";
     return new Problem("WV-IDEMPOTENCY-CONFLICT", message, `${event}/idempotency_key`);
   }
-  if (isLockFailure(error)) return new Problem("WV-UNAVAILABLE", "Another transaction holds a lock that this needs. Try again.");
+  if (isLockFailure(error))
+    return new Problem("WV-UNAVAILABLE", "Another transaction holds a lock that this needs. Try again.");
   if (isOutage(error)) return new Problem("WV-UNAVAILABLE", "The database is not answering. Try again.");
 
   const { statusCode = 500, code = "unreadable body" } = error as FastifyError;
   if (statusCode === 413) {
-    return new Problem("WV-REQUEST-LIMIT", `The body is over ${reply.request.routeOptions.bodyLimit} bytes. Send less at a time.`);
+    return new Problem(
+      "WV-REQUEST-LIMIT",
+      `The body is over ${reply.request.routeOptions.bodyLimit} bytes. Send less at a time.`,
+    );
   }
   if (statusCode < 500) return new Problem("WV-VALIDATION", `The HTTP request is malformed (${code}).`);
   return new Problem("WV-INTERNAL", "Something failed on our side. The server's log has this request's id.");

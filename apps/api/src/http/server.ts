@@ -1,5 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { maxDataBytes, type Operation, type OperationName, operations, Problem, routes } from "@weave-outbox/core";
+import {
+  maxDataBytes,
+  type Operation,
+  type OperationName,
+  operations,
+  Problem,
+  routes,
+} from "@weave-outbox/core";
 import { stringifyKeepingData } from "@weave-outbox/core/json";
 import type { ServiceContext } from "@weave-outbox/runtime";
 import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
@@ -77,7 +84,15 @@ export function createServer(
       const caller = await authenticator.admit(request.headers.authorization, params, operation);
       if (params.id?.includes("\0")) throw new Problem("WV-NOT-FOUND", "There is nothing by that name.");
       const run = (input: unknown): Promise<unknown> =>
-        handle(new Call(services, caller, operation.input && validate(operation.input, input), params.id ?? "", request.id));
+        handle(
+          new Call(
+            services,
+            caller,
+            operation.input && validate(operation.input, input),
+            params.id ?? "",
+            request.id,
+          ),
+        );
       if (method === "GET" || !operation.input) return run(request.query);
       const length = request.headers["content-length"];
       return pendingBytes.holding(Math.min(Number(length ?? bodyLimit), bodyLimit), async () =>

@@ -33,7 +33,10 @@ function shownBinding(binding: SourceBinding): Answer<OutputOf<"readSourceBindin
 
 async function bindingInPath(call: Call<EnvironmentScope>, tx: Transaction): Promise<SourceBinding> {
   const query = { limit: 1, id: call.idOf("source binding") };
-  return found((await listBindings(tx, call.scope, call.resourcesWith("connection.manage"), query)).items[0], "source binding");
+  return found(
+    (await listBindings(tx, call.scope, call.resourcesWith("connection.manage"), query)).items[0],
+    "source binding",
+  );
 }
 
 export const connectionHandlers = {
@@ -54,11 +57,22 @@ export const connectionHandlers = {
         throw new Problem("WV-CONNECTION", message, "/connector_version_id");
       }
       if ((config.auth === "bearer") !== (secretRef.token !== undefined)) {
-        throw new Problem("WV-CONNECTION", "Auth bearer takes a handle in secretRef.token, and auth none takes none.", "/secretRef");
+        throw new Problem(
+          "WV-CONNECTION",
+          "Auth bearer takes a handle in secretRef.token, and auth none takes none.",
+          "/secretRef",
+        );
       }
       const { scopeName } = call.caller;
       // The handle is not repeated: someone may have put the secret itself there.
-      if (secretRef.token && !findSecretGrant(call.services.settings.secretGrants, { ...call.scope, name: scopeName }, secretRef.token)) {
+      if (
+        secretRef.token &&
+        !findSecretGrant(
+          call.services.settings.secretGrants,
+          { ...call.scope, name: scopeName },
+          secretRef.token,
+        )
+      ) {
         const message = `That handle is not granted to ${scopeName}. Ask the operator to add it to WEAVE_SECRET_GRANTS.`;
         throw new Problem("WV-CONNECTION", message, "/secretRef/token");
       }
@@ -78,18 +92,27 @@ export const connectionHandlers = {
 
   async listConnections(call) {
     const resources = call.resourcesWith("connection.manage");
-    return mapPage(await call.transact((tx) => listConnections(tx, call.scope, resources, call.input)), shownConnection);
+    return mapPage(
+      await call.transact((tx) => listConnections(tx, call.scope, resources, call.input)),
+      shownConnection,
+    );
   },
 
   async readConnection(call) {
-    const connection = found(await call.transact((tx) => findConnection(tx, call.scope, call.idOf("connection"))), "connection");
+    const connection = found(
+      await call.transact((tx) => findConnection(tx, call.scope, call.idOf("connection"))),
+      "connection",
+    );
     call.require("connection.manage", [connection.id, connection.name]);
     return shownConnection(connection);
   },
 
   async listSourceBindings(call) {
     const resources = call.resourcesWith("connection.manage");
-    return mapPage(await call.transact((tx) => listBindings(tx, call.scope, resources, call.input)), shownBinding);
+    return mapPage(
+      await call.transact((tx) => listBindings(tx, call.scope, resources, call.input)),
+      shownBinding,
+    );
   },
 
   readSourceBinding: async (call) => shownBinding(await call.transact((tx) => bindingInPath(call, tx))),
@@ -97,7 +120,8 @@ export const connectionHandlers = {
   revokeSourceBinding: (call) =>
     call.transact(async (tx) => {
       const { id, subscription_id } = await bindingInPath(call, tx);
-      if (await revokeBinding(tx, call.scope, id)) await call.audit(tx, "source_binding.revoke", id, { subscription_id });
+      if (await revokeBinding(tx, call.scope, id))
+        await call.audit(tx, "source_binding.revoke", id, { subscription_id });
       return shownBinding(await bindingInPath(call, tx));
     }),
 } satisfies Partial<Handlers>;

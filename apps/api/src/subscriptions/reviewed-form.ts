@@ -10,7 +10,11 @@ interface Route {
 }
 
 /** Saves a revision on a reviewed connection, pinned to the caller. */
-export async function saveOnConnection(save: Save, options: Options, { connectionId, signingSlot, path }: Route): Promise<Subscription> {
+export async function saveOnConnection(
+  save: Save,
+  options: Options,
+  { connectionId, signingSlot, path }: Route,
+): Promise<Subscription> {
   const { call, tx, scope, destinationId } = save;
   const connection = found(await findConnection(tx, scope, connectionId), "connection revision");
   const subject = { scope, name: options.name, destinationId, connectionId, connectionName: connection.name };
@@ -21,13 +25,25 @@ export async function saveOnConnection(save: Save, options: Options, { connectio
     throw misconfigured("The connection is not a weave-http@1.0.0 revision. Create one on that connector.");
   }
   if (!Object.hasOwn(connection.secret_ref, signingSlot)) {
-    throw misconfigured('signing_slot is not one of the connection\'s secret slots. Use "token", on a bearer connection.', "/signing_slot");
+    throw misconfigured(
+      'signing_slot is not one of the connection\'s secret slots. Use "token", on a bearer connection.',
+      "/signing_slot",
+    );
   }
   if (!connection.allowed_destinations.includes(connection.base_url)) {
-    throw misconfigured("The connection's baseUrl origin is missing from its allowed_destinations. Create a revision that lists it.");
+    throw misconfigured(
+      "The connection's baseUrl origin is missing from its allowed_destinations. Create a revision that lists it.",
+    );
   }
   const principal_id = call.caller.principalId;
-  return finishSave(save, { ...options, connection_id: connectionId, principal_id, signing_slot: signingSlot, url: null, path });
+  return finishSave(save, {
+    ...options,
+    connection_id: connectionId,
+    principal_id,
+    signing_slot: signingSlot,
+    url: null,
+    path,
+  });
 }
 
 function misconfigured(message: string, path = "/connection_revision_id"): Problem {

@@ -1,22 +1,42 @@
 import { type Capability, can, found, missingReadAuthority, type OutputOf } from "@weave-outbox/core";
-import { type DestinationKey, findSubscription, resourceNamesOf, type Subscription, scopeOf, type Transaction } from "@weave-outbox/store";
+import {
+  type DestinationKey,
+  findSubscription,
+  resourceNamesOf,
+  type Subscription,
+  scopeOf,
+  type Transaction,
+} from "@weave-outbox/store";
 import { type Answer, type Call, forbidden } from "../call.ts";
 
 /** The revision that the path names, if the caller has any of these capabilities on it. */
-export async function subscriptionInPath(call: Call, tx: Transaction, ...anyOf: Capability[]): Promise<Subscription> {
+export async function subscriptionInPath(
+  call: Call,
+  tx: Transaction,
+  ...anyOf: Capability[]
+): Promise<Subscription> {
   const subscription = found(await findSubscription(tx, call.scope, call.reference), "subscription");
   const names = resourceNamesOf(subscription);
-  if (!anyOf.some((capability) => can(call.caller.grants, capability, call.scope, names))) throw forbidden(anyOf, "or");
+  if (!anyOf.some((capability) => can(call.caller.grants, capability, call.scope, names)))
+    throw forbidden(anyOf, "or");
   return subscription;
 }
 
 /** The same, for what belongs to the destination: an earlier revision's id stands for the current one. */
-export async function currentInPath(call: Call, tx: Transaction, ...anyOf: Capability[]): Promise<Subscription> {
+export async function currentInPath(
+  call: Call,
+  tx: Transaction,
+  ...anyOf: Capability[]
+): Promise<Subscription> {
   const named = await subscriptionInPath(call, tx, ...anyOf);
   return named.current ? named : found(await findSubscription(tx, call.scope, named.name), "subscription");
 }
 
-export function requireReadAuthority(call: Call, subscription: Pick<Subscription, "tenant_id" | "project_id" | "environment_id">, eventTypes: string[]): void {
+export function requireReadAuthority(
+  call: Call,
+  subscription: Pick<Subscription, "tenant_id" | "project_id" | "environment_id">,
+  eventTypes: string[],
+): void {
   const missing = missingReadAuthority(call.caller.grants, scopeOf(subscription), eventTypes);
   if (missing.length > 0) throw forbidden(missing);
 }

@@ -29,19 +29,39 @@ export interface Save {
 
 export type Options = Omit<RevisionTerms, "connection_id" | "principal_id" | "signing_slot" | "url" | "path">;
 
-export async function beginSave(call: Call, tx: Transaction, lock: TakeFanOutLock, scope: EnvironmentScope, name: string): Promise<Save> {
+export async function beginSave(
+  call: Call,
+  tx: Transaction,
+  lock: TakeFanOutLock,
+  scope: EnvironmentScope,
+  name: string,
+): Promise<Save> {
   await lock(scope.projectId);
   const earlier = await revisionsNamed(tx, scope, name);
   const current = earlier.at(-1);
   if (current) call.require("subscription.manage", resourceNamesOf(current), scope);
-  return { call, tx, scope, earlier, destinationId: current?.destination_id ?? (await createDestination(tx, scope, name)) };
+  return {
+    call,
+    tx,
+    scope,
+    earlier,
+    destinationId: current?.destination_id ?? (await createDestination(tx, scope, name)),
+  };
 }
 
 /** A request's options, with the defaults of its form. */
-export function optionsOf(request: ParsedInputOf<"saveSubscription">, defaultFormat: FormatName, defaultStatuses: number[] | null): Options {
+export function optionsOf(
+  request: ParsedInputOf<"saveSubscription">,
+  defaultFormat: FormatName,
+  defaultStatuses: number[] | null,
+): Options {
   const { name, event_types, format = defaultFormat, envelope = true, header_prefix = "webhook" } = request;
   if (format !== "standard" && (!envelope || header_prefix !== "webhook")) {
-    throw new Problem("WV-VALIDATION", "envelope and header_prefix apply only to format standard.", envelope ? "/header_prefix" : "/envelope");
+    throw new Problem(
+      "WV-VALIDATION",
+      "envelope and header_prefix apply only to format standard.",
+      envelope ? "/header_prefix" : "/envelope",
+    );
   }
   return {
     name,
@@ -68,11 +88,18 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
   const current = earlier.at(-1);
   // Earlier revisions' events can be moved or replayed to this one, so it exports them too.
   if (current && (terms.url !== null || leavesUrl(save, terms.url))) {
-    requireReadAuthority(call, current, earlier.flatMap(({ event_types }) => event_types));
+    requireReadAuthority(
+      call,
+      current,
+      earlier.flatMap(({ event_types }) => event_types),
+    );
   }
   const limit = call.services.settings.maxActiveSubscriptions;
   if (!current?.active && (await countOtherActive(tx, scope, destinationId)) >= limit) {
-    throw new Problem("WV-SUBSCRIPTION-LIMIT", `This project has ${limit} active subscriptions, its limit. Disable one first.`);
+    throw new Problem(
+      "WV-SUBSCRIPTION-LIMIT",
+      `This project has ${limit} active subscriptions, its limit. Disable one first.`,
+    );
   }
   if (current && leavesUrl(save, terms.url)) {
     await revokeUrlBindings(tx, scope, destinationId, true);

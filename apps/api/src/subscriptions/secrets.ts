@@ -1,7 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { type OutputOf, Problem } from "@weave-outbox/core";
 import { type FormatName, secretFromBytes, wireFormats } from "@weave-outbox/core/wire";
-import { type DestinationKey, type StoredSecret, type Subscription, secretsInForce, storeSecret, type Transaction } from "@weave-outbox/store";
+import {
+  type DestinationKey,
+  type StoredSecret,
+  type Subscription,
+  secretsInForce,
+  storeSecret,
+  type Transaction,
+} from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
 import { currentInPath, destinationOf } from "./revision-access.ts";
 
@@ -43,16 +50,26 @@ export function sealSecret(
 async function madeByUrl(call: Call, tx: Transaction): Promise<Subscription> {
   const subscription = await currentInPath(call, tx, "subscription.manage");
   if (subscription.url !== null) return subscription;
-  throw new Problem("WV-CONNECTION", "This subscription signs with its connection's handle, whose value the operator holds and rotates.");
+  throw new Problem(
+    "WV-CONNECTION",
+    "This subscription signs with its connection's handle, whose value the operator holds and rotates.",
+  );
 }
 
-async function revealed(call: Call, tx: Transaction, subscription: Subscription): Promise<Answer<OutputOf<"revealSecret">>> {
+async function revealed(
+  call: Call,
+  tx: Transaction,
+  subscription: Subscription,
+): Promise<Answer<OutputOf<"revealSecret">>> {
   const secrets = await openSecrets(call, tx, destinationOf(subscription), "signing");
   const current = secrets.findLast(({ retiresAt }) => retiresAt === null);
-  if (!current) throw new Problem("WV-CONNECTION", "This subscription's secret was lost with a master key. Rotate it.");
+  if (!current)
+    throw new Problem("WV-CONNECTION", "This subscription's secret was lost with a master key. Rotate it.");
   return {
     secret: current.value,
-    previous: secrets.flatMap(({ value, retiresAt }) => (retiresAt ? [{ secret: value, expires_at: retiresAt }] : [])),
+    previous: secrets.flatMap(({ value, retiresAt }) =>
+      retiresAt ? [{ secret: value, expires_at: retiresAt }] : [],
+    ),
   };
 }
 
@@ -71,8 +88,19 @@ export const secretHandlers = {
       const { secret = newSecret(), overlap_seconds, expire_previous } = call.input;
       const subscription = await madeByUrl(call, tx);
       requireUsableSecret(secret, subscription.format);
-      await sealSecret(call, tx, destinationOf(subscription), "signing", secret, expire_previous ? null : overlap_seconds);
-      await call.audit(tx, "subscription.secret.rotate", subscription.id, { name: subscription.name, overlap_seconds, expire_previous });
+      await sealSecret(
+        call,
+        tx,
+        destinationOf(subscription),
+        "signing",
+        secret,
+        expire_previous ? null : overlap_seconds,
+      );
+      await call.audit(tx, "subscription.secret.rotate", subscription.id, {
+        name: subscription.name,
+        overlap_seconds,
+        expire_previous,
+      });
       const secrets = await revealed(call, tx, subscription);
       if (secrets.previous.length < maxSecretsInForce) return secrets;
       const message = `${maxSecretsInForce} secrets are in force already. Wait for an overlap to end, or set expire_previous.`;

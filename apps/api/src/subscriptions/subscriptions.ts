@@ -29,11 +29,16 @@ export async function afterSave({ services }: Call, saved: Subscription): Promis
   services.wake();
 }
 
-async function switchPause(call: Call<EnvironmentScope>, paused: boolean): Promise<Answer<OutputOf<"readSubscription">>> {
+async function switchPause(
+  call: Call<EnvironmentScope>,
+  paused: boolean,
+): Promise<Answer<OutputOf<"readSubscription">>> {
   const subscription = await call.transact(async (tx) => {
     const current = await currentInPath(call, tx, "subscription.manage");
     await setPaused(tx, destinationOf(current), paused);
-    await call.audit(tx, paused ? "subscription.pause" : "subscription.resume", current.id, { name: current.name });
+    await call.audit(tx, paused ? "subscription.pause" : "subscription.resume", current.id, {
+      name: current.name,
+    });
     return current;
   });
   call.services.wake();
@@ -42,7 +47,10 @@ async function switchPause(call: Call<EnvironmentScope>, paused: boolean): Promi
 
 function listHealth(call: Call<TenantScope, PageRequest>): Promise<OutputOf<"listSubscriptionHealth">> {
   return call.transact(async (tx) => {
-    const page = await listSubscriptions(tx, call.scope, call.resourcesWith(...readers), { ...call.input, onlyCurrent: true });
+    const page = await listSubscriptions(tx, call.scope, call.resourcesWith(...readers), {
+      ...call.input,
+      onlyCurrent: true,
+    });
     return { ...page, items: await healthOf(tx, call.scope.tenantId, page.items) };
   });
 }
@@ -50,22 +58,37 @@ function listHealth(call: Call<TenantScope, PageRequest>): Promise<OutputOf<"lis
 export const subscriptionHandlers = {
   async saveSubscription(call) {
     const { input, scope } = call;
-    const { subscription, secret } = await retryingLocks(call.services.db, scope.tenantId, async (tx, lock) => {
-      const save = await beginSave(call, tx, lock, scope, input.name);
-      if ("url" in input) return saveByUrl(save, input);
-      const route = { connectionId: input.connection_revision_id, signingSlot: input.signing_slot, path: input.path };
-      return { subscription: await saveOnConnection(save, optionsOf(input, "weave", [200, 202, 204]), route), secret: undefined };
-    });
+    const { subscription, secret } = await retryingLocks(
+      call.services.db,
+      scope.tenantId,
+      async (tx, lock) => {
+        const save = await beginSave(call, tx, lock, scope, input.name);
+        if ("url" in input) return saveByUrl(save, input);
+        const route = {
+          connectionId: input.connection_revision_id,
+          signingSlot: input.signing_slot,
+          path: input.path,
+        };
+        return {
+          subscription: await saveOnConnection(save, optionsOf(input, "weave", [200, 202, 204]), route),
+          secret: undefined,
+        };
+      },
+    );
     await afterSave(call, subscription);
     return { ...shownSubscription(subscription), secret };
   },
 
   async listSubscriptions(call) {
     const resources = call.resourcesWith(...readers);
-    return mapPage(await call.transact((tx) => listSubscriptions(tx, call.scope, resources, call.input)), shownSubscription);
+    return mapPage(
+      await call.transact((tx) => listSubscriptions(tx, call.scope, resources, call.input)),
+      shownSubscription,
+    );
   },
 
-  readSubscription: async (call) => shownSubscription(await call.transact((tx) => subscriptionInPath(call, tx, ...readers))),
+  readSubscription: async (call) =>
+    shownSubscription(await call.transact((tx) => subscriptionInPath(call, tx, ...readers))),
 
   disableSubscription: (call) =>
     retryingLocks(call.services.db, call.scope.tenantId, async (tx, lock) => {
@@ -86,7 +109,8 @@ export const subscriptionHandlers = {
   async testSubscription(call) {
     const { id, deliveries, hint } = await call.transact(async (tx) => {
       const { id, name, active, destination_id } = await currentInPath(call, tx, "subscription.manage");
-      if (!active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
+      if (!active)
+        throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
       await call.audit(tx, "subscription.test", id, { name });
       const event = { scope: call.scope, type: "weave.test", data: JSON.stringify({ subscription: name }) };
       return appendEvent(tx, event, { onlyDestinationId: destination_id });
@@ -97,7 +121,9 @@ export const subscriptionHandlers = {
 
   readSubscriptionHealth: (call) =>
     call.transact(async (tx) => {
-      const [health] = await healthOf(tx, call.scope.tenantId, [await subscriptionInPath(call, tx, ...readers)]);
+      const [health] = await healthOf(tx, call.scope.tenantId, [
+        await subscriptionInPath(call, tx, ...readers),
+      ]);
       return found(health, "subscription");
     }),
 

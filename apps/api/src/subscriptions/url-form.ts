@@ -32,18 +32,27 @@ export async function saveByUrl(
   const held = current ? await openSecrets(call, tx, key, "signing") : [];
   const heldSecret = held.findLast(({ retiresAt }) => retiresAt === null)?.value;
   const secret = request.secret ?? heldSecret ?? newSecret();
-  for (const value of secret === heldSecret ? held.map((kept) => kept.value) : [secret]) requireUsableSecret(value, options.format);
+  for (const value of secret === heldSecret ? held.map((kept) => kept.value) : [secret])
+    requireUsableSecret(value, options.format);
   if (secret !== heldSecret) await sealSecret(call, tx, key, "signing", secret);
 
   const headers = request.headers && JSON.stringify(request.headers);
   const heldHeaders = current && (await openSecrets(call, tx, key, "headers")).at(-1)?.value;
   const headersChange = headers !== undefined && headers !== heldHeaders;
   if (headersChange) await sealSecret(call, tx, key, "headers", headers);
-  if (options.format === "weave" && Object.keys(JSON.parse(headers ?? heldHeaders ?? "{}")).some((header) => /^authorization$/i.test(header))) {
-    throw new Problem("WV-VALIDATION", "Format weave sends its own Authorization header. Use another header or format.", "/headers");
+  if (
+    options.format === "weave" &&
+    Object.keys(JSON.parse(headers ?? heldHeaders ?? "{}")).some((header) => /^authorization$/i.test(header))
+  ) {
+    throw new Problem(
+      "WV-VALIDATION",
+      "Format weave sends its own Authorization header. Use another header or format.",
+      "/headers",
+    );
   }
 
-  const isUnchanged = secret === heldSecret && !headersChange && isDeepStrictEqual(current, { ...current, ...options, url });
+  const isUnchanged =
+    secret === heldSecret && !headersChange && isDeepStrictEqual(current, { ...current, ...options, url });
   if (current && unlessUnchanged && isUnchanged) return { subscription: current, secret };
 
   const { origin } = new URL(url);
@@ -57,7 +66,10 @@ export async function saveByUrl(
     principal_id: scope.environmentId,
   });
   const route = { connection_id: connection.id, signing_slot: null, url, path: requestTarget(url) };
-  return { subscription: await finishSave(save, { ...options, ...route, principal_id: scope.environmentId }), secret };
+  return {
+    subscription: await finishSave(save, { ...options, ...route, principal_id: scope.environmentId }),
+    secret,
+  };
 }
 
 /** Refuses what could never be sent to. A name is judged at each send, by what it resolves to then. */
@@ -65,6 +77,7 @@ function requireReachable({ protocol, hostname }: URL, { urlPolicy, settings }: 
   const host = hostname.replace(/^\[|\]$/g, "");
   const secure = protocol === "https:";
   if (isIP(host) ? urlPolicy.permits(host, secure) : secure || settings.urlPrivateNetworks.length > 0) return;
-  const message = "The URL must be https, to a public address, unless the operator lists its network in WEAVE_URL_PRIVATE_NETWORKS.";
+  const message =
+    "The URL must be https, to a public address, unless the operator lists its network in WEAVE_URL_PRIVATE_NETWORKS.";
   throw new Problem("WV-VALIDATION", message, "/url");
 }
