@@ -37,14 +37,17 @@ language sql stable as $$
   limit p_limit
 $$;
 
+-- `wait_ms` is when to ask again, or null if there is no need.
+create type weave.admission as (admitted tid[], wait_ms float8);
+
 -- Chooses what a destination under flow control may send now: its pause, breaker, rate limit and order
--- all apply here, under the flow's row lock. `wait_ms` is when to ask again, or null if there is no need.
+-- all apply here, under the flow's row lock.
 create function weave.admit(
-  p_tenant uuid, p_environment uuid, p_destination uuid, p_wanted integer, p_pauses tstzmultirange,
-  out admitted tid[], out wait_ms float8
-)
+  p_tenant uuid, p_environment uuid, p_destination uuid, p_wanted integer, p_pauses tstzmultirange
+) returns weave.admission
 language plpgsql as $$
 declare
+  v_admitted tid[];
   v_flow weave.flows;
   v_now timestamptz;
   v_permitted integer := p_wanted;
@@ -58,24 +61,22 @@ begin
   where (tenant_id, environment_id, destination_id) = (p_tenant, p_environment, p_destination)
   for no key update skip locked;
   if not found then
-    wait_ms := 2;
-    return;
+    return (null::tid[], 2::float8);
   elsif v_flow.pause_reason is not null then
-    return;
+    return null;
   end if;
   v_now := clock_timestamp();
 
   -- Deliveries past their give-up point are parked unsent, so nothing needs to hold them back.
-  admitted := array(
+  v_admitted := array(
     select location from weave.ready_deliveries(v_flow, null, p_wanted, p_pauses) where give_up_at <= now()
   );
-  if cardinality(admitted) > 0 then
-    wait_ms := 0;
-    return;
+  if cardinality(v_admitted) > 0 then
+    return (v_admitted, 0::float8);
   end if;
 
   if v_flow.probe_at > v_now then
-    return;
+    return null;
   elsif v_flow.probe_at is not null then
     v_permitted := 1;
     v_after := v_flow.last_probe_id;
@@ -89,8 +90,7 @@ begin
     );
     v_permitted := least(v_permitted, floor(date_part('epoch', v_now - v_spent_until) * v_flow.rate_limit_per_second));
     if v_permitted < 1 then
-      wait_ms := 1000 * (1 / v_flow.rate_limit_per_second - date_part('epoch', v_now - v_spent_until));
-      return;
+      return (null::tid[], 1000 * (1 / v_flow.rate_limit_per_second - date_part('epoch', v_now - v_spent_until)));
     end if;
   end if;
 
@@ -119,26 +119,27 @@ begin
     where q.ctid = e.location and e.behind
   )
   select array_agg(location), (array_agg(delivery_id))[1], (select count(*) from examined)
-  into admitted, v_last, v_examined
+  into v_admitted, v_last, v_examined
   from (select * from examined where not behind limit v_permitted) heads;
-
-  if v_examined = v_permitted + v_lookahead or cardinality(admitted) = v_permitted or v_after is not null then
-    wait_ms := 0;
-  end if;
 
   if v_flow.probe_at is not null or v_flow.rate_limit_per_second is not null then
     update weave.flows
     set rate_spent_until = coalesce(
-          v_spent_until + make_interval(secs => cardinality(admitted) / rate_limit_per_second), rate_spent_until
+          v_spent_until + make_interval(secs => cardinality(v_admitted) / rate_limit_per_second), rate_spent_until
         ),
         -- Each probe takes the delivery after the last, so that one bad event cannot keep the breaker open.
         last_probe_id = v_last,
         probe_at = case
-          when probe_at is null or admitted is null then probe_at
+          when probe_at is null or v_admitted is null then probe_at
           else v_now + least(greatest((v_now - failing_since) / 2, '1 second'), '1 minute')
         end
     where (tenant_id, environment_id, destination_id) = (p_tenant, p_environment, p_destination);
   end if;
+
+  return (v_admitted, case
+    when v_examined = v_permitted + v_lookahead or cardinality(v_admitted) = v_permitted or v_after is not null
+    then 0::float8
+  end);
 end $$;
 
 -- All that sending to a subscription revision takes, with its authority as of now.

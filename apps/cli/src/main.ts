@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
 import { reportFailure } from "./failure.ts";
+import { registerProcessCommands } from "./processes/index.ts";
 
 const program = new Command("weave")
   .description("Webhook delivery that needs only PostgreSQL")
@@ -9,6 +10,7 @@ const program = new Command("weave")
   .showHelpAfterError("Add --help for usage.")
   .exitOverride();
 
+registerProcessCommands(program);
 registerRemoteCommands(program);
 
 let chosen = program;

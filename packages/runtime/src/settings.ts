@@ -1,7 +1,9 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 
-export class SettingError extends Error {}
+export class SettingError extends Error {
+  override readonly name = "SettingError";
+}
 
 const whole = (min: number, max: number, fallback: number): z.ZodDefault<z.ZodCoercedNumber> => {
   const error = `must be a whole number from ${min} to ${max}`;

@@ -6,7 +6,9 @@ import type { Database } from "./database.ts";
 
 export type SchemaState = "current" | "behind" | "missing";
 
-export class MigrationError extends Error {}
+export class MigrationError extends Error {
+  override readonly name = "MigrationError";
+}
 
 // The build copies migrations/ beside this module.
 const folder = new URL("./migrations/", import.meta.url);

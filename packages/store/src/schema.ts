@@ -109,7 +109,7 @@ export const subscriptions = weave.table("subscriptions", {
   destination_id: uuid().notNull(),
   revision: integer().notNull(),
   connection_id: uuid().notNull(),
-  binding_id: id,
+  binding_id: uuid().notNull().default(sql`weave.time_ordered_id()`),
   principal_id: uuid().notNull(),
   signing_slot: text(),
   url: text(),

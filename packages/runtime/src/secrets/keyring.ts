@@ -14,7 +14,9 @@ export interface SecretBinding {
   purpose: "signing" | "headers";
 }
 
-export class MissingKeyError extends Error {}
+export class MissingKeyError extends Error {
+  override readonly name = "MissingKeyError";
+}
 
 const cipher = "aes-256-gcm";
 const nonceBytes = 12;

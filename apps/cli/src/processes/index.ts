@@ -1,0 +1,61 @@
+import { type Command, Option } from "commander";
+
+// Each action loads its own modules, so that `weave --help` loads none of the server.
+const daemons = (): Promise<typeof import("./daemons.ts")> => import("./daemons.ts");
+const database = (): Promise<typeof import("./database.ts")> => import("./database.ts");
+const keys = (): Promise<typeof import("./keys.ts")> => import("./keys.ts");
+
+export function registerProcessCommands(program: Command): void {
+  const command = (name: string, description: string, example: string, parent = program): Command =>
+    parent
+      .command(name)
+      .description(description)
+      .helpGroup(parent === program ? "Run the service:" : "Commands:")
+      .addHelpText(
+        "after",
+        `\nSettings come from WEAVE_* variables: see docs/settings.md.\n\nExample:\n  ${example}`,
+      );
+  const url = "WEAVE_DATABASE_URL=postgres://localhost/shop";
+
+  command("migrate", "Create or upgrade the weave schema", `${url} weave migrate`).action(async () =>
+    (await database()).runMigrate(),
+  );
+  command(
+    "bootstrap",
+    "Create a scope and a principal with every role, and issue its token",
+    `${url} weave bootstrap --scope acme/shop/live`,
+  )
+    .option("--scope <tenant/project/environment>", "the names to create", "default/default/default")
+    .addOption(
+      new Option("--output <format>", "how to print the result").choices(["table", "json"]).default("table"),
+    )
+    .action(async (options) => (await database()).runBootstrap(options));
+  command("api", "Serve the HTTP API alone", `${url} weave api`).action(async () =>
+    (await daemons()).runDaemon("api"),
+  );
+  command("dispatcher", "Send deliveries", `${url} weave dispatcher`).action(async () =>
+    (await daemons()).runDaemon("dispatcher"),
+  );
+  command("serve", "Run the API and the dispatcher in one process", `${url} weave serve`).action(async () =>
+    (await daemons()).runDaemon("serve"),
+  );
+
+  const family = program
+    .command("keys")
+    .description("Rotate or give up a master key")
+    .helpGroup("Run the service:");
+  command(
+    "rewrap",
+    "Move every stored secret to the first master key",
+    `${url} WEAVE_MASTER_KEY=$NEW,$OLD weave keys rewrap`,
+    family,
+  ).action(async () => (await keys()).rewrap());
+  command(
+    "forget",
+    "Delete the secrets of a lost master key, and pause their subscriptions",
+    `${url} weave keys forget 3f9a01c2d4e5`,
+    family,
+  )
+    .argument("<key-id>", "the id that the dispatcher reports as missing")
+    .action(async (keyId) => (await keys()).forget(keyId));
+}

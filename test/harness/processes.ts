@@ -1,0 +1,74 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { eventually } from "./eventually.ts";
+
+export const weaveBin = fileURLToPath(new URL("../../apps/cli/bin/weave.cjs", import.meta.url));
+
+const running = new Set();
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+function spawnWeave(args, env, cwd?) {
+  // The developer's own settings must not reach the processes under test.
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("WEAVE_"));
+  const child = spawn(process.execPath, [weaveBin, ...args], {
+    cwd,
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  running.add(child);
+  const printed = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      printed[stream] += text;
+    });
+  }
+  const exited = once(child, "close").then(([status]) => {
+    running.delete(child);
+    return status;
+  });
+  return { child, printed, exited };
+}
+
+/** Runs the built CLI to its end. */
+export async function runWeave(args, { env = {}, stdin = "", cwd = undefined } = {}) {
+  const { child, printed, exited } = spawnWeave(args, env, cwd);
+  child.stdin.on("error", () => {}).end(stdin);
+  return { status: await exited, ...printed };
+}
+
+/** Starts `weave api`, `dispatcher` or `serve` on free ports, and waits until it has started. */
+export async function startWeave(command, env) {
+  const { child, printed, exited } = spawnWeave([command], {
+    WEAVE_PORT: "0",
+    WEAVE_METRICS_PORT: "0",
+    ...env,
+  });
+  const output = () => printed.stdout + printed.stderr;
+  // Shown only beside a test that fails.
+  child.stdout.on("data", (text) => text.includes('"level":"error"') && console.error(text));
+  child.stderr.on("data", console.error);
+  await eventually(() => child.exitCode !== null || output().includes('"started"'), { timeoutMs: 40_000 });
+  if (child.exitCode !== null) throw new Error(`weave ${command} exited:\n${output()}`);
+  const metricsUrl = `http://127.0.0.1:${/"metrics_port":(\d+)/.exec(output())[1]}`;
+  const end = (signal) => {
+    child.kill(signal);
+    return exited;
+  };
+  return {
+    pid: child.pid,
+    url: /"url":"([^"]+)"/.exec(output())?.[1],
+    metricsUrl,
+    output,
+    exited,
+    signal: (name) => child.kill(name),
+    stop: () => end("SIGTERM"),
+    kill: () => end("SIGKILL"),
+    /** The value of one sample, such as `weave_attempts_total{outcome="ACK"}`, or 0. */
+    async metric(sample) {
+      const lines = (await (await fetch(`${metricsUrl}/metrics`)).text()).split("\n");
+      return Number(lines.find((line) => line.startsWith(`${sample} `))?.slice(sample.length) ?? 0);
+    },
+  };
+}
