@@ -1,0 +1,74 @@
+// What every peer does with a job: the dispatcher's own rendering, signing and transport.
+import { randomUUID } from "node:crypto";
+import { wireFormats } from "@weave-outbox/core/wire";
+import { Transport } from "@weave-outbox/dispatcher";
+import { AddressPolicy, Batcher } from "@weave-outbox/runtime";
+
+const options = { envelope: true, headerPrefix: "webhook" };
+const sign = wireFormats.weave.signer([process.env.SECRET], options);
+const transport = new Transport(new AddressPolicy(["127.0.0.0/8"]), 10_000);
+const scope = {
+  tenantId: randomUUID(),
+  projectId: randomUUID(),
+  environmentId: randomUUID(),
+  resourceId: null,
+};
+
+/** Answers the attempt, as a history table would hold it. */
+export async function send({ id, type, emittedAt, data }) {
+  const event = { id, type, emittedAt, data, ...scope };
+  const body = Buffer.from(wireFormats.weave.render(event, options));
+  const startedAt = Date.now();
+  const headers = sign(
+    { event, deliveryId: id, attemptId: id, nowSeconds: Math.floor(startedAt / 1000) },
+    body,
+  );
+  const result = await transport.post({
+    origin: process.env.ORIGIN,
+    path: "/hook",
+    headers,
+    body,
+    timeoutMs: 30_000,
+  });
+  if (result.status !== 204) throw new Error(`The receiver did not acknowledge: ${JSON.stringify(result)}`);
+  return { id, status: result.status, durationMs: Date.now() - startedAt };
+}
+
+/** Calls `work` for every item, this many at once. */
+export function inParallel(items, concurrency, work) {
+  const queue = items.values();
+  const worker = async () => {
+    for (const item of queue) await work(item);
+  };
+  return Promise.all(Array.from({ length: concurrency }, worker));
+}
+
+export function insertAttempts(pool, attempts) {
+  return pool.query({
+    name: "attempts",
+    text: "insert into attempts (delivery_id, http_status, duration_ms) select * from unnest($1::uuid[], $2::int[], $3::int[])",
+    values: [
+      attempts.map(({ id }) => id),
+      attempts.map(({ status }) => status),
+      attempts.map(({ durationMs }) => durationMs),
+    ],
+  });
+}
+
+/** A function that resolves once an attempt is recorded: not at all, by the row, or with those that gather meanwhile. */
+export function recorder(pool, history) {
+  if (history === "none") return () => {};
+  if (history === "row") {
+    const text = "insert into attempts (delivery_id, http_status, duration_ms) values ($1, $2, $3)";
+    return ({ id, status, durationMs }) =>
+      pool.query({ name: "attempt", text, values: [id, status, durationMs] });
+  }
+  const batcher = new Batcher(async (waiting) => {
+    await insertAttempts(
+      pool,
+      waiting.map(({ attempt }) => attempt),
+    );
+    for (const { resolve } of waiting) resolve();
+  });
+  return (attempt) => new Promise((resolve) => batcher.add({ attempt, resolve }));
+}
