@@ -30,9 +30,9 @@ export function reportFailure(error: Error, output: string | undefined): void {
 }
 
 function reportProblem(problem: WeaveApiError, output: string | undefined): void {
-  const details = problem.diagnostics.map(({ path, message }) =>
-    message === problem.message ? `  at ${path}` : `  ${path}: ${message}`,
-  );
+  const details = problem.diagnostics
+    .filter(({ path }) => !problem.message.includes(`${path}:`))
+    .map(({ path, message }) => (message === problem.message ? `  at ${path}` : `  ${path}: ${message}`));
   const lines = [
     `error: ${problem.code}: ${problem.message}`,
     ...details,

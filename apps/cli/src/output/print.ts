@@ -27,7 +27,7 @@ export function printRecord(record: object, format: Format): void {
 
 /** A line for each field, and then a table for each field that is a list of records. */
 function describe(record: object): string {
-  const entries = Object.entries(record);
+  const entries = Object.entries(record).sort(([a], [b]) => rank(a) - rank(b));
   const fields = entries
     .filter(([, value]) => !isRecordList(value))
     .map(([key, value]) => [key, cell(value)]);
@@ -35,6 +35,11 @@ function describe(record: object): string {
     .filter(([, value]) => isRecordList(value))
     .map(([key, items]) => `${key}:\n${rows(items, Object.keys(items[0]))}`);
   return [table(fields), ...lists].filter(Boolean).join("\n\n");
+}
+
+/** What identifies a record comes first, and what must be copied now comes last. */
+function rank(key: string): number {
+  return { id: -2, name: -1, secret: 1, token: 1 }[key] ?? 0;
 }
 
 function isRecordList(value: unknown): boolean {
