@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
+import { registerDevCommand } from "./dev/index.ts";
 import { reportFailure } from "./failure.ts";
 import { registerProcessCommands } from "./processes/index.ts";
 
@@ -10,6 +11,7 @@ const program = new Command("weave")
   .showHelpAfterError("Add --help for usage.")
   .exitOverride();
 
+registerDevCommand(program);
 registerProcessCommands(program);
 registerRemoteCommands(program);
 

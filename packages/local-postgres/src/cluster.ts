@@ -1,11 +1,12 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { chown, mkdir, readFile, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
+import { chown, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
+import { freePort } from "./free-port.ts";
+import { serverUser } from "./server-user.ts";
 
 export interface LocalDatabase {
   /** Connects as a superuser. */
@@ -21,62 +22,72 @@ export interface ClusterOptions {
   durable: boolean;
 }
 
-/** Starts a private cluster on a free loopback port, behind a password. */
-export async function startCluster({ binaries, dataDir, durable }: ClusterOptions): Promise<LocalDatabase> {
-  const user = serverUser();
-  const run = (program: string, ...args: string[]): Promise<unknown> =>
-    promisify(execFile)(path.join(binaries, program), args, { ...user, cwd: dataDir });
-  const cluster = path.join(dataDir, "cluster");
-  const passwordFile = path.join(dataDir, "password");
+const stopArguments = ["stop", "--pgdata=cluster", "--mode=fast"];
 
-  if (!existsSync(path.join(cluster, "PG_VERSION"))) {
-    await mkdir(dataDir, { recursive: true });
-    await writeFile(passwordFile, randomBytes(24).toString("hex"), { mode: 0o600 });
-    if (user) await Promise.all([dataDir, passwordFile].map((file) => chown(file, user.uid, user.gid)));
-    const options = [
-      "--encoding=UTF8",
-      "--locale=C",
-      "--auth=scram-sha-256",
-      `--pwfile=${passwordFile}`,
-      "--username=postgres",
-    ];
-    await run("initdb", "--pgdata", cluster, ...options, ...(durable ? [] : ["--no-sync"]));
-  }
+/** Starts a private cluster on a free loopback port, behind a password. It does not outlive this process. */
+export async function startCluster(options: ClusterOptions): Promise<LocalDatabase> {
+  const { dataDir, durable } = options;
+  if (!existsSync(path.join(dataDir, "cluster"))) await initialize(options);
+  const password = await readFile(path.join(dataDir, "password"), "utf8");
+  // A server is still running on this folder if its guardian was killed too.
+  await run(options, "pg_ctl", stopArguments).catch(() => {});
 
-  const stop = async (): Promise<void> => {
-    await run("pg_ctl", "stop", "--pgdata", cluster, "--mode=fast").catch(() => {});
-  };
-  // A server whose parent was killed may still be running on this folder.
-  await stop();
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${durable}`;
-  await run(
-    "pg_ctl",
-    "start",
-    "--pgdata",
-    cluster,
-    "--log",
-    path.join(dataDir, "server.log"),
-    "-o",
-    settings,
-  );
-  return {
-    url: `postgres://postgres:${await readFile(passwordFile, "utf8")}@127.0.0.1:${port}/postgres`,
-    stop,
+  const log = path.resolve(dataDir, "server.log");
+  const stop = startGuardian(options);
+  try {
+    await run(options, "pg_ctl", ["start", "--pgdata=cluster", "--log", log, "-o", settings]);
+  } catch (cause) {
+    await stop();
+    throw new Error(`PostgreSQL did not start. The reason is at the end of ${log}`, { cause });
+  }
+  return { url: `postgres://postgres:${password}@127.0.0.1:${port}/postgres`, stop };
+}
+
+/** Works in a draft, so that being killed leaves no half-made cluster. */
+async function initialize(options: ClusterOptions): Promise<void> {
+  const { dataDir, durable } = options;
+  const passwordFile = path.join(dataDir, "password");
+  const draft = path.resolve(dataDir, "draft");
+  await mkdir(dataDir, { recursive: true });
+  await rm(draft, { recursive: true, force: true });
+  await writeFile(passwordFile, randomBytes(24).toString("hex"), { mode: 0o600 });
+  const user = serverUser();
+  if (user) await Promise.all([dataDir, passwordFile].map((file) => chown(file, user.uid, user.gid)));
+  await run(options, "initdb", [
+    `--pgdata=${draft}`,
+    "--encoding=UTF8",
+    "--locale=C",
+    "--auth=scram-sha-256",
+    "--username=postgres",
+    "--pwfile=password",
+    ...(durable ? [] : ["--no-sync"]),
+  ]);
+  await rename(draft, path.join(dataDir, "cluster"));
+}
+
+/**
+ * A shell that stops the server when its input closes: on request, or because this process has ended,
+ * even by SIGKILL. It is detached so that Ctrl-C does not reach it.
+ */
+function startGuardian({ binaries, dataDir }: ClusterOptions): () => Promise<void> {
+  const command = ["-c", 'read -r _; exec "$0" "$@"', path.resolve(binaries, "pg_ctl"), ...stopArguments];
+  const guardian = spawn("/bin/sh", command, {
+    ...serverUser(),
+    cwd: dataDir,
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  const exited = once(guardian, "exit");
+  guardian.unref();
+  return async () => {
+    guardian.ref();
+    guardian.stdin.destroy();
+    await exited;
   };
 }
 
-/** PostgreSQL refuses to run as root. */
-function serverUser(): { uid: number; gid: number } | undefined {
-  if (process.getuid?.() !== 0) return undefined;
-  const idOf = (flag: string): number => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
-  return { uid: idOf("-u"), gid: idOf("-g") };
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+function run({ binaries, dataDir }: ClusterOptions, program: string, args: string[]): Promise<unknown> {
+  return promisify(execFile)(path.resolve(binaries, program), args, { ...serverUser(), cwd: dataDir });
 }

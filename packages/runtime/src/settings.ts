@@ -29,16 +29,16 @@ const networks = json
 
 const id = z.guid().toLowerCase();
 
+const scopeForms = 'must be "tenant/project/environment" or {tenant_id, project_id, environment_id}';
+
 const secretGrant = z
   .strictObject({
     scope: z.union(
       [
-        z.string().regex(/^[^/]+\/[^/]+\/[^/]+$/),
+        z.string().regex(/^[^/]+\/[^/]+\/[^/]+$/, scopeForms),
         z.strictObject({ tenant_id: id, project_id: id, environment_id: id }),
       ],
-      {
-        error: 'must be "tenant/project/environment" or {tenant_id, project_id, environment_id}',
-      },
+      { error: scopeForms },
     ),
     handle: z.string().min(1),
     provider: z.enum(["env", "file"]),

@@ -1,0 +1,47 @@
+import { exec } from "node:child_process";
+import { copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, expect, test } from "vitest";
+import { scratchFolder, shellIn, startDev } from "./dev-process.ts";
+
+const run = promisify(exec);
+const checkout = fileURLToPath(new URL("../..", import.meta.url));
+const folder = scratchFolder();
+const shell = shellIn(folder);
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("the packed package runs weave dev, and its entry points have types", { timeout: 240_000 }, async () => {
+  const packed = await run(`npm pack --ignore-scripts --silent --pack-destination "${folder}"`, {
+    cwd: checkout,
+  });
+  writeFileSync(path.join(folder, "package.json"), "{}");
+  await run(`npm install --offline --no-audit ./${packed.stdout.trim()}`, shell);
+  // npm puts a dependency here, where nothing finds it, if it is not at the top of our node_modules.
+  for (const stray of ["apps", "packages"]) {
+    expect(existsSync(path.join(folder, "node_modules/weave-outbox", stray))).toBe(false);
+  }
+
+  const dev = await startDev(["npx", "--no", "weave"], shell);
+  expect(dev.output()).toContain("delivered and its signature verified");
+  expect(dev.suggested("subscriptions save")).toMatch(/^ +npx weave /);
+  await run(dev.suggested("subscriptions save"), shell);
+
+  copyFileSync(new URL("consumer.mts", import.meta.url), path.join(folder, "consumer.mts"));
+  const tools = path.join(checkout, "node_modules");
+  const options = `--strict --module nodenext --target es2023 --types node --typeRoots "${tools}/@types"`;
+  const compiled = await run(`"${tools}/.bin/tsc" ${options} consumer.mts`, shell).catch((error) => error);
+  expect(compiled.stdout).toBe("");
+  const { stdout } = await run(`node consumer.mjs ${dev.url} "$(cat .weave/token)"`, shell);
+  expect(JSON.parse(stdout)).toEqual({
+    statuses: ["delivered"],
+    refusal: "missing-header",
+    emit: "function",
+  });
+
+  // npx does not pass SIGTERM on to the program, which has to notice that its parent is gone.
+  dev.child.kill("SIGTERM");
+  await dev.closed;
+  expect(dev.output()).toContain("Stopped.");
+});
