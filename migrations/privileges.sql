@@ -77,6 +77,9 @@ begin
         'append_events', 'retry_incidents', 'close_incidents', 'resend_deliveries', 'redirect_deliveries',
         'hasten_retries', 'authenticate', 'resolve_scope', 'as_id'
       ]),
+      (v_api, 'execute', 'function', array['vital_signs']),
+      (v_dispatcher, 'execute', 'function', array['vital_signs', 'beat']),
+
       (v_api, 'select', 'table', array[
         'events', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies', 'source_bindings', 'flows',
         'subscription_authority', 'delivery_states', 'dispatch_control'

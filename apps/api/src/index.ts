@@ -42,6 +42,7 @@ export async function startApi(context: ServiceContext): Promise<Service & { url
     role: "api",
     onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
   });
+  context.databaseMetrics.watch(db);
   const ready = (): Promise<boolean> =>
     schemaState(db).then(
       (state) => state === "current",

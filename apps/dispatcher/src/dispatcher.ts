@@ -6,6 +6,7 @@ import cron, { type ScheduledTask } from "node-cron";
 import { Gauge } from "prom-client";
 import { Sender } from "./attempt/sender.ts";
 import { Bell } from "./bell.ts";
+import { Heartbeat } from "./housekeeping/heartbeat.ts";
 import { AttemptReporter } from "./settlement/attempt-reporter.ts";
 import { recoverExpiredLeases } from "./settlement/recover-expired-leases.ts";
 import { type EndedAttempt, Settler } from "./settlement/settler.ts";
@@ -29,6 +30,7 @@ export class Dispatcher implements Service {
   readonly #settler: Settler;
   readonly #sender: Sender;
   readonly #reporter: AttemptReporter;
+  readonly #heartbeat: Heartbeat;
   readonly #tallies = new TallyKeeper();
   readonly #timerBell = new Bell();
   readonly #stopping = new AbortController();
@@ -42,6 +44,7 @@ export class Dispatcher implements Service {
     const { settings, logger, registry } = context;
     this.#context = context;
     this.#db = db;
+    this.#heartbeat = new Heartbeat(db, settings.dispatch.pollMs);
     this.#scheduler = new Scheduler(settings.dispatch);
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
@@ -98,7 +101,9 @@ export class Dispatcher implements Service {
     });
     await Promise.race([this.#drain(), graceOver.catch(() => {})]);
     this.#sender.cancel();
-    const finalWrites = this.#settler.idle().then(() => this.#tallies.flush(this.#db));
+    const finalWrites = this.#settler
+      .idle()
+      .then(() => Promise.all([this.#tallies.flush(this.#db), this.#heartbeat.signOff()]));
     await Promise.race([finalWrites.catch(() => {}), sleep(finalWriteMs, null, { ref: false })]);
     await Promise.race([this.#db.close(), sleep(finalWriteMs, null, { ref: false })]);
   }
@@ -144,6 +149,7 @@ export class Dispatcher implements Service {
     for (const settlement of await recoverExpiredLeases(this.#db)) this.#onSettled(settlement);
     await this.#tallies.flush(this.#db);
     this.#lastUpkeepAt = performance.now();
+    if (await this.ready()) await this.#heartbeat.pulse();
     return this.#context.settings.dispatch.pollMs;
   }
 

@@ -5,8 +5,8 @@ import { Dispatcher } from "./dispatcher.ts";
 export type { Post, PostResult } from "./transport/exchange.ts";
 export { Transport } from "./transport/transport.ts";
 
-// One each for hints, the survey, claims, rechecks, settlement, timers and upkeep.
-const poolSize = 7;
+// One each for hints, the survey, claims, rechecks, settlement, timers, upkeep, housekeeping and scrapes.
+const poolSize = 9;
 
 export async function startDispatcher(context: ServiceContext): Promise<Service> {
   const { settings, logger } = context;
@@ -17,6 +17,7 @@ export async function startDispatcher(context: ServiceContext): Promise<Service>
     poolSize,
     onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
   });
+  context.databaseMetrics.watch(db);
   try {
     await requireCurrentSchema(db);
     const missing = (await masterKeysInUse(db)).filter((id) => !keyring.keyIds.includes(id));

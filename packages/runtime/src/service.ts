@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { collectDefaultMetrics, Registry } from "prom-client";
+import { DatabaseMetrics } from "./database-metrics.ts";
 import { createLogger, type Logger } from "./logger.ts";
 import { SettingError, type Settings } from "./settings.ts";
 
@@ -9,6 +10,7 @@ export interface ServiceContext {
   settings: Settings;
   logger: Logger;
   registry: Registry;
+  databaseMetrics: DatabaseMetrics;
 }
 
 export interface Service {
@@ -18,7 +20,13 @@ export interface Service {
 }
 
 export function createContext(settings: Settings): ServiceContext {
-  return { settings, logger: createLogger(settings.logLevel), registry: new Registry() };
+  const registry = new Registry();
+  return {
+    settings,
+    logger: createLogger(settings.logLevel),
+    registry,
+    databaseMetrics: new DatabaseMetrics(registry),
+  };
 }
 
 export interface StopSignals {

@@ -14,6 +14,7 @@ export * from "./events/append-events.ts";
 export * from "./events/read-events.ts";
 export * from "./events/sources.ts";
 export * from "./migrate.ts";
+export * from "./operations/index.ts";
 export * from "./paging.ts";
 export * as schema from "./schema.ts";
 export { platformTenantId } from "./schema.ts";
