@@ -113,6 +113,15 @@ begin
   end loop;
 end $$;
 
+create function weave.new_scope_name(p_name text) returns weave.scope_name
+language plpgsql immutable as $$
+begin
+  return p_name::weave.scope_name;
+exception when check_violation then
+  raise exception 'WV-VALIDATION: a name in scope has 1 to 200 characters, no control character, and is not . or ..'
+    using errcode = 'WV422';
+end $$;
+
 -- Finds `tenant/project/environment` or an environment id, for weave.emit.
 create function weave.find_scope(p_scope text, p_create boolean) returns weave.environments
 language plpgsql as $$
@@ -131,7 +140,8 @@ begin
 
     select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
     if not found and p_create then
-      insert into weave.projects (tenant_id, name) values (v_tenant, v_names[2]) on conflict do nothing;
+      insert into weave.projects (tenant_id, name) values (v_tenant, weave.new_scope_name(v_names[2]))
+      on conflict do nothing;
       select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
     end if;
 
@@ -139,7 +149,7 @@ begin
     where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
     if not found and p_create and v_project.deleted_at is null then
       insert into weave.environments (tenant_id, project_id, name)
-      values (v_tenant, v_project.id, v_names[3])
+      values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
       on conflict do nothing;
       select * into v_found from weave.environments
       where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
