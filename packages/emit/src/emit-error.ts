@@ -16,12 +16,12 @@ export class EmitError extends Error {
   }
 }
 
-/** PostgreSQL's error as drivers report it. Prisma puts it under `meta`. */
+/** PostgreSQL's error as drivers report it. Prisma puts it under `meta`, and deeper with a driver adapter. */
 interface DatabaseFault {
   code?: string;
   message?: string;
   hint?: string;
-  meta?: DatabaseFault;
+  meta?: DatabaseFault & { driverAdapterError?: { cause: DatabaseFault } };
 }
 
 const bySqlState: Record<string, [code: EmitErrorCode, message?: string]> = {
@@ -35,7 +35,8 @@ const bySqlState: Record<string, [code: EmitErrorCode, message?: string]> = {
 
 /** Gives Weave's refusals one shape in every library. Others pass, so that retry loops still know them. */
 export function explain(error: unknown): unknown {
-  const fault = (error as DatabaseFault).meta ?? (error as DatabaseFault);
+  const { meta } = error as DatabaseFault;
+  const fault = meta?.driverAdapterError?.cause ?? meta ?? (error as DatabaseFault);
   const known = bySqlState[fault.code ?? ""];
   if (!known) return error;
   const [code, message] = known;
