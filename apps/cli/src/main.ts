@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
 import { registerDevCommand } from "./dev/index.ts";
 import { reportFailure } from "./failure.ts";
+import { registerListenCommand } from "./listen.ts";
 import { registerProcessCommands } from "./processes/index.ts";
 
 const program = new Command("weave")
@@ -13,6 +14,7 @@ const program = new Command("weave")
 
 registerDevCommand(program);
 registerProcessCommands(program);
+registerListenCommand(program);
 registerRemoteCommands(program);
 
 let chosen = program;

@@ -1,0 +1,57 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { addPlatformFlags } from "./commands/shared-flags.ts";
+
+const examples = `
+With no --subscription or secret, it subscribes itself until you stop it. The platform must be able
+to reach this machine's loopback address, as the one from "weave dev" can.
+
+Examples:
+  weave listen
+  weave listen --event-types 'invoice.*' --forward 3000/hooks
+  weave listen --subscription orders
+  weave listen --secret-file secret.txt --format weave --port 9000`;
+
+export function registerListenCommand(program: Command): void {
+  const command = program
+    .command("listen")
+    .summary("Receive, verify and print webhooks on this machine")
+    .option("--port <port>", "on 127.0.0.1 (default: the one in the subscription's URL, or 9000)", toPort)
+    .option("--forward <port[/path]>", "pass each verified request on to this local port", toLocalUrl)
+    .addOption(
+      new Option("--subscription <name>", "verify with this subscription's secret and format").conflicts([
+        "secretFile",
+        "format",
+        "envelope",
+        "eventTypes",
+      ]),
+    )
+    .option(
+      "--secret-file <file>",
+      "verify with the secrets in a file, one a line, or - (WEAVE_LISTEN_SECRET)",
+    )
+    .addOption(
+      new Option("--event-types <types...>", "what to subscribe itself to")
+        .default(["*"], "*")
+        .conflicts("secretFile"),
+    )
+    .addOption(
+      new Option("--format <format>", "the wire format")
+        .choices(["standard", "weave", "plain"])
+        .default("standard"),
+    )
+    .option("--no-envelope", "for standard: the data comes alone")
+    .addHelpText("after", examples)
+    .action(async (flags) => (await import("./listener/run-listener.ts")).runListener(flags));
+  addPlatformFlags(command);
+}
+
+function toPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a port from 0 to 65535.");
+}
+
+function toLocalUrl(text: string): string {
+  const [, port, path = "/"] = /^(\d+)(\/.*)?$/.exec(text) ?? [];
+  if (!port) throw new InvalidArgumentError("Give a local port and perhaps a path, such as 3000/hooks.");
+  return `http://localhost:${toPort(port)}${path}`;
+}
