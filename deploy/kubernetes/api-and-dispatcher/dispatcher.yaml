@@ -1,0 +1,116 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: weave-dispatcher
+spec:
+  selector:
+    matchLabels: &labels
+      app.kubernetes.io/name: weave
+      app.kubernetes.io/component: dispatcher
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  template:
+    metadata:
+      labels: *labels
+    spec:
+      # A Service named weave would otherwise set WEAVE_PORT to tcp://...
+      enableServiceLinks: false
+      automountServiceAccountToken: false
+      # More than WEAVE_DISPATCH_SHUTDOWN_GRACE_MS, 45 seconds, which outlasts the longest attempt.
+      terminationGracePeriodSeconds: 60
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 1000
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: *labels
+      containers:
+        - name: weave
+          image: weave-outbox:0.1.0
+          args: [dispatcher]
+          envFrom:
+            - configMapRef:
+                name: weave
+          ports:
+            - name: metrics
+              containerPort: 9464
+          readinessProbe:
+            httpGet:
+              path: /health/ready
+              port: metrics
+            periodSeconds: 5
+            timeoutSeconds: 3
+          # Asks nothing of the database, so that an outage restarts no pod.
+          livenessProbe:
+            httpGet:
+              path: /health/live
+              port: metrics
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests:
+              cpu: 500m
+              memory: 256Mi
+            limits:
+              memory: 1Gi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: secrets
+              mountPath: /run/secrets/weave
+              readOnly: true
+            - name: connection-secrets
+              mountPath: /run/secrets/weave-connections
+              readOnly: true
+      volumes:
+        - name: secrets
+          secret:
+            secretName: weave
+            defaultMode: 288 # 0440
+        - name: connection-secrets
+          secret:
+            secretName: weave-connections
+            defaultMode: 288 # 0440
+            optional: true
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: weave-dispatcher
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: weave
+      app.kubernetes.io/component: dispatcher
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: weave-dispatcher
+spec:
+  scaleTargetRef:
+    apiVersion: apps/v1
+    kind: Deployment
+    name: weave-dispatcher
+  minReplicas: 2
+  # Each replica holds database connections: see docs/deployment.md before raising this.
+  maxReplicas: 4
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target:
+          type: Utilization
+          averageUtilization: 100
