@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 
@@ -70,12 +71,22 @@ const masterKeys = z
   .transform((keys) => keys.map((key) => Buffer.from(key, "base64")))
   .prefault("");
 
+/** Each may be given as a file instead, so that it stays out of the process's environment. */
+const secretSettings = ["WEAVE_DATABASE_URL", "WEAVE_SCHEDULER_DATABASE_URL", "WEAVE_MASTER_KEY"];
+
+const secretFile = z
+  .string()
+  .optional()
+  .describe("A file that holds the setting above, such as a mounted Secret. Set only one of the two.");
+
 /** Every setting. Parsing, error messages and docs/settings.md all come from here. */
 export const settingsSchema = z.object({
   WEAVE_DATABASE_URL: databaseUrl.describe("The PostgreSQL database that holds schema `weave`."),
+  WEAVE_DATABASE_URL_FILE: secretFile,
   WEAVE_SCHEDULER_DATABASE_URL: databaseUrl
     .optional()
     .describe("The dispatcher's own URL, in place of the one above."),
+  WEAVE_SCHEDULER_DATABASE_URL_FILE: secretFile,
   WEAVE_SCHEDULER_ENABLED: z
     .stringbool({ error: "must be true or false" })
     .default(true)
@@ -101,6 +112,7 @@ export const settingsSchema = z.object({
   WEAVE_MASTER_KEY: masterKeys.describe(
     "Encrypts the secrets of subscriptions made by URL: 32 bytes in base64, or several separated by commas. The first writes; all read.",
   ),
+  WEAVE_MASTER_KEY_FILE: secretFile,
   WEAVE_HTTP_PRIVATE_NETWORKS: networks.describe(
     "JSON array of the private CIDR blocks that reviewed connections may reach. Plain `http` goes only to these.",
   ),
@@ -169,6 +181,11 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
   const given = Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
   );
+  for (const name of secretSettings) {
+    const file = given[`${name}_FILE`];
+    if (file && given[name]) throw new SettingError(`${name}_FILE: set either this or ${name}, not both`);
+    if (file) given[name] = readSettingFile(`${name}_FILE`, file);
+  }
   const parsed = settingsSchema.safeParse({
     WEAVE_DATABASE_URL: given.WEAVE_SCHEDULER_DATABASE_URL,
     ...given,
@@ -210,6 +227,19 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
       shutdownGraceMs: variables.WEAVE_DISPATCH_SHUTDOWN_GRACE_MS,
     },
   };
+}
+
+function readSettingFile(variable: string, file: string): string {
+  let text: string;
+  try {
+    text = readFileSync(file, "utf8").trim();
+  } catch (error) {
+    // The path is not repeated: it may be the secret itself, put in the wrong variable.
+    const { code } = error as NodeJS.ErrnoException;
+    throw new SettingError(`${variable}: must be the path of a file that this user can read (${code})`);
+  }
+  if (!text) throw new SettingError(`${variable}: the file is empty`);
+  return text;
 }
 
 function disagreements(variables: Variables): string[] {

@@ -16,11 +16,14 @@ export function devSettings(databaseUrl: string, masterKey: string, ports: Ports
     ...ports,
     WEAVE_LOG_LEVEL: process.env.WEAVE_LOG_LEVEL || "warn",
     WEAVE_DATABASE_URL: databaseUrl,
+    WEAVE_DATABASE_URL_FILE: undefined,
     WEAVE_SCHEDULER_DATABASE_URL: undefined,
+    WEAVE_SCHEDULER_DATABASE_URL_FILE: undefined,
     WEAVE_SCHEDULER_ENABLED: undefined,
     WEAVE_HOST: "127.0.0.1",
     // The folder's own key writes. The caller's may be needed to read a database named by --database-url.
     WEAVE_MASTER_KEY: [masterKey, process.env.WEAVE_MASTER_KEY].join(),
+    WEAVE_MASTER_KEY_FILE: undefined,
     WEAVE_HTTP_PRIVATE_NETWORKS: loopback,
     WEAVE_URL_PRIVATE_NETWORKS: loopback,
   });
