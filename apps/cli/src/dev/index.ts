@@ -4,6 +4,7 @@ import type { DevOptions } from "./run-dev.ts";
 export function registerDevCommand(program: Command): void {
   program
     .command("dev")
+    .helpGroup("Run the service:")
     .description("Run everything on this machine, with a database of its own, and deliver a first event")
     .option("--port <number>", "the API's port (default: 8080, or a free one if that is taken)", parsePort)
     .option("--data-dir <folder>", "where the database, key and token are kept", ".weave")
