@@ -33,6 +33,7 @@ begin
   return query
   select (
     select json_build_object(
+      'tokenId', k.id,
       'principalId', who.id,
       'principalName', who.name,
       'scope', json_build_object('tenantId', t.id, 'projectId', s.project_id, 'environmentId', s.environment_id),

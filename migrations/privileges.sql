@@ -88,6 +88,8 @@ begin
         'tenants', 'projects', 'environments', 'principals', 'tokens', 'grants', 'audit_records',
         'connections', 'destinations', 'subscriptions', 'run_transitions', 'definitions', 'activations'
       ]),
+      (v_api, 'execute', 'function', array['authenticate_portal_link']),
+      (v_api, 'select, insert, update (revoked_at)', 'table', array['portal_links']),
       (v_api, 'select, insert, update, delete', 'table', array['stored_secrets']),
       (v_api, 'update (operations_environment_id)', 'table', array['tenants']),
       (v_api, 'update (deactivated_at)', 'table', array['principals']),

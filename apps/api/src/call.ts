@@ -58,15 +58,24 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
   readonly input: Input;
   /** The path's last parameter, as typed. */
   readonly reference: string;
+  /** The Host header. */
+  readonly host: string;
   readonly #requestId: string;
 
-  constructor(services: Services, caller: Caller, input: Input, reference: string, requestId: string) {
+  constructor(
+    services: Services,
+    caller: Caller,
+    input: Input,
+    reference: string,
+    request: { id: string; host: string },
+  ) {
     this.services = services;
     this.caller = caller;
     this.scope = { ...caller.scope, tenantId: caller.scope.tenantId ?? platformTenantId } as Scope;
     this.input = input;
     this.reference = reference;
-    this.#requestId = requestId;
+    this.host = request.host;
+    this.#requestId = request.id;
   }
 
   /** The path's last parameter as an id. Anything else names nothing. */
@@ -103,6 +112,7 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     return writeAudit(tx, {
       ...scopeKeys(scope),
       principal_id: this.caller.principalId,
+      actor: this.caller.portalLink ? "portal" : "api",
       action,
       resource_id: resourceId,
       details,

@@ -11,16 +11,20 @@ import { Counter } from "prom-client";
 import { accessHandlers } from "./access/access.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import type { Handlers, Services } from "./call.ts";
+import { summaryHandlers } from "./console/summaries.ts";
 import { deliveryHandlers } from "./deliveries/deliveries.ts";
 import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { eventHandlers } from "./events/events.ts";
 import { GroupCommit } from "./events/group-commit.ts";
 import { sourceHandlers } from "./events/sources.ts";
 import { createServer } from "./http/server.ts";
+import { portalLinkHandlers } from "./portal/links.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
 import { bulkSubscriptionHandlers } from "./subscriptions/in-bulk.ts";
 import { secretHandlers } from "./subscriptions/secrets.ts";
 import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
+
+export { signedInUrl } from "./console/signed-in-url.ts";
 
 const handlers: Handlers = {
   ...accessHandlers,
@@ -33,6 +37,8 @@ const handlers: Handlers = {
   ...secretHandlers,
   ...deliveryHandlers,
   ...bulkDeliveryHandlers,
+  ...summaryHandlers,
+  ...portalLinkHandlers,
 };
 
 export async function startApi(context: ServiceContext): Promise<Service & { url: string }> {

@@ -93,6 +93,11 @@ export const settingsSchema = z.object({
     .describe("Whether `weave serve` also runs the dispatcher."),
   WEAVE_HOST: z.string().default("127.0.0.1").describe("The address that both ports listen on."),
   WEAVE_PORT: whole(0, 65_535, 8080).describe("The API's port."),
+  WEAVE_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: "must be an origin, such as https://webhooks.example.com" })
+    .transform((url) => new URL(url).origin)
+    .optional()
+    .describe("The origin in portal links. Without it, `http://` and the host that the request named."),
   WEAVE_METRICS_PORT: whole(0, 65_535, 9464).describe(
     "The port of `/metrics`, `/health/live` and `/health/ready`, in every process.",
   ),
@@ -161,6 +166,7 @@ export interface Settings {
   masterKeys: Buffer[];
   httpPrivateNetworks: string[];
   urlPrivateNetworks: string[];
+  publicUrl: string | undefined;
   maxActiveSubscriptions: number;
   dispatch: {
     maxInFlight: number;
@@ -212,6 +218,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     secretRoot: variables.WEAVE_SECRET_ROOT,
     masterKeys: variables.WEAVE_MASTER_KEY,
     httpPrivateNetworks: variables.WEAVE_HTTP_PRIVATE_NETWORKS,
+    publicUrl: variables.WEAVE_PUBLIC_URL,
     urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
     maxActiveSubscriptions: variables.WEAVE_MAX_ACTIVE_SUBSCRIPTIONS,
     dispatch: {

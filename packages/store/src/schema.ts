@@ -58,6 +58,18 @@ export const tokens = weave.table("tokens", {
   revoked_at: timestamp(time),
 });
 
+export const portalLinks = weave.table("portal_links", {
+  ...inProject,
+  ...inEnvironment,
+  id,
+  token_id: uuid().notNull(),
+  sha256: bytea().notNull(),
+  event_types: text().array().notNull(),
+  created_at,
+  expires_at: timestamp(time).notNull(),
+  revoked_at: timestamp(time),
+});
+
 export const grants = weave.table("grants", {
   ...inPartOfTenant,
   id,
@@ -111,6 +123,7 @@ export const subscriptions = weave.table("subscriptions", {
   connection_id: uuid().notNull(),
   binding_id: uuid().notNull().default(sql`weave.time_ordered_id()`),
   principal_id: uuid().notNull(),
+  portal_link_id: uuid(),
   signing_slot: text(),
   url: text(),
   path: text().notNull(),

@@ -2,6 +2,7 @@ import { found, maxDataBytes, type OutputOf, type ParsedInputOf, Problem } from 
 import { RawJson } from "@weave-outbox/core/json";
 import { type EnvironmentScope, findEvent, listEvents, mapPage, type StoredEvent } from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
+import { requireCustomersEvent } from "../portal/confinement.ts";
 
 async function emit(
   { scope, services }: Call<EnvironmentScope>,
@@ -40,7 +41,8 @@ export const eventHandlers: Pick<Handlers, "emitEvent" | "emitEvents" | "listEve
 
   async readEvent(call) {
     const id = call.idOf("event");
-    call.require("event.read", [id]);
+    if (call.caller.portalLink) await requireCustomersEvent(call, id);
+    else call.require("event.read", [id]);
     return shown(found(await call.transact((tx) => findEvent(tx, call.scope, id)), "event"));
   },
 };

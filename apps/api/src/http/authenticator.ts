@@ -8,8 +8,15 @@ import {
   scopeNameSchema,
 } from "@weave-outbox/core";
 import { Batcher } from "@weave-outbox/runtime";
-import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
+import {
+  authenticate,
+  type Caller,
+  type Credential,
+  type Database,
+  portalTokenPrefix,
+} from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
+import { admitPortalLink } from "../portal/admission.ts";
 
 interface Lookup {
   credential: Credential;
@@ -30,10 +37,12 @@ const parts = [
  * applies to the very next request.
  */
 export class Authenticator {
+  readonly #db: Database;
   readonly #waiting = new Map<string, Promise<Caller | null>>();
   readonly #batcher: Batcher<Lookup>;
 
   constructor(db: Database) {
+    this.#db = db;
     this.#batcher = new Batcher(async (lookups) => {
       this.#waiting.clear();
       try {
@@ -51,6 +60,8 @@ export class Authenticator {
   /** The caller, if the token is good, the path's scope exists and some grant opens the operation there. */
   async admit(authorization: string | undefined, path: PathScope, operation: Operation): Promise<Caller> {
     const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    if (token?.startsWith(portalTokenPrefix))
+      return admitPortalLink(this.#db, credentialOf(token, path), operation);
     const caller = token && (await this.#lookUp(token, path));
     if (!caller) {
       throw new Problem(
@@ -73,19 +84,18 @@ export class Authenticator {
     const key = JSON.stringify([token, tenant, project, environment]);
     let lookup = this.#waiting.get(key);
     if (!lookup) {
-      // What cannot be a name, such as one with a NUL, must not reach the statement that others share.
-      const named = (part?: string): string | undefined => scopeNameSchema.safeParse(part).data;
-      const credential = {
-        token,
-        tenant: named(tenant),
-        project: named(project),
-        environment: named(environment),
-      };
+      const credential = credentialOf(token, { tenant, project, environment });
       lookup = new Promise((resolve, reject) => this.#batcher.add({ credential, resolve, reject }));
       this.#waiting.set(key, lookup);
     }
     return lookup;
   }
+}
+
+/** What cannot be a name, such as one with a NUL, must not reach the statement that others share. */
+function credentialOf(token: string, { tenant, project, environment }: PathScope): Credential {
+  const named = (part?: string): string | undefined => scopeNameSchema.safeParse(part).data;
+  return { token, tenant: named(tenant), project: named(project), environment: named(environment) };
 }
 
 function opens(grant: Grant, { capabilities, narrowed }: Operation, { scope }: Caller): boolean {

@@ -90,7 +90,7 @@ export function createServer(
             caller,
             operation.input && validate(operation.input, input),
             params.id ?? "",
-            request.id,
+            request,
           ),
         );
       if (method === "GET" || !operation.input) return run(request.query);

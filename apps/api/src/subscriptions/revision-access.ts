@@ -8,6 +8,7 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import { type Answer, type Call, forbidden } from "../call.ts";
+import { requireOffered } from "../portal/confinement.ts";
 
 /** The revision that the path names, if the caller has any of these capabilities on it. */
 export async function subscriptionInPath(
@@ -37,7 +38,10 @@ export function requireReadAuthority(
   subscription: Pick<Subscription, "tenant_id" | "project_id" | "environment_id">,
   eventTypes: string[],
 ): void {
-  const missing = missingReadAuthority(call.caller.grants, scopeOf(subscription), eventTypes);
+  const { grants, portalLink } = call.caller;
+  // A link has its maker's read authority for the types that it offers, checked on admission.
+  if (portalLink) requireOffered(portalLink.event_types, eventTypes);
+  const missing = portalLink ? [] : missingReadAuthority(grants, scopeOf(subscription), eventTypes);
   if (missing.length > 0) throw forbidden(missing);
 }
 

@@ -15,6 +15,7 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
+import { requireCustomersSave } from "../portal/confinement.ts";
 import { destinationOf, requireReadAuthority } from "./revision-access.ts";
 
 /** A save in progress, under its project's fan-out lock. */
@@ -38,6 +39,7 @@ export async function beginSave(
 ): Promise<Save> {
   await lock(scope.projectId);
   const earlier = await revisionsNamed(tx, scope, name);
+  if (call.caller.portalLink) requireCustomersSave(call, earlier);
   const current = earlier.at(-1);
   if (current) call.require("subscription.manage", resourceNamesOf(current), scope);
   return {
@@ -106,7 +108,12 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
     if (current.pause_reason === "gone") await setPaused(tx, destinationOf(current), false);
   }
   const revision = (current?.revision ?? 0) + 1;
-  const saved = await addRevision(tx, scope, { ...terms, destination_id: destinationId, revision });
+  const saved = await addRevision(tx, scope, {
+    ...terms,
+    destination_id: destinationId,
+    revision,
+    portal_link_id: call.caller.portalLink?.id ?? null,
+  });
   await call.audit(tx, "subscription.save", saved.id, { name: saved.name, revision }, scope);
   return saved;
 }

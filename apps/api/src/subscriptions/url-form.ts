@@ -22,7 +22,7 @@ export async function saveByUrl(
   const { name, url } = request;
   const options = optionsOf(request, "standard", null);
   const current = save.earlier.at(-1);
-  if (!current) call.require("subscription.manage", [name], scope);
+  if (!current && !call.caller.portalLink) call.require("subscription.manage", [name], scope);
   requireReadAuthority(call, scopeKeys(scope), options.event_types);
   const reviewed = current && (await findConnection(tx, scope, current.connection_id));
   if (reviewed) call.require("connection.manage", [reviewed.id, reviewed.name], scope);

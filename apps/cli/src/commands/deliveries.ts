@@ -7,8 +7,10 @@ export const timeRange = [
 
 export const bulk = [dryRun, field("--cursor <cursor>", "resume where an interrupted run stopped")];
 
+const byName = field("--subscription <name>", "every revision with this name");
+
 const filter = [
-  field("--subscription <name>", "every revision with this name"),
+  byName,
   field("--subscription-id <id>", "one revision"),
   field("--event-id <id>", "one event"),
   field("--event-type <type>", "one event type"),
@@ -37,6 +39,15 @@ export const deliveries: Family = {
     onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt"),
     onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more"),
     onOne("close", "delivery-id", "closeDelivery", "Close an incident that nobody will mend"),
+    {
+      name: "statistics", summary: "Count attempts over time, by outcome", operation: "readStatistics",
+      fields: [byName, field("--period <period>", "the last hour, day or week (default: day)")],
+      examples: ["--period hour"],
+    },
+    {
+      name: "incidents", summary: "Count open incidents by subscription and cause", operation: "listIncidentGroups",
+      fields: [byName], examples: [""],
+    },
     {
       name: "retry-all", summary: "Retry every open incident that matches",
       operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",

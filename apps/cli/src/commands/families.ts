@@ -4,6 +4,7 @@ import { connections, connector, sourceBindings } from "./connections.ts";
 import type { Family } from "./definition.ts";
 import { deliveries } from "./deliveries.ts";
 import { activations, definitions, events, runs } from "./events.ts";
+import { portalLinks } from "./portal-links.ts";
 import { subscriptions } from "./subscriptions.ts";
 
 const auth: Family = {
@@ -16,12 +17,18 @@ const auth: Family = {
       operation: "readIdentity",
       examples: [""],
     },
+    {
+      name: "session",
+      summary: "Show who the token or portal link is in one environment",
+      operation: "readSession",
+      examples: [""],
+    },
   ],
 };
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Webhooks:": [auth, subscriptions, events, deliveries],
+  "Webhooks:": [auth, subscriptions, events, deliveries, portalLinks],
   "Workflow notifications:": [connector, connections, sourceBindings, runs, definitions, activations],
   "Administration:": [
     tenants,

@@ -69,7 +69,7 @@ export const auditRecord = z.object({
   ...scoped,
   principal_id: id,
   principal_name: z.string().nullable(),
-  actor: z.string().describe("`api`, `outbox-dispatcher` or `cli`."),
+  actor: z.string().describe("`api`, `portal`, `outbox-dispatcher` or `cli`."),
   action: z.string(),
   resource_id: id.nullable(),
   details: z.record(z.string(), z.unknown()),

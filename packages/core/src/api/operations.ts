@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Capability } from "../authority/roles.ts";
 import * as admin from "./admin.ts";
 import * as connections from "./connections.ts";
+import * as web from "./console.ts";
 import * as deliveries from "./deliveries.ts";
 import * as events from "./events.ts";
 import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
@@ -116,6 +117,13 @@ export const operations = {
   closeDeliveries: { summary: "Close every open incident that matches", ...bulk },
   retryTenantDeliveries: { summary: "Retry matching incidents across the tenant", ...bulk },
   closeTenantDeliveries: { summary: "Close matching incidents across the tenant", ...bulk },
+
+  readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: web.session },
+  readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: web.statisticsQuery, output: web.statistics },
+  listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: web.subscriptionFilter, output: web.incidentGroups },
+  createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: web.portalLinkRequest, status: 201, output: web.issuedPortalLink },
+  listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(web.portalLink) },
+  revokePortalLink: { summary: "Revoke a portal link", ...needs("subscription.manage"), output: web.portalLink },
 
   createTenant: { summary: "Create a tenant", ...needs("tenant.create"), ...scopeCreation },
   listTenants: { summary: "List tenants", ...needs("tenant.create"), ...scopeList },

@@ -54,6 +54,13 @@ export const routes = {
   retryTenantDeliveries: ["POST", `${T}/deliveries/retry`],
   closeTenantDeliveries: ["POST", `${T}/deliveries/close`, "repeatable"],
 
+  readSession: ["GET", `${E}/session`],
+  readStatistics: ["GET", `${E}/statistics`],
+  listIncidentGroups: ["GET", `${E}/incident-groups`],
+  createPortalLink: ["POST", `${E}/portal-links`],
+  listPortalLinks: ["GET", `${E}/portal-links`],
+  revokePortalLink: ["POST", `${E}/portal-links/{id}/revoke`, "repeatable"],
+
   createTenant: ["POST", "/admin/tenants", "repeatable"],
   listTenants: ["GET", "/admin/tenants"],
   createProject: ["POST", `${T}/projects`, "repeatable"],

@@ -37,7 +37,7 @@ const url = httpUrl
     `has a path that ${targetRule}`,
   );
 
-const eventTypes = z
+export const eventTypes = z
   .array(
     z
       .string()
@@ -138,6 +138,7 @@ export const subscription = z.object({
   binding_id: id,
   principal_id: id,
   connection_revision_id: id,
+  portal_link_id: id.nullable().describe("The link through which a customer saved it."),
   signing_slot: z.string().nullable(),
   url: z.string().nullable(),
   path: z.string(),

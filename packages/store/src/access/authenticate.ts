@@ -10,6 +10,9 @@ export interface Credential {
 }
 
 export interface Caller {
+  tokenId: string;
+  /** Set for a portal link, whose id then stands as the principal's. */
+  portalLink?: { id: string; event_types: string[]; expires_at: string };
   principalId: string;
   principalName: string;
   /** What the request's path names. A part that it leaves out, or that does not exist, is null. */

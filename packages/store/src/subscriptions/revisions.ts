@@ -16,7 +16,13 @@ export type Subscription = typeof subscriptions.$inferSelect & {
 export type RevisionTerms = Required<
   Omit<
     typeof subscriptions.$inferInsert,
-    keyof ReturnType<typeof scopeKeys> | "id" | "binding_id" | "created_at" | "destination_id" | "revision"
+    | keyof ReturnType<typeof scopeKeys>
+    | "id"
+    | "binding_id"
+    | "created_at"
+    | "destination_id"
+    | "portal_link_id"
+    | "revision"
   >
 >;
 
@@ -151,7 +157,7 @@ export async function createDestination(
 export async function addRevision(
   tx: Transaction,
   scope: EnvironmentScope,
-  values: RevisionTerms & { destination_id: string; revision: number },
+  values: RevisionTerms & { destination_id: string; revision: number; portal_link_id: string | null },
 ): Promise<Subscription> {
   const { id } = only(
     await tx

@@ -1,0 +1,4 @@
+/** Opens the console on a scope. The token is in the fragment, which browsers send to no server. */
+export function signedInUrl(origin: string, scope: string[], token: string): string {
+  return `${origin}/console/${scope.map(encodeURIComponent).join("/")}/#token=${token}`;
+}

@@ -1,0 +1,37 @@
+// What a link's grants cannot express: the event types on offer, and whose revisions and events are whose.
+import { found, isOffered, Problem } from "@weave-outbox/core";
+import { findDeliveries, revisionIds, type Subscription } from "@weave-outbox/store";
+import type { Call } from "../call.ts";
+
+export function requireOffered(offered: string[], eventTypes: string[]): void {
+  const refused = eventTypes.find((type) => !isOffered(offered, type));
+  if (refused === undefined) return;
+  const message = `This link does not offer ${refused}. Choose among ${offered.join(", ")}.`;
+  throw new Problem("WV-FORBIDDEN", message, "/event_types");
+}
+
+/** Run under the fan-out lock, so that it sees an operator's save that came after admission. */
+export function requireCustomersSave({ input }: Call, earlier: Subscription[]): void {
+  if (!Object.hasOwn(input as object, "url")) {
+    throw new Problem("WV-FORBIDDEN", "A portal link can subscribe only by URL.", "/url");
+  }
+  if (earlier.some(({ portal_link_id }) => portal_link_id === null)) {
+    throw new Problem("WV-FORBIDDEN", "That name is taken. Choose another.", "/name");
+  }
+}
+
+/** A customer may read an event only if it was addressed to one of their subscriptions. */
+export function requireCustomersEvent(call: Call, eventId: string): Promise<void> {
+  return call.transact(async (tx) => {
+    const subscriptionIds = await revisionIds(tx, call.scope, {
+      resources: call.resourcesWith("delivery.read"),
+    });
+    const { items } = await findDeliveries(
+      tx,
+      call.scope,
+      { event_id: eventId, subscriptionIds },
+      { limit: 1 },
+    );
+    found(items[0], "event");
+  });
+}

@@ -1,0 +1,66 @@
+import { randomBytes } from "node:crypto";
+import { eq, sql } from "drizzle-orm";
+import type { Database, Transaction } from "../database.ts";
+import { newestFirst, type Page, type PageRequest } from "../paging.ts";
+import { portalLinks } from "../schema.ts";
+import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
+import { columnsExcept, only } from "../statements.ts";
+import type { Caller, Credential } from "./authenticate.ts";
+import { hashToken } from "./tokens.ts";
+
+export const portalTokenPrefix = "wvp_";
+
+const fields = columnsExcept(portalLinks, "sha256", "token_id");
+
+export type PortalLink = Pick<typeof portalLinks.$inferSelect, keyof typeof fields>;
+
+export interface PortalAccess {
+  link: NonNullable<Caller["portalLink"]>;
+  environmentId: string;
+  maker: Caller;
+  /** Those that only links have saved, each with the event types of all its revisions. */
+  destinations: { id: string; eventTypes: string[] }[];
+}
+
+export async function issuePortalLink(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  terms: { token_id: string; event_types: string[]; expires_in_seconds: number },
+): Promise<PortalLink & { token: string }> {
+  const token = `${portalTokenPrefix}${randomBytes(32).toString("base64url")}`;
+  const expires_at = sql`now() + make_interval(secs => ${terms.expires_in_seconds})`;
+  const values = { ...scopeKeys(scope), ...terms, expires_at, sha256: hashToken(token) };
+  return { ...only(await tx.insert(portalLinks).values(values).returning(fields)), token };
+}
+
+export function listPortalLinks(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  page: PageRequest,
+): Promise<Page<PortalLink>> {
+  return newestFirst(tx.select(fields).from(portalLinks), portalLinks.id, within(portalLinks, scope), page);
+}
+
+export async function revokePortalLink(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  id: string,
+): Promise<PortalLink | undefined> {
+  const [link] = await tx
+    .update(portalLinks)
+    .set({ revoked_at: sql`coalesce(${portalLinks.revoked_at}, now())` })
+    .where(within(portalLinks, scope, eq(portalLinks.id, id)))
+    .returning(fields);
+  return link;
+}
+
+export async function authenticatePortalLink(
+  db: Database,
+  { token, tenant, project, environment }: Credential,
+): Promise<PortalAccess | null> {
+  const rows = await db.query<{ access: PortalAccess | null }>(
+    "select weave.authenticate_portal_link($1, $2, $3, $4) as access",
+    [hashToken(token), tenant, project, environment],
+  );
+  return only(rows).access;
+}
