@@ -42,8 +42,9 @@ async function serve(settings: Settings, dataDir: string, signals: StopSignals):
   const { token } = await bootstrap(settings.databaseUrl, scope);
   const baseUrl = `http://${settings.host}:${settings.port}`;
   const tokenFile = path.join(dataDir, "token");
+  const context = createContext(settings);
 
-  await runServices(createContext(settings), [startApi, startDispatcher], signals, async () => {
+  await runServices(context, [startApi, startDispatcher], signals, async () => {
     await writeFile(tokenFile, `${token}\n`, { mode: 0o600 });
     const isDefault = saveProfile({ name: "dev", baseUrl, token, ...scope }, { makeDefault: "if-none" });
     console.log(`API       ${baseUrl}, with the token in ${tokenFile}`);
@@ -56,4 +57,6 @@ async function serve(settings: Settings, dataDir: string, signals: StopSignals):
     );
     if (!signals.stop.aborted) console.log(`${report}\n\n${nextSteps(isDefault)}`);
   });
+  // Connections that are still closing would report the database's own shutdown as a fault.
+  context.logger.level = "silent";
 }
