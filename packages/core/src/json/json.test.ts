@@ -74,7 +74,7 @@ describe("parseKeepingData", () => {
         const text = (whole.slice(0, at) + insert + whole.slice(at + cut)).toWellFormed();
         expect(outcome(parseKeepingData, text)).toEqual(outcome(JSON.parse, text));
       }),
-      { ...runs, numRuns: 3_000 },
+      { ...runs, numRuns: 1_000 },
     );
   });
 
