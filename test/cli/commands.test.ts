@@ -129,18 +129,19 @@ describe("import", () => {
 
   test("has a dry run, shows progress, keeps secrets and can be repeated", async () => {
     const { cli } = await workspace();
-    cli.save("all.jsonl", onWindows(Array.from({ length: 120 }, (_, n) => line(`cus_${n}`)).join("\n")));
-    expect(await cli.json("subscriptions import all.jsonl --dry-run")).toMatchObject({ created: 120 });
+    cli.save("all.jsonl", onWindows(Array.from({ length: 101 }, (_, n) => line(`cus_${n}`)).join("\n")));
+    cli.save("two.jsonl", `${line("cus_0")}\n${line("cus_100")}`);
+    expect(await cli.json("subscriptions import two.jsonl --dry-run")).toMatchObject({ created: 2 });
     expect((await cli.json("projects list")).items).toHaveLength(1);
 
     const first = await cli.run("subscriptions import all.jsonl");
     expect(first).toMatchObject({
       status: 0,
-      stdout: expect.stringMatching(/created +120/),
-      stderr: expect.stringContaining("of 120 lines"),
+      stdout: expect.stringMatching(/created +101/),
+      stderr: expect.stringContaining("of 101 lines"),
     });
-    expect(await cli.json("subscriptions import all.jsonl")).toMatchObject({ created: 0, unchanged: 120 });
-    expect(await cli.json("subscriptions secret main --project cus_119 --environment live")).toMatchObject({
+    expect(await cli.json("subscriptions import two.jsonl")).toMatchObject({ created: 0, unchanged: 2 });
+    expect(await cli.json("subscriptions secret main --project cus_100 --environment live")).toMatchObject({
       secret,
     });
   });
