@@ -15,15 +15,15 @@ export function requestTarget(url: string): string {
 }
 
 function isSafeTarget(target: string): boolean {
-  const decoded = target.replace(/%([0-9a-f]{2})/gi, (_, hex: string) =>
-    String.fromCharCode(Number.parseInt(hex, 16)),
-  );
-  const [path = ""] = decoded.split("?");
+  const decoded = (part: string): string =>
+    part.replace(/%([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  // Split before decoding, or %3F would hide the rest of the path.
+  const [path = ""] = target.split("?");
   return (
     /^\/[!-~]*$/.test(target) &&
-    !target.includes("#") &&
-    /^[ -~\x80-\xff]*$/.test(decoded) &&
-    !/^\/\/|[\\#]|\/\.\.(\/|$)/.test(path)
+    !/[\\#]/.test(target) &&
+    /^[ -~\x80-\xff]*$/.test(decoded(target)) &&
+    !/^\/\/|[\\#]|\/\.\.([/?]|$)/.test(decoded(path))
   );
 }
 
@@ -31,7 +31,7 @@ const targetRule =
   "must start with one / and hold no .. segment, backslash, fragment or control character; percent-encode spaces and other alphabets";
 
 const url = httpUrl
-  .regex(/^https?:\/\/[^/\\\s]+(\/|$)/i, { error: "must be an http or https URL", abort: true })
+  .regex(/^https?:\/\/[^/\\\s\p{Cc}]+(\/|$)/iu, { error: "must be an http or https URL", abort: true })
   .refine(
     (value) => isSafeTarget(requestTarget(value)) && !value.includes("#"),
     `has a path that ${targetRule}`,
@@ -74,6 +74,13 @@ const retry = z
 const reservedHeader =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|(content|proxy|webhook|svix|x-weave)-.*)$/i;
 
+function headerFault(header: string, all: string[]): string | null {
+  if (!/^[\w!#$%&'*+.^`|~-]{1,100}$/.test(header)) return "is not a header name";
+  if (reservedHeader.test(header)) return "is a header that Weave sets";
+  const first = all.find((other) => other.toLowerCase() === header.toLowerCase());
+  return first === header ? null : "is given twice, in different letter cases";
+}
+
 const headers = z
   .record(
     z.string(),
@@ -86,9 +93,7 @@ const headers = z
     const names = Object.keys(record);
     if (names.length > 16) context.addIssue("takes at most 16 headers");
     for (const header of names) {
-      const fault = /^[\w!#$%&'*+.^`|~-]{1,100}$/.test(header)
-        ? reservedHeader.test(header) && "is a header that Weave sets"
-        : "is not a header name";
+      const fault = headerFault(header, names);
       if (fault) context.addIssue({ code: "custom", path: [header], message: fault });
     }
   });
