@@ -3,21 +3,28 @@ import { Problem } from "@weave-outbox/core";
 /** Bounds something that pending requests hold, so that overload is refused and does not pile up. */
 export class LoadLimit {
   readonly #limit: number;
-  #held = 0;
+  readonly #held = new Map<string, number>();
 
   constructor(limit: number) {
     this.#limit = limit;
   }
 
-  async holding<Result>(amount: number, work: () => Promise<Result>): Promise<Result> {
-    if (this.#held + amount > this.#limit) {
+  /** Each `holder` has the whole limit to itself. */
+  async holding<Result>(amount: number, work: () => Promise<Result>, holder = ""): Promise<Result> {
+    if ((this.#held.get(holder) ?? 0) + amount > this.#limit) {
       throw new Problem("WV-REQUEST-CAPACITY", "This server has too much in hand. Try again shortly.");
     }
-    this.#held += amount;
+    this.#add(holder, amount);
     try {
       return await work();
     } finally {
-      this.#held -= amount;
+      this.#add(holder, -amount);
     }
+  }
+
+  #add(holder: string, amount: number): void {
+    const held = (this.#held.get(holder) ?? 0) + amount;
+    if (held === 0) this.#held.delete(holder);
+    else this.#held.set(holder, held);
   }
 }

@@ -37,7 +37,12 @@ function describe(name: OperationName): object {
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
     ],
     ...(method !== "GET" &&
-      inputSchema && { requestBody: { content: { "application/json": { schema: inputSchema } } } }),
+      inputSchema && {
+        requestBody: {
+          required: !input.safeParse({}).success,
+          content: { "application/json": { schema: inputSchema } },
+        },
+      }),
     responses: {
       [status ?? 200]: {
         description: "Done.",

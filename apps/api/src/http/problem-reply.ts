@@ -1,11 +1,14 @@
+import { randomUUID } from "node:crypto";
+import { STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
 import { Problem, problemStatuses } from "@weave-outbox/core";
 import { type Logger, MissingKeyError } from "@weave-outbox/runtime";
 import { databaseError, isLockFailure, isOutage } from "@weave-outbox/store";
 import type { FastifyError, FastifyReply } from "fastify";
 
 export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Logger): void {
-  const { code, message, diagnostics } = problemFor(error, reply);
-  const status = problemStatuses[code];
+  const problem = problemFor(error, reply);
+  const status = problemStatuses[problem.code];
   const request_id = reply.request.id;
   if (status >= 500) logger.error({ err: error, request_id }, "request failed");
   if (status === 429 || status === 503) reply.header("retry-after", "1");
@@ -16,7 +19,31 @@ export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Lo
     .code(status)
     .header("x-weave-request-id", request_id)
     .type("application/problem+json")
-    .send(JSON.stringify({ status, code, message, request_id, diagnostics }));
+    .send(problemText(problem, request_id));
+}
+
+/** Answers what Node could not read as an HTTP request, for which there is no reply object. */
+export function refuseConnection({ code }: NodeJS.ErrnoException, socket: Socket): void {
+  const problem =
+    code === "HPE_HEADER_OVERFLOW"
+      ? new Problem("WV-REQUEST-LIMIT", "The path and headers are over 16 KiB. Send less.")
+      : new Problem("WV-VALIDATION", `The HTTP request is malformed, or came too slowly (${code}).`);
+  const status = problemStatuses[problem.code];
+  const requestId = randomUUID();
+  const body = problemText(problem, requestId);
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    "content-type: application/problem+json",
+    `content-length: ${Buffer.byteLength(body)}`,
+    `x-weave-request-id: ${requestId}`,
+    "connection: close",
+  ];
+  if (socket.writable) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+function problemText({ code, message, diagnostics }: Problem, request_id: string): string {
+  return JSON.stringify({ status: problemStatuses[code], code, message, request_id, diagnostics });
 }
 
 function problemFor(error: unknown, reply: FastifyReply): Problem {

@@ -17,10 +17,12 @@ import { Authenticator, type PathScope } from "./authenticator.ts";
 import { parseBody, validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
 import { openApiDocument } from "./openapi.ts";
-import { replyWithProblem } from "./problem-reply.ts";
+import { refuseConnection, replyWithProblem } from "./problem-reply.ts";
 
 const maxPendingRequests = 4_096;
-const maxPendingBytes = 32 * 2 ** 20;
+const maxPendingBytes = 48 * 2 ** 20;
+// Less than the whole, so that one caller's stalled uploads leave room for the others.
+const maxPendingBytesPerCaller = 32 * 2 ** 20;
 const defaultBodyLimit = 256 * 1024;
 const bodyLimits: Partial<Record<OperationName, number>> = {
   emitEvent: maxDataBytes + 16 * 1024,
@@ -41,11 +43,13 @@ export function createServer(
     // Requests that arrive while draining are still served, and told to close their connection.
     return503OnClosing: false,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2_400 },
+    clientErrorHandler: refuseConnection,
     frameworkErrors: (error, _request, reply) => replyWithProblem(reply, error, logger),
   });
   const authenticator = new Authenticator(services.db);
   const pendingRequests = new LoadLimit(maxPendingRequests);
   const pendingBytes = new LoadLimit(maxPendingBytes);
+  const callersBytes = new LoadLimit(maxPendingBytesPerCaller);
   const requests = new Counter({
     name: "weave_api_requests_total",
     help: "API requests answered, by operation and status.",
@@ -95,9 +99,10 @@ export function createServer(
         );
       if (method === "GET" || !operation.input) return run(request.query);
       const length = request.headers["content-length"];
-      return pendingBytes.holding(Math.min(Number(length ?? bodyLimit), bodyLimit), async () =>
-        run(parseBody(await getRawBody(request.raw, { length, limit: bodyLimit }))),
-      );
+      const bytes = Math.min(Number(length ?? bodyLimit), bodyLimit);
+      const readAndRun = async (): Promise<unknown> =>
+        run(parseBody(await getRawBody(request.raw, { length, limit: bodyLimit })));
+      return callersBytes.holding(bytes, () => pendingBytes.holding(bytes, readAndRun), caller.principalId);
     };
 
     server.route({
