@@ -64,6 +64,11 @@ begin
   from unnest(p_sha256, p_tenants, p_projects, p_environments) as r (sha256, tenant, project, environment);
 end $$;
 
+create function weave.tenants_granting(p_principal uuid) returns setof uuid
+language sql stable security definer set search_path = '' as $$
+  select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
+$$;
+
 -- A delivery with its status. Each lateral has a limit so that it stays a probe by key.
 create view weave.delivery_states with (security_invoker) as
 select

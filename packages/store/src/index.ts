@@ -22,7 +22,7 @@ export * from "./paging.ts";
 export * as schema from "./schema.ts";
 export { platformTenantId } from "./schema.ts";
 export * from "./scoping.ts";
-export { databaseError, isLockFailure, isOutage } from "./statements.ts";
+export { asTenant, databaseError, isLockFailure, isOutage } from "./statements.ts";
 export * from "./subscriptions/bindings.ts";
 export * from "./subscriptions/connections.ts";
 export * from "./subscriptions/fan-out-lock.ts";

@@ -30,6 +30,21 @@ export async function lockRecord(tx: Transaction, ...identity: string[]): Promis
   await run(tx, "select pg_advisory_xact_lock(x'77656177'::integer, hashtext($1))", [identity.join("/")]);
 }
 
+/** Runs part of a transaction with another tenant's rows in view, for the platform's own administration. */
+export async function asTenant<Result>(
+  tx: Transaction,
+  tenantId: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const view = (id: string): Promise<unknown> =>
+    run(tx, "select set_config('weave.tenant_id', $1, true)", [id]);
+  const { own } = only(await run<{ own: string }>(tx, "select current_setting('weave.tenant_id') as own"));
+  await view(tenantId);
+  const result = await work();
+  await view(own);
+  return result;
+}
+
 /** The error that PostgreSQL itself raised, if that is the cause. */
 export function databaseError(error: unknown): pg.DatabaseError | undefined {
   if (error instanceof pg.DatabaseError) return error;

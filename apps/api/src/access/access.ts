@@ -1,8 +1,8 @@
 import { covers, found, Problem } from "@weave-outbox/core";
 import {
-  createGrant,
   createPrincipal,
   deactivatePrincipal,
+  ensureGrant,
   findGrant,
   findPrincipal,
   findToken,
@@ -15,12 +15,11 @@ import {
   platformTenantId,
   revokeGrant,
   revokeToken,
-  scopeKeys,
   scopeOf,
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call, Handlers } from "../call.ts";
-import { countDependents, requireManages, scopesWith } from "./administration.ts";
+import { countAllDependents, countDependents, requireManages, scopesWith } from "./administration.ts";
 import { namedScope } from "./scopes.ts";
 
 /** Whoever can issue a principal's tokens can act as it, so that takes authority over its whole home. */
@@ -28,6 +27,11 @@ async function managedPrincipal(call: Call, tx: Transaction, id: string): Promis
   const principal = found(await findPrincipal(tx, id), "principal");
   requireManages(call, scopeOf(principal));
   return principal;
+}
+
+function requireActive({ deactivated_at }: Principal): void {
+  if (deactivated_at)
+    throw new Problem("WV-VALIDATION", "That principal is deactivated. Create a new one.", "/principal_id");
 }
 
 const inTenant = {
@@ -46,8 +50,8 @@ const inTenant = {
   deactivatePrincipal: (call) =>
     call.transact(async (tx) => {
       const principal = await managedPrincipal(call, tx, call.idOf("principal"));
-      const dependent_subscriptions = await countDependents(tx, call.scope.tenantId, principal.id);
-      if (call.input.dry_run) return { ...principal, dependent_subscriptions };
+      const dependent_subscriptions = await countAllDependents(tx, principal);
+      if (call.input.dry_run || principal.deactivated_at) return { ...principal, dependent_subscriptions };
       await call.audit(
         tx,
         "principal.deactivate",
@@ -62,6 +66,7 @@ const inTenant = {
     call.transact(async (tx) => {
       const { principal_id, expires_at } = call.input;
       const principal = await managedPrincipal(call, tx, principal_id);
+      requireActive(principal);
       if (expires_at && expires_at.getTime() <= Date.now()) {
         throw new Problem("WV-VALIDATION", "expires_at is in the past.", "/expires_at");
       }
@@ -74,17 +79,11 @@ const inTenant = {
 
   revokeToken: (call) =>
     call.transact(async (tx) => {
-      const { id, principal_id } = found(
-        await findToken(tx, call.scope.tenantId, call.idOf("token")),
-        "token",
-      );
-      await call.audit(
-        tx,
-        "token.revoke",
-        id,
-        { principal_id },
-        scopeOf(await managedPrincipal(call, tx, principal_id)),
-      );
+      const token = found(await findToken(tx, call.scope.tenantId, call.idOf("token")), "token");
+      const { id, principal_id } = token;
+      const home = scopeOf(await managedPrincipal(call, tx, principal_id));
+      if (token.revoked_at) return token;
+      await call.audit(tx, "token.revoke", id, { principal_id }, home);
       return revokeToken(tx, id);
     }),
 
@@ -98,14 +97,16 @@ const inTenant = {
         const message = "platform_admin is granted at /admin/grants, and every other role in a tenant.";
         throw new Problem(atPlatform ? "WV-VALIDATION" : "WV-FORBIDDEN", message, "/role");
       }
-      const home = scopeOf(found(await findPrincipal(tx, principal_id), "principal"));
+      const principal = found(await findPrincipal(tx, principal_id), "principal");
+      requireActive(principal);
+      const home = scopeOf(principal);
       if (home.tenantId !== platformTenantId && !covers(home, scope)) {
         const message =
           "A principal can hold no grant outside its home. Narrow the scope, or create a principal with a wider home.";
         throw new Problem("WV-VALIDATION", message, "/scope");
       }
-      const grant = await createGrant(tx, { ...scopeKeys(scope), principal_id, role, resources });
-      await call.audit(tx, "grant.create", grant.id, { principal_id, role, resources }, scope);
+      const { isNew, ...grant } = await ensureGrant(tx, scope, { principal_id, role, resources });
+      if (isNew) await call.audit(tx, "grant.create", grant.id, { principal_id, role, resources }, scope);
       return grant;
     }),
 
@@ -117,7 +118,7 @@ const inTenant = {
       const { id, principal_id, role } = grant;
       requireManages(call, scopeOf(grant));
       const dependent_subscriptions = await countDependents(tx, grant.tenant_id, principal_id, id);
-      if (call.input.dry_run) return { ...grant, dependent_subscriptions };
+      if (call.input.dry_run || grant.revoked_at) return { ...grant, dependent_subscriptions };
       await call.audit(
         tx,
         "grant.revoke",

@@ -7,11 +7,14 @@ import {
 } from "@weave-outbox/core";
 import {
   activeSubscriptionsOf,
+  asTenant,
   authoritiesOf,
   heldGrants,
+  type Principal,
   scopeOf,
   type TenantScope,
   type Transaction,
+  tenantsGranting,
 } from "@weave-outbox/store";
 import { type Call, forbidden } from "../call.ts";
 
@@ -60,4 +63,16 @@ export async function countDependents(
         missingSubscriptionAuthority(held, facts, event_types).length
     );
   }).length;
+}
+
+/** The same without any grant, in every tenant where the principal holds one. */
+export async function countAllDependents(
+  tx: Transaction,
+  { id, deactivated_at }: Principal,
+): Promise<number> {
+  let total = 0;
+  for (const tenantId of deactivated_at ? [] : await tenantsGranting(tx, id)) {
+    total += await asTenant(tx, tenantId, () => countDependents(tx, tenantId, id));
+  }
+  return total;
 }

@@ -1,6 +1,7 @@
 import { found, idSchema, Problem } from "@weave-outbox/core";
 import {
   activate,
+  findActivation,
   findDefinition,
   listActivations,
   listDefinitions,
@@ -61,11 +62,16 @@ export const sourceHandlers = {
       return activate(tx, call.scope, definition);
     }),
 
-  async retireActivation(call) {
-    const id = call.idOf("activation");
-    call.require("release.retire", [id]);
-    return commit(call, "activation.retire", (tx) => retire(tx, call.scope, id));
-  },
+  retireActivation: (call) =>
+    commit(call, "activation.retire", async (tx) => {
+      const { id, version_id } = found(
+        await findActivation(tx, call.scope, call.idOf("activation")),
+        "activation",
+      );
+      const { name } = found(await findDefinition(tx, call.scope, version_id), "activation");
+      call.require("release.retire", [id, version_id, name]);
+      return retire(tx, call.scope, id);
+    }),
 
   listActivations: (call) => call.transact((tx) => listActivations(tx, call.scope, call.input)),
 } satisfies Partial<Handlers>;

@@ -5,7 +5,7 @@ import { requireCurrentSchema } from "../migrate.ts";
 import { platformTenantId, principals } from "../schema.ts";
 import { lockRecord } from "../statements.ts";
 import { writeAudit } from "./audit.ts";
-import { createGrant, heldGrants } from "./grants.ts";
+import { ensureGrant } from "./grants.ts";
 import { createPrincipal } from "./principals.ts";
 import { ensureScope } from "./scopes.ts";
 import { issueToken } from "./tokens.ts";
@@ -61,13 +61,8 @@ async function furnish(tx: Transaction, names: ScopeNames): Promise<Bootstrapped
   const { id: principal_id } = existing ?? (await createPrincipal(tx, platform, principalName));
 
   for (const role of roles) {
-    const tenant_id = role === "platform_admin" ? platformTenantId : tenantId;
-    const held = await heldGrants(tx, tenant_id, principal_id);
-    if (
-      !held.some((grant) => grant.role === role && grant.project_id === null && grant.resources.length === 0)
-    ) {
-      await createGrant(tx, { tenant_id, principal_id, role });
-    }
+    const scope = role === "platform_admin" ? platform : { ...platform, tenantId };
+    await ensureGrant(tx, scope, { principal_id, role, resources: [] });
   }
   const { id, token } = await issueToken(tx, {
     tenant_id: platformTenantId,

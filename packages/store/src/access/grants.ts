@@ -1,14 +1,33 @@
+import { isDeepStrictEqual } from "node:util";
 import { and, eq, isNull, or, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { grants } from "../schema.ts";
-import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
-import { only } from "../statements.ts";
+import { equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
+import { lockRecord, only, run } from "../statements.ts";
 
 export type GrantRecord = typeof grants.$inferSelect;
 
-export async function createGrant(tx: Transaction, values: typeof grants.$inferInsert): Promise<GrantRecord> {
-  return only(await tx.insert(grants).values(values).returning());
+/** The same grant again is the same record, so that revoking it leaves no twin in force. */
+export async function ensureGrant(
+  tx: Transaction,
+  scope: TenantScope,
+  { principal_id, role, resources }: Pick<GrantRecord, "principal_id" | "role" | "resources">,
+): Promise<GrantRecord & { isNew: boolean }> {
+  await lockRecord(tx, principal_id, "grants");
+  const terms = { ...scopeKeys(scope), principal_id, role, resources: [...new Set(resources)].sort() };
+  const held = await heldGrants(tx, scope.tenantId, principal_id);
+  const same = held.find((grant) => isDeepStrictEqual(grant, { ...grant, ...terms }));
+  if (same) return { ...same, isNew: false };
+  return { ...only(await tx.insert(grants).values(terms).returning()), isNew: true };
+}
+
+/** Every tenant in which a principal holds a grant. A platform principal may have many. */
+export async function tenantsGranting(tx: Transaction, principalId: string): Promise<string[]> {
+  const rows = await run<{ id: string }>(tx, "select id from weave.tenants_granting($1) as id", [
+    principalId,
+  ]);
+  return rows.map(({ id }) => id);
 }
 
 export async function findGrant(

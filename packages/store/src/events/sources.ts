@@ -144,19 +144,31 @@ export async function activate(
   return announce(tx, scope, made, latestChange(made));
 }
 
+export async function findActivation(
+  tx: Transaction,
+  scope: EnvironmentScope,
+  id: string,
+): Promise<Activation | undefined> {
+  return (
+    await tx
+      .select()
+      .from(activations)
+      .where(within(activations, scope, eq(activations.id, id)))
+  )[0];
+}
+
 export async function retire(
   tx: Transaction,
   scope: EnvironmentScope,
   id: string,
 ): Promise<Recorded<Activation>> {
-  const where = within(activations, scope, eq(activations.id, id));
   const [retired] = await tx
     .update(activations)
     .set({ retired_at: sql`now()` })
-    .where(and(where, isNull(activations.retired_at)))
+    .where(within(activations, scope, eq(activations.id, id), isNull(activations.retired_at)))
     .returning();
   if (retired) return announce(tx, scope, retired, latestChange(retired));
-  const known = found((await tx.select().from(activations).where(where))[0], "activation");
+  const known = found(await findActivation(tx, scope, id), "activation");
   return { record: withEvent(known, latestChange(known)) };
 }
 
