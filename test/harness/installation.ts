@@ -65,6 +65,8 @@ function clientOf(api, db, ids) {
     ok,
     connect,
     deliveries,
+    /** The same client with other ids, or another token. */
+    at: (others) => clientOf(api, db, { ...ids, ...others }),
     attempts: async (delivery) => (await ok("GET", `${E}/deliveries/${delivery.id}/attempts`)).items,
 
     /** A connection, unless one is given, and a subscription on it. */

@@ -1,0 +1,136 @@
+import { randomUUID } from "node:crypto";
+import { httpConnector } from "@weave-outbox/core";
+
+export const roles = [
+  "platform_admin",
+  "tenant_admin",
+  "developer",
+  "deployer",
+  "operator",
+  "viewer",
+  "publisher",
+];
+
+/** An entry of `allowed` that no single role satisfies: the caller needs every role in the tenant. */
+export const everyRole = "every role";
+
+const unique = () => `n-${randomUUID()}`;
+const event = { type: "thing.happened", data: {} };
+const readers = ["operator", "viewer"];
+const subscriptionReaders = [...readers, "deployer"];
+const catalogReaders = ["developer", "viewer"];
+const admins = ["platform_admin", "tenant_admin"];
+
+const byUrl = (t) => ({ name: unique(), url: t.receiver.url, event_types: ["never.sent"] });
+const definition = () => ({ kind: "workflow", name: unique(), version: "1.0.0", digest: "sha256:aa" });
+const publish = (t) => t.ok("POST", `${t.P}/definitions`, definition());
+const activate = async (t) => t.ok("POST", `${t.E}/activations`, { version_id: (await publish(t)).id });
+const subscription = (t) => t.subscribeByUrl(t.receiver, { event_types: ["never.sent"] });
+const reviewed = (t) => t.subscribe(t.receiver, { event_types: ["never.sent"] });
+const binding = async (t) => ({ id: (await reviewed(t)).binding_id });
+
+async function delivery(t, type, status) {
+  const { id } = await t.emit(type);
+  return (await t.until({ event_id: id, status }))[0];
+}
+const incident = (t) => delivery(t, "thing.refused", "incident");
+const delivered = (t) => delivery(t, "thing.happened", "delivered");
+
+/** The routes of principals, tokens and grants, which are the same in a tenant and at platform level. */
+function accessRoutes(level, allowed, baseOf, role) {
+  const principal = (t) => t.ok("POST", `${baseOf(t)}/principals`, { name: unique() });
+  const token = async (t) => ({ principal_id: (await principal(t)).id });
+  const grant = async (t) => ({ ...(await token(t)), role });
+  return {
+    [`create${level}Principal`]: { allowed, body: () => ({ name: unique() }) },
+    [`list${level}Principals`]: { allowed },
+    [`deactivate${level}Principal`]: { allowed, on: principal },
+    [`create${level}Token`]: { allowed, body: token },
+    [`list${level}Tokens`]: { allowed },
+    [`revoke${level}Token`]: {
+      allowed,
+      on: async (t) => t.ok("POST", `${baseOf(t)}/tokens`, await token(t)),
+    },
+    [`create${level}Grant`]: { allowed, body: grant },
+    [`list${level}Grants`]: { allowed },
+    [`revoke${level}Grant`]: {
+      allowed,
+      on: async (t) => t.ok("POST", `${baseOf(t)}/grants`, await grant(t)),
+    },
+  };
+}
+
+/**
+ * One entry a route. `allowed` lists the roles that may call it, each granted tenant-wide; all others must
+ * be refused. `on` makes what the path names: `id`, or a `project` or `environment` in place of the default.
+ * `body` makes the body. Both get a client that has every role, and run again after each success.
+ */
+// biome-ignore format: one route a line
+export const routeTable = {
+  emitEvent: { allowed: ["publisher"], body: () => event },
+  emitEvents: { allowed: ["publisher"], body: () => ({ events: [event] }) },
+  listEvents: { allowed: ["viewer"] },
+  readEvent: { allowed: ["viewer"], on: (t) => t.emit() },
+
+  recordTransition: { allowed: ["publisher"], on: (t) => ({ id: t.run }), body: () => ({ status: "running" }) },
+  listTransitions: { allowed: ["viewer"], on: (t) => ({ id: t.run }) },
+  publishDefinition: { allowed: ["developer"], body: definition },
+  listDefinitions: { allowed: catalogReaders },
+  createActivation: { allowed: ["deployer"], body: async (t) => ({ version_id: (await publish(t)).id }) },
+  retireActivation: { allowed: ["deployer"], on: activate },
+  listActivations: { allowed: catalogReaders },
+
+  readConnectorDescriptor: { allowed: catalogReaders, on: () => ({ id: "weave-http" }) },
+  createConnection: { allowed: ["tenant_admin"], body: (t) => ({ name: unique(), connector_version_id: httpConnector.published_version_id, config: { baseUrl: t.receiver.url, auth: "none" }, allowed_destinations: [] }) },
+  listConnections: { allowed: ["tenant_admin"] },
+  readConnection: { allowed: ["tenant_admin"], on: (t) => t.connect(t.receiver) },
+  listSourceBindings: { allowed: ["tenant_admin"] },
+  readSourceBinding: { allowed: ["tenant_admin"], on: binding },
+  revokeSourceBinding: { allowed: ["tenant_admin"], on: binding },
+
+  saveSubscription: { allowed: [everyRole], body: byUrl },
+  listSubscriptions: { allowed: subscriptionReaders },
+  readSubscription: { allowed: subscriptionReaders, on: reviewed },
+  disableSubscription: { allowed: ["deployer"], on: subscription },
+  pauseSubscription: { allowed: ["deployer"], on: subscription },
+  resumeSubscription: { allowed: ["deployer"], on: subscription },
+  testSubscription: { allowed: ["deployer"], on: subscription },
+  revealSecret: { allowed: ["deployer"], on: subscription },
+  rotateSecret: { allowed: ["deployer"], on: subscription },
+  replaySubscription: { allowed: ["operator"], on: subscription },
+  readSubscriptionHealth: { allowed: subscriptionReaders, on: subscription },
+  listSubscriptionHealth: { allowed: subscriptionReaders },
+  listTenantSubscriptionHealth: { allowed: subscriptionReaders },
+  importSubscriptions: { allowed: ["deployer"], body: (t) => ({ subscriptions: [{ ...byUrl(t), project: "default", environment: "default" }] }) },
+  transferSubscriptions: { allowed: ["deployer"], body: () => ({ from_principal_id: randomUUID() }) },
+
+  listDeliveries: { allowed: readers },
+  listTenantDeliveries: { allowed: readers },
+  readDelivery: { allowed: readers, on: incident },
+  deliveryAttempts: { allowed: readers, on: incident },
+  retryDelivery: { allowed: ["operator"], on: incident },
+  resendDelivery: { allowed: ["operator"], on: delivered },
+  closeDelivery: { allowed: ["operator"], on: incident },
+  retryDeliveries: { allowed: ["operator"] },
+  closeDeliveries: { allowed: ["operator"] },
+  retryTenantDeliveries: { allowed: ["operator"] },
+  closeTenantDeliveries: { allowed: ["operator"] },
+
+  createTenant: { allowed: ["platform_admin"], body: () => ({ name: unique() }) },
+  listTenants: { allowed: ["platform_admin"] },
+  createProject: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
+  listProjects: { allowed: ["tenant_admin"] },
+  createEnvironment: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
+  listEnvironments: { allowed: ["tenant_admin"] },
+  readIdentity: { allowed: roles },
+  readOperationalEvents: { allowed: ["tenant_admin"] },
+  setOperationalEvents: { allowed: ["tenant_admin"], body: () => ({ scope: null }) },
+  readDispatch: { allowed: ["platform_admin"] },
+  pauseDispatch: { allowed: ["platform_admin"] },
+  resumeDispatch: { allowed: ["platform_admin"] },
+
+  ...accessRoutes("", admins, (t) => t.T, "viewer"),
+  listAudit: { allowed: ["tenant_admin"] },
+  ...accessRoutes("Platform", ["platform_admin"], () => "/admin", "platform_admin"),
+  listPlatformAudit: { allowed: ["platform_admin"] },
+};
