@@ -1,4 +1,4 @@
-import { type OperationName, routes } from "@weave-outbox/core/routes";
+import { type OperationName, routes } from "#core/routes";
 import { type BulkOptions, finishBulk, isBulkResult, listing, type Page } from "./cursors.ts";
 import type { Methods } from "./methods.ts";
 import type { ClientOptions } from "./options.ts";

@@ -1,4 +1,4 @@
-import type { OutputOf } from "@weave-outbox/core";
+import type { OutputOf } from "#core";
 
 export interface Page<Item> {
   items: Item[];

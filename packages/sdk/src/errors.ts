@@ -1,4 +1,4 @@
-import type { Diagnostic, ProblemCode } from "@weave-outbox/core";
+import type { Diagnostic, ProblemCode } from "#core";
 
 export class WeaveError extends Error {}
 

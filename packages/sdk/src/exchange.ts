@@ -1,4 +1,4 @@
-import { parseKeepingData } from "@weave-outbox/core/json";
+import { parseKeepingData } from "#core/json";
 import { type ProblemDocument, WeaveApiError, WeaveTransportError } from "./errors.ts";
 import type { ClientOptions } from "./options.ts";
 import type { ApiRequest } from "./request.ts";

@@ -1,5 +1,5 @@
-export type { Diagnostic, InputOf, OperationName, OutputOf, ProblemCode } from "@weave-outbox/core";
-export { RawJson, rawJson } from "@weave-outbox/core/json";
+export type { Diagnostic, InputOf, OperationName, OutputOf, ProblemCode } from "#core";
+export { RawJson, rawJson } from "#core/json";
 export { createClient, type WeaveClient } from "./client.ts";
 export type { BulkOptions, BulkResult, Listing, Page } from "./cursors.ts";
 export * from "./errors.ts";

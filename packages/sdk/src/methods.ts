@@ -1,5 +1,5 @@
-import type { InputOf, OperationName, OutputOf } from "@weave-outbox/core";
-import type { routes } from "@weave-outbox/core/routes";
+import type { InputOf, OperationName, OutputOf } from "#core";
+import type { routes } from "#core/routes";
 import type { BulkOptions, BulkResult, Listing, Page } from "./cursors.ts";
 
 type IdParameter<Name extends OperationName> = (typeof routes)[Name][1] extends `${string}{id}${string}`

@@ -1,5 +1,5 @@
-import { dataText, RawJson, stringifyKeepingData } from "@weave-outbox/core/json";
-import { type OperationName, routes } from "@weave-outbox/core/routes";
+import { dataText, RawJson, stringifyKeepingData } from "#core/json";
+import { type OperationName, routes } from "#core/routes";
 import { WeaveUsageError } from "./errors.ts";
 import type { ClientOptions } from "./options.ts";
 
