@@ -97,11 +97,19 @@ begin
         (e.type, e.data, e.ordering_key)
           is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
         (select count(distinct d.destination_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
-      into strict id, v_same, deliveries
+      into id, v_same, deliveries
       from weave.events e
       where (e.tenant_id, e.environment_id, e.idempotency_key)
           = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n]);
-      if not v_same then
+      if not found then
+        -- Retention or erasure has just removed the event that held the key.
+        select * into id, deliveries, hint from weave.append_events(
+          p_tenant, array[p_projects[v_event.n]], array[p_environments[v_event.n]], array[p_types[v_event.n]],
+          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]]
+        );
+        return next;
+        continue;
+      elsif not v_same then
         raise exception 'WV-IDEMPOTENCY-CONFLICT: this idempotency key already names event %, which has other content', id
           using errcode = 'WV409',
                 detail = format('Event %s of the call.', v_event.n),

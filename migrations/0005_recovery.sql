@@ -115,6 +115,9 @@ end $$;
 -- has none. The new one keeps the old one's place in its order. Answers the new ids.
 create function weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
 language sql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
+  -- Keeps retention from removing an event under its new delivery.
+  select from weave.lock_flows_of(p_tenant, p_deliveries);
+
   with intents as (
     insert into weave.deliveries
       (tenant_id, environment_id, id, destination_id, subscription_id, event_id, event_type, ordering_key, sequence)

@@ -17,7 +17,7 @@ language sql as $$
     from weave.destinations d
     join weave.environments e on (e.tenant_id, e.project_id, e.id) = (d.tenant_id, d.project_id, d.environment_id)
     join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
-    where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_destination)
+    where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_destination) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.deleted_at is null
 $$;

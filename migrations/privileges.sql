@@ -77,8 +77,10 @@ begin
         'append_events', 'retry_incidents', 'close_incidents', 'resend_deliveries', 'redirect_deliveries',
         'hasten_retries', 'authenticate', 'resolve_scope', 'as_id', 'tenants_granting'
       ]),
-      (v_api, 'execute', 'function', array['vital_signs']),
-      (v_dispatcher, 'execute', 'function', array['vital_signs', 'beat']),
+      (v_api, 'execute', 'function', array['vital_signs', 'delete_scope', 'erase_event']),
+      (v_dispatcher, 'execute', 'function', array[
+        'vital_signs', 'beat', 'handles_in_use', 'expire_events', 'purge_deleted'
+      ]),
 
       (v_api, 'select', 'table', array[
         'events', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies', 'source_bindings', 'flows',

@@ -9,6 +9,7 @@ import {
 import { Database, requireCurrentSchema, schemaState } from "@weave-outbox/store";
 import { Counter } from "prom-client";
 import { accessHandlers } from "./access/access.ts";
+import { deletionHandlers } from "./access/deletion.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import type { Handlers, Services } from "./call.ts";
 import { summaryHandlers } from "./console/summaries.ts";
@@ -29,6 +30,7 @@ export { signedInUrl } from "./console/signed-in-url.ts";
 const handlers: Handlers = {
   ...accessHandlers,
   ...scopeHandlers,
+  ...deletionHandlers,
   ...eventHandlers,
   ...sourceHandlers,
   ...connectionHandlers,

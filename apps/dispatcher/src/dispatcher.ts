@@ -7,6 +7,7 @@ import { Gauge } from "prom-client";
 import { Sender } from "./attempt/sender.ts";
 import { Bell } from "./bell.ts";
 import { Heartbeat } from "./housekeeping/heartbeat.ts";
+import { Sweeper } from "./housekeeping/sweeper.ts";
 import { AttemptReporter } from "./settlement/attempt-reporter.ts";
 import { recoverExpiredLeases } from "./settlement/recover-expired-leases.ts";
 import { type EndedAttempt, Settler } from "./settlement/settler.ts";
@@ -31,6 +32,7 @@ export class Dispatcher implements Service {
   readonly #sender: Sender;
   readonly #reporter: AttemptReporter;
   readonly #heartbeat: Heartbeat;
+  readonly #sweeper: Sweeper;
   readonly #tallies = new TallyKeeper();
   readonly #timerBell = new Bell();
   readonly #stopping = new AbortController();
@@ -45,6 +47,7 @@ export class Dispatcher implements Service {
     this.#context = context;
     this.#db = db;
     this.#heartbeat = new Heartbeat(db, settings.dispatch.pollMs);
+    this.#sweeper = new Sweeper(context, db);
     this.#scheduler = new Scheduler(settings.dispatch);
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
@@ -94,7 +97,7 @@ export class Dispatcher implements Service {
   /** Stops claiming, lets sends finish, cancels what remains after the grace period, then closes. */
   async stop(cancel: AbortSignal): Promise<void> {
     this.#stopping.abort();
-    await this.#housekeeping.destroy();
+    await Promise.all([this.#housekeeping.destroy(), this.#sweeper.stop()]);
     const graceOver = sleep(this.#context.settings.dispatch.shutdownGraceMs, null, {
       signal: cancel,
       ref: false,

@@ -11,6 +11,9 @@ const whole = (min: number, max: number, fallback: number): z.ZodDefault<z.ZodCo
   return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error }).default(fallback);
 };
 
+const daysError = { error: "must be a number above 0 and up to 36500; leave it unset to keep everything" };
+const days = z.coerce.number(daysError).positive(daysError).max(36_500, daysError);
+
 const json = z.string().transform((text, context): unknown => {
   try {
     return JSON.parse(text);
@@ -125,6 +128,11 @@ export const settingsSchema = z.object({
     "The same for subscriptions made by URL, which customers choose.",
   ),
   WEAVE_MAX_ACTIVE_SUBSCRIPTIONS: whole(1, 1_000_000, 64).describe("Active subscriptions in one project."),
+  WEAVE_RETENTION_DAYS: days
+    .optional()
+    .describe(
+      "Dispatchers remove finished events older than this, with their history. Unset keeps everything.",
+    ),
   WEAVE_DISPATCH_MAX_IN_FLIGHT: whole(1, 20_000, 1024).describe("Sends in flight in one process."),
   WEAVE_DISPATCH_MAX_BYTES: whole(1, 2 ** 30, 32 * 2 ** 20).describe(
     "Bytes of event data in flight in one process.",
@@ -168,6 +176,7 @@ export interface Settings {
   urlPrivateNetworks: string[];
   publicUrl: string | undefined;
   maxActiveSubscriptions: number;
+  retentionDays: number | undefined;
   dispatch: {
     maxInFlight: number;
     maxBytes: number;
@@ -221,6 +230,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     publicUrl: variables.WEAVE_PUBLIC_URL,
     urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
     maxActiveSubscriptions: variables.WEAVE_MAX_ACTIVE_SUBSCRIPTIONS,
+    retentionDays: variables.WEAVE_RETENTION_DAYS,
     dispatch: {
       maxInFlight: variables.WEAVE_DISPATCH_MAX_IN_FLIGHT,
       maxBytes: variables.WEAVE_DISPATCH_MAX_BYTES,

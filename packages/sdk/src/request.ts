@@ -23,8 +23,8 @@ export function buildRequest(options: ClientOptions, { operation, id, input = {}
   const [method, template, repeatable] = routes[operation];
   const url = apiRoot(options.baseUrl) + fillPath(template, { ...options, id });
   const headers = { accept: "application/json", authorization: bearer(options.token) };
-  if (method === "GET") {
-    return { method, url: url + queryString(input), headers, body: undefined, repeatable: true };
+  if (method === "GET" || method === "DELETE") {
+    return { method, url: url + queryString(input), headers, body: undefined, repeatable: method === "GET" };
   }
   const events = emittedEvents(operation, input);
   return {

@@ -14,6 +14,11 @@ function scopeCommands(kind: string, create: OperationName, listAll: OperationNa
   ];
 }
 
+function deletion(kind: "project" | "environment", operation: OperationName): RemoteCommand {
+  const summary = `Stop the ${kind}'s sends and purge its data, for good`;
+  return { name: "delete", summary, operation, mustName: kind, examples: [`--${kind} NAME`] };
+}
+
 export const tenants: Family = {
   name: "tenants",
   summary: "Manage tenants",
@@ -23,13 +28,19 @@ export const tenants: Family = {
 export const projects: Family = {
   name: "projects",
   summary: "Manage a tenant's projects",
-  commands: scopeCommands("project", "createProject", "listProjects"),
+  commands: [
+    ...scopeCommands("project", "createProject", "listProjects"),
+    deletion("project", "deleteProject"),
+  ],
 };
 
 export const environments: Family = {
   name: "environments",
   summary: "Manage a project's environments",
-  commands: scopeCommands("environment", "createEnvironment", "listEnvironments"),
+  commands: [
+    ...scopeCommands("environment", "createEnvironment", "listEnvironments"),
+    deletion("environment", "deleteEnvironment"),
+  ],
 };
 
 // biome-ignore format: a table

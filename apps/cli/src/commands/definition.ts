@@ -24,6 +24,8 @@ export interface RemoteCommand {
   tenantWide?: OperationName;
   /** Used with `--platform`. */
   platform?: OperationName;
+  /** A scope flag that must be typed, since the profile's own would be too easy to destroy. */
+  mustName?: "project" | "environment";
   fields?: Field[];
   /** A body that no flag changes. */
   body?: Record<string, unknown>;

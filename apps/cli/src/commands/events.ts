@@ -22,6 +22,7 @@ export const events: Family = {
     },
     list("listEvents", "List application events, newest first", "id type emitted_at idempotency_key ordering_key"),
     onOne("read", "event-id", "readEvent", "Show an event with its data"),
+    onOne("erase", "event-id", "eraseEvent", "Erase an event and its deliveries, for good"),
   ],
 };
 

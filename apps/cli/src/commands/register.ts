@@ -39,6 +39,7 @@ function addRemoteCommand(family: Command, definition: RemoteCommand): void {
   if (definition.tenantWide) command.option("--all-projects", "across the whole tenant");
   if (definition.platform) command.option("--platform", "at platform level, above every tenant");
   addPlatformFlags(command);
+  command.options.find((option) => option.name() === definition.mustName)?.makeOptionMandatory();
   addExamples(command, definition.examples);
   command.action(async () => {
     const { runRemoteCommand } = await import("../remote/run-command.ts");

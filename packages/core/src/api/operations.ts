@@ -3,6 +3,7 @@ import type { Capability } from "../authority/roles.ts";
 import * as admin from "./admin.ts";
 import * as connections from "./connections.ts";
 import * as web from "./console.ts";
+import * as deletion from "./deletion.ts";
 import * as deliveries from "./deliveries.ts";
 import * as events from "./events.ts";
 import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
@@ -73,6 +74,7 @@ export const operations = {
   emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents },
   listEvents: { summary: "List application events", ...needs("event.read"), input: pageQuery, output: pageOf(events.event) },
   readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event },
+  eraseEvent: { summary: "Erase an application event and its deliveries", ...needs("environment.manage"), output: deletion.erasedEvent },
 
   recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: events.transitionRequest, status: 201, output: events.transition },
   listTransitions: { summary: "List a run's transitions", ...needsSome("run.read"), input: numberedPageQuery, output: pageOf(events.transition) },
@@ -129,8 +131,10 @@ export const operations = {
   listTenants: { summary: "List tenants", ...needs("tenant.create"), ...scopeList },
   createProject: { summary: "Create a project", ...needs("project.manage"), ...scopeCreation },
   listProjects: { summary: "List projects", ...needs("project.manage"), ...scopeList },
+  deleteProject: { summary: "Delete a project: stop its sends and purge its data", ...needs("project.manage"), output: deletion.deletedScope },
   createEnvironment: { summary: "Create an environment", ...needs("environment.manage"), ...scopeCreation },
   listEnvironments: { summary: "List environments", ...needs("environment.manage"), ...scopeList },
+  deleteEnvironment: { summary: "Delete an environment: stop its sends and purge its data", ...needs("environment.manage"), output: deletion.deletedScope },
   readIdentity: { summary: "Show who the token is, and its grants", ...needsSome(), output: admin.identity },
   readOperationalEvents: { summary: "Show where operational events go", ...needs("environment.manage"), output: admin.operationalEvents },
   setOperationalEvents: { summary: "Choose where operational events go", ...needs("environment.manage"), input: admin.operationalEventsRequest, output: admin.operationalEvents },

@@ -9,6 +9,7 @@ export const routes = {
   emitEvents: ["POST", `${E}/events/batch`],
   listEvents: ["GET", `${E}/events`],
   readEvent: ["GET", `${E}/events/{id}`],
+  eraseEvent: ["DELETE", `${E}/events/{id}`],
 
   recordTransition: ["POST", `${E}/runs/{id}/transitions`],
   listTransitions: ["GET", `${E}/runs/{id}/transitions`],
@@ -65,8 +66,10 @@ export const routes = {
   listTenants: ["GET", "/admin/tenants"],
   createProject: ["POST", `${T}/projects`, "repeatable"],
   listProjects: ["GET", `${T}/projects`],
+  deleteProject: ["DELETE", P],
   createEnvironment: ["POST", `${P}/environments`, "repeatable"],
   listEnvironments: ["GET", `${P}/environments`],
+  deleteEnvironment: ["DELETE", E],
   readIdentity: ["GET", `${T}/identity`],
   readOperationalEvents: ["GET", `${T}/operational-events`],
   setOperationalEvents: ["PUT", `${T}/operational-events`, "repeatable"],
@@ -95,6 +98,6 @@ export const routes = {
   listPlatformGrants: ["GET", "/admin/grants"],
   revokePlatformGrant: ["POST", "/admin/grants/{id}/revoke", "repeatable"],
   listPlatformAudit: ["GET", "/admin/audit"],
-} as const satisfies Record<string, readonly ["GET" | "POST" | "PUT", string, "repeatable"?]>;
+} as const satisfies Record<string, readonly ["GET" | "POST" | "PUT" | "DELETE", string, "repeatable"?]>;
 
 export type OperationName = keyof typeof routes;

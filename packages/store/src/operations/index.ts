@@ -1,1 +1,4 @@
+export * from "./deletion.ts";
+export * from "./diagnosis.ts";
+export * from "./housekeeping.ts";
 export * from "./vital-signs.ts";

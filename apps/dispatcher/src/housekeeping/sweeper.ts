@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ServiceContext } from "@weave-outbox/runtime";
+import { type Database, expireEvents, isLockFailure, purgeDeleted, type Removed } from "@weave-outbox/store";
+import cron, { type ScheduledTask } from "node-cron";
+import { Counter } from "prom-client";
+
+const everyFiveSeconds = "*/5 * * * * *";
+const retentionBatch = 500;
+const purgeBatch = 2_000;
+
+/** Runs retention, and purges deleted scopes. The database says what is due, and which replica does it. */
+export class Sweeper {
+  readonly #context: ServiceContext;
+  readonly #db: Database;
+  readonly #removed: Counter<"task" | "record">;
+  readonly #task: ScheduledTask;
+  #sweeping = false;
+  #stopped = false;
+
+  constructor(context: ServiceContext, db: Database) {
+    this.#context = context;
+    this.#db = db;
+    this.#removed = new Counter({
+      name: "weave_housekeeping_removed_total",
+      help: "Records removed by retention, or by the purge of a deleted scope.",
+      labelNames: ["task", "record"],
+      registers: [context.registry],
+    });
+    this.#task = cron.schedule(everyFiveSeconds, () => this.#sweep(), { suppressMissedWarning: true });
+    void this.#sweep();
+  }
+
+  /** A batch that is running finishes before the pool closes. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.#task.destroy();
+  }
+
+  async #sweep(): Promise<void> {
+    if (this.#sweeping) return;
+    this.#sweeping = true;
+    for (let more = true; more && !this.#stopped; ) {
+      const startedAt = performance.now();
+      const purged = await this.#purge().catch((error) => this.#failed("the purge", error));
+      const expired = await this.#expire().catch((error) => this.#failed("retention", error));
+      more = purged || expired;
+      // Resting as long as it worked leaves the database to deliveries at least half of the time.
+      if (more) await sleep(performance.now() - startedAt, null, { ref: false });
+    }
+    this.#sweeping = false;
+  }
+
+  async #purge(): Promise<boolean> {
+    const batch = await purgeDeleted(this.#db, purgeBatch);
+    if (!batch) return false;
+    this.#count("purge", batch.removed);
+    if (batch.emptied) this.#context.logger.info(batch.emptied, "purged a deleted scope");
+    return true;
+  }
+
+  async #expire(): Promise<boolean> {
+    const { settings, logger } = this.#context;
+    if (settings.retentionDays === undefined || this.#stopped) return false;
+    const batch = await expireEvents(this.#db, settings.retentionDays, retentionBatch);
+    if (!batch) return false;
+    this.#count("retention", batch.removed);
+    if (batch.totals) logger.info(batch.totals, "retention finished a pass");
+    return batch.totals === null;
+  }
+
+  #count(task: string, removed: Removed): void {
+    for (const record of ["events", "deliveries", "attempts"]) {
+      this.#removed.inc({ task, record }, removed[record] ?? 0);
+    }
+  }
+
+  #failed(what: string, error: unknown): false {
+    this.#context.logger[isLockFailure(error) ? "info" : "error"](
+      { err: error },
+      `${what} will be tried again`,
+    );
+    return false;
+  }
+}

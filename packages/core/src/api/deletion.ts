@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { delivery } from "./deliveries.ts";
+import { id, time } from "./fields.ts";
+
+export const deletedScope = z.object({ id, name: z.string(), deleted_at: time });
+
+export const erasedEvent = z.object({
+  id,
+  type: z.string(),
+  deliveries: z
+    .array(delivery.pick({ id: true, subscription_name: true, status: true, attempts: true }))
+    .describe("Where each delivery stood. They are removed with the event."),
+});

@@ -1,0 +1,35 @@
+import type { Database } from "../database.ts";
+
+/** Rows removed, by table. */
+export type Removed = Record<string, number>;
+
+export interface RetentionBatch {
+  removed: Removed;
+  /** Set by the batch that ends a pass. `skipped` counts old events that are still needed. */
+  totals: Record<"events" | "deliveries" | "attempts" | "skipped", number> | null;
+}
+
+export interface PurgeBatch {
+  removed: Removed;
+  /** Set by the batch that finds its scope empty. */
+  emptied: { tenant_id: string; project_id: string; environment_id: string | null } | null;
+}
+
+// A batch that waits for one flow holds others, and their deliveries wait with it.
+const options = { lockTimeoutMs: 500 };
+
+/** Answers nothing when there is no work for this replica. */
+export async function expireEvents(
+  db: Database,
+  days: number,
+  limit: number,
+): Promise<RetentionBatch | undefined> {
+  return (
+    await db.query<RetentionBatch>("select * from weave.expire_events($1, $2)", [days, limit], options)
+  )[0];
+}
+
+/** Answers nothing when there is no work for this replica. */
+export async function purgeDeleted(db: Database, limit: number): Promise<PurgeBatch | undefined> {
+  return (await db.query<PurgeBatch>("select * from weave.purge_deleted($1)", [limit], options))[0];
+}
