@@ -10,7 +10,7 @@ process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
 });
 
-function spawnWeave(args, env, cwd?) {
+export function spawnWeave(args, env, cwd?) {
   // The developer's own settings must not reach the processes under test.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("WEAVE_"));
   const child = spawn(process.execPath, [weaveBin, ...args], {

@@ -8,6 +8,7 @@ import { addExamples, addPlatformFlags } from "./shared-flags.ts";
 const handWritten: Record<string, (family: Command) => void> = {
   auth: addAuthCommands,
   subscriptions: addImportCommand,
+  deliveries: addTailCommand,
 };
 
 // Each action imports what it runs, so that help and other commands do not wait for it.
@@ -65,4 +66,19 @@ function addImportCommand(family: Command): void {
     });
   addPlatformFlags(command);
   addExamples(command, ["endpoints.jsonl --dry-run"]);
+}
+
+function addTailCommand(family: Command): void {
+  const command = family
+    .command("tail")
+    .description("Follow deliveries as they are made and change, a line each")
+    .option("--subscription <name>", "every revision with this name")
+    .option("--event-type <type>", "one event type")
+    .option("--all-projects", "across the whole tenant")
+    .action(async () => {
+      const { tailDeliveries } = await import("../remote/tail-deliveries.ts");
+      await tailDeliveries(command.opts());
+    });
+  addPlatformFlags(command);
+  addExamples(command, ["--subscription orders"]);
 }

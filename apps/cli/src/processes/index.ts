@@ -5,6 +5,9 @@ const daemons = (): Promise<typeof import("./daemons.ts")> => import("./daemons.
 const database = (): Promise<typeof import("./database.ts")> => import("./database.ts");
 const keys = (): Promise<typeof import("./keys.ts")> => import("./keys.ts");
 
+const outputOption = (): Option =>
+  new Option("--output <format>", "how to print the result").choices(["table", "json"]).default("table");
+
 export function registerProcessCommands(program: Command): void {
   const command = (name: string, description: string, example: string, parent = program): Command =>
     parent
@@ -26,9 +29,7 @@ export function registerProcessCommands(program: Command): void {
     `${url} weave bootstrap --scope acme/shop/live`,
   )
     .option("--scope <tenant/project/environment>", "the names to create", "default/default/default")
-    .addOption(
-      new Option("--output <format>", "how to print the result").choices(["table", "json"]).default("table"),
-    )
+    .addOption(outputOption())
     .action(async (options) => (await database()).runBootstrap(options));
   command("api", "Serve the HTTP API alone", `${url} weave api`).action(async () =>
     (await daemons()).runDaemon("api"),
@@ -39,6 +40,9 @@ export function registerProcessCommands(program: Command): void {
   command("serve", "Run the API and the dispatcher in one process", `${url} weave serve`).action(async () =>
     (await daemons()).runDaemon("serve"),
   );
+  command("doctor", "Check an installation, and say how to mend what is wrong", `${url} weave doctor`)
+    .addOption(outputOption())
+    .action(async (options) => (await import("../doctor/run-doctor.ts")).runDoctor(options));
 
   const family = program
     .command("keys")
