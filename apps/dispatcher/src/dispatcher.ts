@@ -123,6 +123,8 @@ export class Dispatcher implements Service {
     this.#lastClaimStepAt = claimedAt;
     // Results that cannot be written would be sent again, so sending waits for the database.
     if (this.#settler.unsettled >= 2 * limits.maxInFlight) return minTimerRestMs;
+    // More leases now would only wait their turn, and the claim will be larger for coming later.
+    if (this.#sender.pacer.unstarted > limits.maxInFlight / 4) return 1;
     const turns = this.#scheduler.plan();
     if (turns.length === 0) return limits.pollMs;
     const consignments = await claimTurns(this.#db, this.#scheduler, turns, limits);

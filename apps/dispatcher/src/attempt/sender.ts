@@ -10,10 +10,12 @@ import type { Scheduler } from "../turns/scheduler.ts";
 import { type AttemptResult, attemptDelivery, type Batch, type Target } from "./attempt-delivery.ts";
 import { AuthorityChecker } from "./authority-checker.ts";
 import { CredentialResolver } from "./credentials.ts";
+import { Pacer } from "./pacer.ts";
 
-/** Starts every lease of a claim at once. Each frees its slot and is settled as soon as it ends. */
+/** Sends the leases of a claim side by side. Each frees its slot and is settled as soon as it ends. */
 export class Sender {
   readonly credentials: CredentialResolver;
+  readonly pacer = new Pacer();
   readonly #context: ServiceContext;
   readonly #scheduler: Scheduler;
   readonly #settler: Settler;
@@ -47,7 +49,7 @@ export class Sender {
       checker: this.#checker,
       budgets: this.#context.settings.dispatch,
     };
-    for (const { route, turn, leases } of consignments) {
+    const starts = consignments.flatMap(({ route, turn, leases }) => {
       const { origin } = new URL(route.baseUrl);
       const target: Target = {
         route,
@@ -55,8 +57,13 @@ export class Sender {
         origin: route.allowedDestinations.includes(origin) ? origin : null,
         transport: route.storedSecrets ? this.#byUrl : this.#reviewed,
       };
-      for (const { lease, bytes } of leases) void this.#run(lease, bytes, target, turn, batch);
-    }
+      return leases.map(
+        ({ lease, bytes }) =>
+          () =>
+            void this.#run(lease, bytes, target, turn, batch),
+      );
+    });
+    this.pacer.add(starts);
   }
 
   /** Cuts off what is in flight. Those leases stay unsettled, and are recovered when they expire. */

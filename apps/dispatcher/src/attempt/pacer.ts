@@ -1,0 +1,27 @@
+const startsPerLoopTurn = 48;
+
+/**
+ * Starts a claim's sends a few at a time, reading answers in between. A quick receiver then needs few
+ * sockets, and a request's buffers die young; a slow one still gets a socket for every send.
+ */
+export class Pacer {
+  #waiting: (() => void)[] = [];
+  #scheduled = false;
+
+  get unstarted(): number {
+    return this.#waiting.length;
+  }
+
+  add(starts: (() => void)[]): void {
+    // A handful would otherwise wait behind a whole batch, though it hardly delays one.
+    this.#waiting =
+      starts.length < startsPerLoopTurn ? starts.concat(this.#waiting) : this.#waiting.concat(starts);
+    if (!this.#scheduled) this.#startSome();
+  }
+
+  #startSome(): void {
+    for (const start of this.#waiting.splice(0, startsPerLoopTurn)) start();
+    this.#scheduled = this.#waiting.length > 0;
+    if (this.#scheduled) setImmediate(() => this.#startSome());
+  }
+}
