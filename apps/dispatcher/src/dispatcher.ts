@@ -51,7 +51,8 @@ export class Dispatcher implements Service {
     this.#scheduler = new Scheduler(settings.dispatch);
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
-    this.#settler = new Settler(db, logger, settings.dispatch.leaseMs, (attempt, applied) =>
+    const isBusy = (): boolean => this.#sender.pacer.unstarted > 0;
+    this.#settler = new Settler(db, logger, settings.dispatch.leaseMs, isBusy, (attempt, applied) =>
       applied ? this.#onSettled(attempt) : this.#reporter.fencedOut(attempt),
     );
     this.#sender = new Sender(context, db, keyring, this.#scheduler, this.#settler);

@@ -1,12 +1,20 @@
-import { type AuthorityFacts, type LeaseEnd, sendingVerdict } from "@weave-outbox/core";
+import { type AuthorityFacts, type LeaseEnd, sendingVerdict, type Verdict } from "@weave-outbox/core";
 import { Batcher, type Logger } from "@weave-outbox/runtime";
 import { type Database, type HeldLease, recheckLeases } from "@weave-outbox/store";
 
 /** Why a lease may not be sent: an end to settle, or that it belongs to someone else now. */
 export type Refusal = LeaseEnd | { kind: "lost" };
 
+// Facts are read afresh by every statement, so this spans only the leases of one answer.
+const lastVerdicts = new WeakMap<AuthorityFacts, { eventType: string; verdict: Verdict }>();
+
 export function refusalFor(authority: AuthorityFacts, eventType: string): Refusal | null {
-  const verdict = sendingVerdict(authority, eventType);
+  let last = lastVerdicts.get(authority);
+  if (last?.eventType !== eventType) {
+    last = { eventType, verdict: sendingVerdict(authority, eventType) };
+    lastVerdicts.set(authority, last);
+  }
+  const { verdict } = last;
   return verdict === "authorized" ? null : { kind: verdict };
 }
 

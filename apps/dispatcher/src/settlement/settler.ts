@@ -11,6 +11,7 @@ export interface EndedAttempt extends Settlement {
 export type OnSettled = (attempt: EndedAttempt, applied: boolean) => void;
 
 const retryAfterMs = 250;
+const restWhileBusyMs = 15;
 
 /** Writes results as they come, in batches, and keeps trying through a database outage while it matters. */
 export class Settler {
@@ -19,12 +20,14 @@ export class Settler {
   readonly #db: Database;
   readonly #logger: Logger;
   readonly #leaseMs: number;
+  readonly #isBusy: () => boolean;
   readonly #onSettled: OnSettled;
 
-  constructor(db: Database, logger: Logger, leaseMs: number, onSettled: OnSettled) {
+  constructor(db: Database, logger: Logger, leaseMs: number, isBusy: () => boolean, onSettled: OnSettled) {
     this.#db = db;
     this.#logger = logger;
     this.#leaseMs = leaseMs;
+    this.#isBusy = isBusy;
     this.#onSettled = onSettled;
   }
 
@@ -49,5 +52,7 @@ export class Settler {
     }
     this.unsettled -= attempts.length;
     if (refused) for (const attempt of attempts) this.#onSettled(attempt, !refused.has(attempt.lease.token));
+    // With sends waiting for the processor, a statement for every few results would only slow them.
+    if (this.#isBusy()) await sleep(restWhileBusyMs);
   }
 }

@@ -7,6 +7,9 @@ import { ConnectFailure, type GuardedConnector } from "./guarded-connector.ts";
 // before a one-second idle limit, or well before the limit that the receiver announces.
 const keepAlive = { keepAliveTimeout: 700, keepAliveTimeoutThreshold: 700, keepAliveMaxTimeout: 4_000 };
 
+// Made once, since a stack trace costs more than closing a socket does.
+const closed = new Error("The connection was closed.");
+
 /** One socket to one origin, lent to one request at a time. */
 export class Connection {
   readonly origin: string;
@@ -32,8 +35,8 @@ export class Connection {
   }
 
   close(): void {
-    this.#closing.abort();
-    this.client.destroy(() => {});
+    this.#closing.abort(closed);
+    this.client.destroy(closed, () => {});
   }
 
   async #open(connector: GuardedConnector): Promise<Socket> {

@@ -1,0 +1,71 @@
+import { randomBytes } from "node:crypto";
+import { bootstrap } from "@weave-outbox/store";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { seedCustomers, seedEvents } from "../bench/rig.ts";
+import { connect, createDatabase } from "../harness/index.ts";
+
+let db;
+let client;
+beforeAll(async () => {
+  db = await createDatabase();
+  client = await connect(db.url);
+});
+afterAll(async () => {
+  await client.end();
+  await db.drop();
+});
+
+/** The index entries and table rows that one round of a dispatcher's statements reads, by relation. */
+async function readsOfOneRound({ tenant_id, environment_id, destination_id }) {
+  const counters = `
+    select relname, pg_stat_get_xact_tuples_returned(oid)::integer as reads
+    from pg_class where relnamespace = 'weave'::regnamespace`;
+  await client.query("begin");
+  const before = (await client.query(counters)).rows;
+  await client.query("select * from weave.next_turns(8), weave.wake_timers(8)");
+  await client.query("select * from weave.expired_leases(8)");
+  await client.query("select weave.emit($1, 'order.paid', '{}', 'key-' || random())", [environment_id]);
+  const scope = [[tenant_id], [environment_id]];
+  const [lease] = (
+    await client.query("select * from weave.claim($1, $2, $3, '{1}', '{}', '{999}', 9999, 99)", [
+      ...scope,
+      [destination_id],
+    ])
+  ).rows;
+  const held = [...scope, [lease.delivery_id], [lease.token]];
+  await client.query("select weave.recheck($1, $2, $3, $4, $5)", [...held, [lease.subscription_id]]);
+  await client.query(
+    "select weave.settle($1, $2, $3, $4, '{park}', '{}', '{}', '{}', '{}', '{}', '{}', '{X}', '[]', false)",
+    held,
+  );
+  await client.query("select from weave.delivery_states where (tenant_id, id) = ($1, $2)", [
+    tenant_id,
+    lease.delivery_id,
+  ]);
+  const after = (await client.query(counters)).rows;
+  await client.query("commit");
+  return after.map(({ relname, reads }) => ({
+    relname,
+    reads: reads - before.find((row) => row.relname === relname).reads,
+  }));
+}
+
+test.each(["never analyzed", "analyzed while nearly empty"])(
+  "plans made on tables %s read only a few rows once they have grown",
+  async (history) => {
+    const { tenant_id } = await bootstrap(db.url, { tenant: history, project: "p", environment: "e" });
+    const weave = { db, settings: { WEAVE_MASTER_KEY: randomBytes(32).toString("base64") } };
+    const customers = await seedCustomers(weave, tenant_id, 300, "https://receiver.test/hook");
+    await db.sql("truncate weave.queue, weave.events, weave.deliveries, weave.incidents");
+    await seedEvents(db, customers.slice(0, 1), 1);
+    if (history !== "never analyzed")
+      await db.sql(
+        "vacuum analyze weave.queue, weave.events, weave.deliveries, weave.incidents, weave.attempts",
+      );
+    await readsOfOneRound(customers[0]);
+
+    await seedEvents(db, customers, 10);
+    await seedEvents(db, customers.slice(0, 1), 3_000);
+    expect((await readsOfOneRound(customers[0])).filter(({ reads }) => reads > 40)).toEqual([]);
+  },
+);
