@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdtemp, realpath, symlink } from "node:fs/promises";
+import { mkdtemp, realpath, rm, symlink } from "node:fs/promises";
 import path from "node:path";
 import {
   findBinaries,
@@ -46,6 +46,7 @@ function useGiven(url: string): DevDatabase {
 async function openCluster(binaries: string, clusterDir: string): Promise<DevDatabase> {
   // Under root the server runs as another user, who cannot enter a folder such as /root.
   if (!existsSync(clusterDir) && !serverCanReach(path.dirname(clusterDir))) {
+    await rm(clusterDir, { force: true }); // A link whose folder was deleted.
     await symlink(await mkdtemp("/var/lib/weave-dev-"), clusterDir);
   }
   const dataDir = existsSync(clusterDir) ? await realpath(clusterDir) : clusterDir;
