@@ -44,6 +44,7 @@ create table weave.deliveries (
 create index deliveries_by_environment on weave.deliveries (tenant_id, environment_id, id);
 create index deliveries_by_subscription on weave.deliveries (tenant_id, subscription_id, id);
 create index deliveries_by_type on weave.deliveries (tenant_id, environment_id, event_type, id);
+create index deliveries_by_type_in_tenant on weave.deliveries (tenant_id, event_type, id);
 
 -- Unfinished deliveries. `due` is null when a row is ready, and otherwise holds its retry time, its
 -- lease's expiry or, when blocked behind its ordering key, its give-up point.
@@ -119,6 +120,10 @@ create table weave.incidents (
 
 create index incidents_by_environment on weave.incidents (tenant_id, environment_id, delivery_id);
 create index incidents_open on weave.incidents (tenant_id, destination_id, delivery_id) where closed_at is null;
+-- For lists. The predicate is spelled this way so that the dispatcher's plans cannot choose these two.
+create index incidents_open_in_tenant on weave.incidents (tenant_id, delivery_id) where num_nonnulls(closed_at) = 0;
+create index incidents_open_in_environment on weave.incidents (tenant_id, environment_id, delivery_id)
+  where num_nonnulls(closed_at) = 0;
 create index incidents_order on weave.incidents (tenant_id, destination_id, ordering_key, sequence)
   where closed_at is null and ordering_key is not null;
 

@@ -20,15 +20,25 @@ export interface DeliveryFilter {
 }
 
 type Bind = (value: unknown) => string;
+/** SQL, or something falsy where it does not apply. */
+type Condition = string | false | null | undefined;
 
 /** Rows whose index gives delivery ids in order. */
 interface Source {
   table: string;
   id: string;
-  conditions: string[];
+  conditions: Condition[];
 }
 
 const maxMergedRevisions = 64;
+
+// One probe passes over a backlog several times faster than working out each delivery's status.
+const acknowledged = `(
+  select true from weave.attempts a
+  where (a.tenant_id, a.environment_id, a.delivery_id) = ($1, deliveries.environment_id, deliveries.id)
+    and a.outcome = 'ACK'
+  limit 1
+)`;
 
 /**
  * A page of deliveries, newest first unless `oldestFirst`. Ids are read in order from the narrowest index
@@ -51,7 +61,9 @@ export async function findDeliveries(
   ].filter(Boolean);
 
   const candidates = sourcesFor(scope, filter, bind).map(({ table, id, conditions }) => {
-    const where = ["tenant_id = $1", ...conditions, ...bounds.map((bound) => `${id} ${bound}`)].join(" and ");
+    const where = ["tenant_id = $1", ...conditions, ...bounds.map((bound) => `${id} ${bound}`)]
+      .filter(Boolean)
+      .join(" and ");
     return `(select ${table === "attempts" ? "distinct" : ""} ${id} as id from weave.${table} where ${where} order by 1 ${direction})`;
   });
   const checks = [
@@ -91,15 +103,20 @@ export async function findDeliveries(
 function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind: Bind): Source[] {
   const { id, event_id, event_type, subscriptionIds, code, closed } = filter;
   const status = code !== undefined || closed !== undefined ? "incident" : filter.status;
-  const deliveries = (...conditions: string[]): Source => ({ table: "deliveries", id: "id", conditions });
-  const inScope = (): string[] => (environmentId ? [`environment_id = ${bind(environmentId)}`] : []);
-  const standingIn = (table: string, ...conditions: (string | false | undefined)[]): Source[] => {
-    const subscribed = subscriptionIds && `subscription_id = any (${bind(subscriptionIds)})`;
-    const given = [...inScope(), subscribed, ...conditions].filter(
-      (condition) => typeof condition === "string",
-    );
-    return [{ table, id: "delivery_id", conditions: given }];
-  };
+  const inScope = (): Condition => environmentId && `environment_id = ${bind(environmentId)}`;
+  const subscribed = (): Condition => subscriptionIds && `subscription_id = any (${bind(subscriptionIds)})`;
+  const deliveries = (...conditions: Condition[]): Source => ({
+    table: "deliveries",
+    id: "id",
+    conditions: [
+      ...conditions,
+      event_type && `event_type = ${bind(event_type)}`,
+      status === "delivered" && acknowledged,
+    ],
+  });
+  const standingIn = (table: string, ...conditions: Condition[]): Source[] => [
+    { table, id: "delivery_id", conditions: [inScope(), subscribed(), ...conditions] },
+  ];
 
   if (id) return [deliveries(`id = ${bind(id)}`)];
   if (event_id)
@@ -108,7 +125,7 @@ function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind
     return standingIn(
       "incidents",
       code && `code = ${bind(code)}`,
-      closed !== undefined && `closed_at is ${closed ? "not" : ""} null`,
+      closed !== undefined && `num_nonnulls(closed_at) = ${closed ? 1 : 0}`,
     );
   }
   if (status === "pending") return standingIn("queue", "attempts = 0 and leased_at is null");
@@ -122,11 +139,10 @@ function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind
   if (subscriptionIds && subscriptionIds.length <= maxMergedRevisions) {
     return subscriptionIds.map((subscriptionId) => deliveries(`subscription_id = ${bind(subscriptionId)}`));
   }
-  if (event_type) return [deliveries(...inScope(), `event_type = ${bind(event_type)}`)];
-  if (status === "delivered" && environmentId) {
-    return [{ table: "attempts", id: "delivery_id", conditions: [...inScope(), "outcome = 'ACK'"] }];
+  if (status === "delivered" && environmentId && !event_type) {
+    return [{ table: "attempts", id: "delivery_id", conditions: [inScope(), "outcome = 'ACK'"] }];
   }
-  return [deliveries(...inScope())];
+  return [deliveries(inScope(), subscribed())];
 }
 
 /** For sources with few rows and no index in id order: keeps the planner from walking one that is. */
