@@ -16,6 +16,7 @@ export const everyRole = "every role";
 
 const unique = () => `n-${randomUUID()}`;
 const event = { type: "thing.happened", data: {} };
+const portalLink = { event_types: ["*"] };
 const readers = ["operator", "viewer"];
 const subscriptionReaders = [...readers, "deployer"];
 const catalogReaders = ["developer", "viewer"];
@@ -115,6 +116,13 @@ export const routeTable = {
   closeDeliveries: { allowed: ["operator"] },
   retryTenantDeliveries: { allowed: ["operator"] },
   closeTenantDeliveries: { allowed: ["operator"] },
+
+  readSession: { allowed: roles },
+  readStatistics: { allowed: readers },
+  listIncidentGroups: { allowed: readers },
+  createPortalLink: { allowed: [everyRole], body: () => portalLink },
+  listPortalLinks: { allowed: ["deployer"] },
+  revokePortalLink: { allowed: ["deployer"], on: (t) => t.ok("POST", `${t.E}/portal-links`, portalLink) },
 
   createTenant: { allowed: ["platform_admin"], body: () => ({ name: unique() }) },
   listTenants: { allowed: ["platform_admin"] },
