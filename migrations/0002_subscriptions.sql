@@ -193,7 +193,8 @@ end $$;
 create trigger adopt after insert on weave.subscriptions
   for each row execute function weave.adopt_revision();
 
--- The facts from which core decides whether a revision may still send.
+-- The facts from which core decides whether a revision may still send. Here and in the dispatcher's
+-- statements, a lateral with a limit is a probe by key; a plain join may be planned as a scan of the tenant.
 create view weave.subscription_authority with (security_invoker) as
 select
   s.tenant_id,
@@ -225,6 +226,18 @@ select
     ) end
   ) as authority
 from weave.subscriptions s
-join weave.source_bindings b on (b.tenant_id, b.environment_id, b.id) = (s.tenant_id, s.environment_id, s.binding_id)
-join weave.connections c on (c.tenant_id, c.environment_id, c.id) = (s.tenant_id, s.environment_id, s.connection_id)
-join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id);
+cross join lateral (
+  select * from weave.source_bindings b
+  where (b.tenant_id, b.environment_id, b.id) = (s.tenant_id, s.environment_id, s.binding_id)
+  limit 1
+) b
+cross join lateral (
+  select * from weave.connections c
+  where (c.tenant_id, c.environment_id, c.id) = (s.tenant_id, s.environment_id, s.connection_id)
+  limit 1
+) c
+cross join lateral (
+  select * from weave.environments e
+  where (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
+  limit 1
+) e;

@@ -174,11 +174,31 @@ begin
       )
     )
     from weave.subscriptions s
-    join weave.connections c on (c.tenant_id, c.environment_id, c.id) = (s.tenant_id, s.environment_id, s.connection_id)
-    join weave.flows f on (f.tenant_id, f.environment_id, f.destination_id) = (s.tenant_id, s.environment_id, s.destination_id)
-    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
-    join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
-    join weave.tenants t on t.id = s.tenant_id
+    cross join lateral (
+      select * from weave.connections c
+      where (c.tenant_id, c.environment_id, c.id) = (s.tenant_id, s.environment_id, s.connection_id)
+      limit 1
+    ) c
+    cross join lateral (
+      select * from weave.flows f
+      where (f.tenant_id, f.environment_id, f.destination_id) = (s.tenant_id, s.environment_id, s.destination_id)
+      limit 1
+    ) f
+    cross join lateral (
+      select * from weave.environments e
+      where (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
+      limit 1
+    ) e
+    cross join lateral (
+      select * from weave.projects p
+      where (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
+      limit 1
+    ) p
+    cross join lateral (
+      select * from weave.tenants t
+      where t.id = s.tenant_id
+      limit 1
+    ) t
     where (s.tenant_id, s.id) = (p_tenant, p_subscription)
   );
 end $$;
