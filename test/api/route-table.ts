@@ -24,6 +24,7 @@ const admins = ["platform_admin", "tenant_admin"];
 
 const byUrl = (t) => ({ name: unique(), url: t.receiver.url, event_types: ["never.sent"] });
 const definition = () => ({ kind: "workflow", name: unique(), version: "1.0.0", digest: "sha256:aa" });
+const child = async (t, path) => (await t.ok("POST", path, { name: unique() })).id;
 const publish = (t) => t.ok("POST", `${t.P}/definitions`, definition());
 const activate = async (t) => t.ok("POST", `${t.E}/activations`, { version_id: (await publish(t)).id });
 const subscription = (t) => t.subscribeByUrl(t.receiver, { event_types: ["never.sent"] });
@@ -72,6 +73,7 @@ export const routeTable = {
   emitEvents: { allowed: ["publisher"], body: () => ({ events: [event] }) },
   listEvents: { allowed: ["viewer"] },
   readEvent: { allowed: ["viewer"], on: (t) => t.emit() },
+  eraseEvent: { allowed: ["tenant_admin"], on: (t) => t.emit() },
 
   recordTransition: { allowed: ["publisher"], on: (t) => ({ id: t.run }), body: () => ({ status: "running" }) },
   listTransitions: { allowed: ["viewer"], on: (t) => ({ id: t.run }) },
@@ -128,8 +130,10 @@ export const routeTable = {
   listTenants: { allowed: ["platform_admin"] },
   createProject: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
   listProjects: { allowed: ["tenant_admin"] },
+  deleteProject: { allowed: ["tenant_admin"], on: async (t) => ({ project: await child(t, `${t.T}/projects`) }) },
   createEnvironment: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
   listEnvironments: { allowed: ["tenant_admin"] },
+  deleteEnvironment: { allowed: ["tenant_admin"], on: async (t) => ({ environment: await child(t, `${t.P}/environments`) }) },
   readIdentity: { allowed: roles },
   readOperationalEvents: { allowed: ["tenant_admin"] },
   setOperationalEvents: { allowed: ["tenant_admin"], body: () => ({ scope: null }) },

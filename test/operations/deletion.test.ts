@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, runWeave, startInstallation } from "../harness/index.ts";
-import { begin, receiverFor, rowsOf } from "./fixtures.ts";
+import { expect, test } from "vitest";
+import { eventually, runWeave } from "../harness/index.ts";
+import {
+  addEnvironment,
+  auditOf,
+  noRetries,
+  openTransaction,
+  sharedInstallation,
+  testReceiver,
+} from "../harness/scenario.ts";
+import { rowsOf } from "./fixtures.ts";
 
-let weave;
-beforeAll(async () => {
-  weave = await startInstallation();
-});
-afterAll(() => weave.stop());
-
-const once = { retry: { delays_seconds: [] } };
-const audited = async (tenant, action) =>
-  (await tenant.ok("GET", `${tenant.T}/audit?action=${action}`)).items;
+const weave = sharedInstallation();
 
 /** Runs the purge that dispatchers run every few seconds, to its end. */
 const purged = (column, id) =>
@@ -26,13 +26,11 @@ async function heldReceiver() {
   const released = new Promise((resolve) => {
     release = () => resolve(204);
   });
-  return Object.assign(await receiverFor(() => released), { release });
+  return Object.assign(await testReceiver(() => released), { release });
 }
 
-async function addEnvironment(tenant, project, name, receiver, event_types = ["*"]) {
-  await tenant.ok("POST", `${tenant.T}/projects`, { name: project });
-  await tenant.ok("POST", `${tenant.T}/projects/${project}/environments`, { name });
-  const path = `${tenant.T}/projects/${project}/environments/${name}`;
+async function subscribedEnvironment(tenant, project, name, receiver, event_types = ["*"]) {
+  const { E: path } = await addEnvironment(tenant, name, project);
   await tenant.ok("POST", `${path}/subscriptions`, { name: "hook", url: receiver.url, event_types });
   return path;
 }
@@ -49,15 +47,15 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
   const tenant = await weave.newTenant();
   const [held, good, bad, inbox] = [
     await heldReceiver(),
-    await receiverFor(),
-    await receiverFor(() => 500),
-    await receiverFor(),
+    await testReceiver(),
+    await testReceiver(() => 500),
+    await testReceiver(),
   ];
   await tenant.subscribeByUrl(held, { event_types: ["bulk"] });
   await tenant.subscribe(good, {
     event_types: ["run.transition", "definition.published", "activation.activated"],
   });
-  await tenant.subscribeByUrl(bad, { event_types: ["failing"], ...once });
+  await tenant.subscribeByUrl(bad, { event_types: ["failing"], ...noRetries });
   await tenant.ok("POST", `${tenant.E}/runs/${randomUUID()}/transitions`, { status: "running" });
   await tenant.ok("POST", `${tenant.E}/activations`, { version_id: (await publish(tenant, "1.0.0")).id });
   await tenant.emit("failing");
@@ -65,7 +63,7 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
   await tenant.until({ status: "delivered" }, 3);
   const portal = await tenant.member(["operator"], { project: "default" });
 
-  const other = await addEnvironment(tenant, "other", "live", inbox, [
+  const other = await subscribedEnvironment(tenant, "other", "live", inbox, [
     "*",
     "weave.destination.paused",
     "weave.destination.parked",
@@ -97,7 +95,7 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
     { event_type: "kept", status: "delivered" },
   ]);
   expect((await tenant.ok("GET", `${tenant.T}/projects`)).items).toMatchObject([{ name: "other" }]);
-  expect(await audited(tenant, "project.delete")).toMatchObject([
+  expect(await auditOf(tenant, "project.delete")).toMatchObject([
     { resource_id: tenant.project_id, principal_id: tenant.principal_id, details: { name: "default" } },
   ]);
   expect((await tenant.request("GET", `${tenant.T}/identity`, undefined, portal.token)).status).toBe(401);
@@ -113,9 +111,11 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
 
 test("deleting an environment leaves its project's others, and their publications", async () => {
   const tenant = await weave.newTenant();
-  const [gone, staying] = [await receiverFor(), await receiverFor()];
+  const [gone, staying] = [await testReceiver(), await testReceiver()];
   await tenant.subscribeByUrl(gone, { event_types: ["definition.published"] });
-  const sibling = await addEnvironment(tenant, "default", "sibling", staying, ["definition.published"]);
+  const sibling = await subscribedEnvironment(tenant, "default", "sibling", staying, [
+    "definition.published",
+  ]);
   await publish(tenant, "1.0.0");
   await Promise.all([gone.received(), staying.received()]);
 
@@ -130,7 +130,7 @@ test("deleting an environment leaves its project's others, and their publication
   );
   await tenant.ok("POST", `${sibling}/subscriptions/hook/replay`, { include_delivered: true });
   await staying.received(4);
-  expect(await audited(tenant, "environment.delete")).toHaveLength(1);
+  expect(await auditOf(tenant, "environment.delete")).toHaveLength(1);
   await expect(
     weave.db.sql("select weave.emit($1, 'late', '1', create_scope => true)", [tenant.scope]),
   ).rejects.toThrow("was deleted");
@@ -138,9 +138,9 @@ test("deleting an environment leaves its project's others, and their publication
 
 test("a transaction that emitted before the deletion and commits after the purge is purged too, unsent", async () => {
   const tenant = await weave.newTenant();
-  const receiver = await receiverFor();
+  const receiver = await testReceiver();
   await tenant.subscribeByUrl(receiver);
-  const application = await begin(weave.db.url);
+  const application = await openTransaction(weave.db);
   await application.query("select weave.emit($1, 'late', '1')", [tenant.scope]);
   await tenant.ok("DELETE", tenant.P);
   await purged("environment_id", tenant.environment_id);
@@ -151,8 +151,8 @@ test("a transaction that emitted before the deletion and commits after the purge
 
 test("erasing an event ends its deliveries, lets its ordering key move on, and is audited", async () => {
   const tenant = await weave.newTenant();
-  const fussy = await receiverFor(({ text }) => (text.includes("private") ? 500 : 204));
-  const [good, held] = [await receiverFor(), await heldReceiver()];
+  const fussy = await testReceiver(({ text }) => (text.includes("private") ? 500 : 204));
+  const [good, held] = [await testReceiver(), await heldReceiver()];
   await tenant.subscribeByUrl(fussy, { name: "ordered", ordered: true, retry: { delays_seconds: [3600] } });
   await tenant.subscribeByUrl(good, { name: "good", event_types: ["personal"] });
   await tenant.subscribeByUrl(held, { name: "held", event_types: ["personal"] });
@@ -181,7 +181,7 @@ test("erasing an event ends its deliveries, lets its ordering key move on, and i
     attempts: 1,
   });
   expect(fussy.requests.map(({ text }) => JSON.parse(text).data)).toEqual(["private", "public"]);
-  const records = await audited(tenant, "event.erase");
+  const records = await auditOf(tenant, "event.erase");
   expect(records).toMatchObject([
     { resource_id: id, details: { type: "personal", deliveries: erased.deliveries } },
   ]);
@@ -200,7 +200,7 @@ test("only an administrator of the scope deletes or erases", async () => {
     }
   }
   expect((await tenant.request("DELETE", tenant.P, undefined, local.token)).status).toBe(403);
-  const sibling = await addEnvironment(tenant, "default", "sibling", await receiverFor());
+  const sibling = await subscribedEnvironment(tenant, "default", "sibling", await testReceiver());
   expect((await tenant.request("DELETE", `${sibling}/events/${id}`)).status).toBe(404);
   expect((await tenant.request("GET", `${tenant.E}/events/${id}`)).status).toBe(200);
 });

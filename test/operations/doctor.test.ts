@@ -1,24 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { tmpdir } from "node:os";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import {
-  createDatabase,
-  handleSecret,
-  runOnce,
-  runWeave,
-  startInstallation,
-  startReceiver,
-} from "../harness/index.ts";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { createDatabase, handleSecret, runOnce, runWeave, startReceiver } from "../harness/index.ts";
+import { sharedInstallation } from "../harness/scenario.ts";
 
-let weave;
+const weave = sharedInstallation();
 beforeAll(async () => {
-  weave = await startInstallation();
   const receiver = await startReceiver();
   await weave.subscribe(receiver);
   await weave.subscribeByUrl(receiver);
   await receiver.stop();
 });
-afterAll(() => weave.stop());
 
 /** The exit status, and a line for each failure with its remedy. */
 async function doctor(overrides = {}) {

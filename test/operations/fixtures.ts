@@ -1,20 +1,4 @@
-import { onTestFinished } from "vitest";
-import { connect, eventually, startReceiver } from "../harness/index.ts";
-
-/** A receiver that stops with its test. */
-export async function receiverFor(handler?) {
-  const receiver = await startReceiver(handler);
-  onTestFinished(() => receiver.stop());
-  return receiver;
-}
-
-/** An open transaction on a connection that ends with its test. */
-export async function begin(url) {
-  const client = await connect(url);
-  onTestFinished(() => client.end());
-  await client.query("begin");
-  return client;
-}
+import { eventually } from "../harness/index.ts";
 
 /** Waits until some statement is waiting for the client's transaction. */
 export const untilBlockedBy = (db, client) =>

@@ -1,20 +1,16 @@
 import { readFile } from "node:fs/promises";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { connect, eventually, startInstallation, startWeave } from "../harness/index.ts";
-import { receiverFor } from "./fixtures.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { connect, eventually, startWeave } from "../harness/index.ts";
+import { sharedInstallation, testReceiver } from "../harness/scenario.ts";
 
-let weave;
-beforeAll(async () => {
-  weave = await startInstallation({ dispatcher: false });
-});
-afterAll(() => weave.stop());
+const weave = sharedInstallation({ dispatcher: false });
 
 const scrape = async (process) => (await fetch(`${process.metricsUrl}/metrics`)).text();
 const reads = (sample, value) => eventually(async () => expect(await weave.api.metric(sample)).toBe(value));
 const age = () => weave.api.metric("weave_oldest_due_age_seconds");
 
 test("an API replica shows the backlog and its age, but not the age of what is held back", async () => {
-  const receiver = await receiverFor(() => 204);
+  const receiver = await testReceiver(() => 204);
   const { name } = await weave.subscribeByUrl(receiver);
   await weave.emitMany(7);
   await reads("weave_backlog", 7);
@@ -46,7 +42,7 @@ test("an API replica shows the backlog and its age, but not the age of what is h
 
 test("a dispatcher shows incidents and failing destinations, whose wait is not counted", async () => {
   const tenant = await weave.newTenant();
-  const receiver = await receiverFor(() => 500);
+  const receiver = await testReceiver(() => 500);
   await tenant.subscribeByUrl(receiver, { event_types: ["slow.*"] });
   await tenant.subscribeByUrl(receiver, { event_types: ["once.*"], retry: { delays_seconds: [] } });
   await tenant.emitMany(100, "slow.thing");

@@ -1,15 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { eventually, runWeave, startInstallation } from "../harness/index.ts";
-import { begin, receiverFor, rowsOf, untilBlockedBy } from "./fixtures.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, runWeave } from "../harness/index.ts";
+import { noRetries, openTransaction, sharedInstallation, testReceiver } from "../harness/scenario.ts";
+import { rowsOf, untilBlockedBy } from "./fixtures.ts";
 
-let weave;
-beforeAll(async () => {
-  weave = await startInstallation();
-});
-afterAll(() => weave.stop());
+const weave = sharedInstallation();
 
-const once = { retry: { delays_seconds: [] } };
 const oneBatch = "select * from weave.expire_events(30, $1)";
 
 /** Emits events as if forty days ago, and answers their ids. */
@@ -42,9 +38,9 @@ const eventsOf = async (tenant) =>
 
 test("two replicas remove old history between them, keep what is still needed, and report both", async () => {
   const tenant = await weave.newTenant();
-  const [good, bad] = [await receiverFor(), await receiverFor(() => 500)];
+  const [good, bad] = [await testReceiver(), await testReceiver(() => 500)];
   await tenant.subscribeByUrl(good);
-  await tenant.subscribeByUrl(bad, { event_types: ["failing"], ...once });
+  await tenant.subscribeByUrl(bad, { event_types: ["failing"], ...noRetries });
   const paused = await tenant.subscribeByUrl(good, { event_types: ["waiting"] });
   await tenant.ok("POST", `${tenant.E}/subscriptions/${paused.name}/pause`);
 
@@ -82,14 +78,14 @@ test("two replicas remove old history between them, keep what is still needed, a
 
 test("a replica gives way while another's batch is running", async () => {
   await makePassDue();
-  const first = await begin(weave.db.url);
+  const first = await openTransaction(weave.db);
   expect((await first.query(oneBatch, [100])).rows).toHaveLength(1);
   expect(await weave.db.sql(oneBatch, [100])).toEqual([]);
 });
 
 test("an old built-in event goes, and replaying its change still adds nothing", async () => {
   const tenant = await weave.newTenant();
-  await tenant.subscribe(await receiverFor(), { event_types: ["run.transition"] });
+  await tenant.subscribe(await testReceiver(), { event_types: ["run.transition"] });
   const record = (sequence) =>
     tenant.ok("POST", `${tenant.E}/runs/${run}/transitions`, { status: "running", sequence });
   const run = randomUUID();
@@ -108,12 +104,12 @@ test("an old built-in event goes, and replaying its change still adds nothing", 
 /** An old event whose one delivery is finished, and ready for this remedy. */
 async function finishedLongAgo(remedy) {
   const tenant = await weave.newTenant();
-  const receiver = await receiverFor(() => (remedy === "retry_incidents" ? 500 : 204));
-  const { name } = await tenant.subscribeByUrl(receiver, once);
+  const receiver = await testReceiver(() => (remedy === "retry_incidents" ? 500 : 204));
+  const { name } = await tenant.subscribeByUrl(receiver, noRetries);
   const [event] = await emitLongAgo(tenant, "old");
   const [delivery] = await tenant.until({ status: remedy === "retry_incidents" ? "incident" : "delivered" });
   await tenant.ok("POST", `${tenant.E}/deliveries/close`, {});
-  await tenant.subscribeByUrl(receiver, { name, ...once });
+  await tenant.subscribeByUrl(receiver, { name, ...noRetries });
   receiver.handler = () => 204;
   const flow = (verb) => tenant.ok("POST", `${tenant.E}/subscriptions/${name}/${verb}`);
   await flow("pause");
@@ -125,7 +121,7 @@ const remedies = ["retry_incidents", "resend_deliveries", "redirect_deliveries"]
 
 test.each(remedies)("%s that is under way keeps its event", async (remedy) => {
   const { tenant, receiver, event, apply, resume } = await finishedLongAgo(remedy);
-  const operator = await begin(weave.db.url);
+  const operator = await openTransaction(weave.db);
   expect((await operator.query(...apply)).rowCount).toBe(1);
   const pass = runPass();
   await untilBlockedBy(weave.db, operator);
@@ -141,7 +137,7 @@ test.each(remedies)("%s that is under way keeps its event", async (remedy) => {
 test.each(remedies)("%s that comes second queues nothing", async (remedy) => {
   const { tenant, apply } = await finishedLongAgo(remedy);
   await makePassDue();
-  const retention = await begin(weave.db.url);
+  const retention = await openTransaction(weave.db);
   expect((await retention.query(oneBatch, [100])).rows[0].removed.events).toBe(1);
   const applied = weave.db.sql(...apply);
   await untilBlockedBy(weave.db, retention);
@@ -154,7 +150,7 @@ test("an emit commits when retention takes away the event that held its idempote
   const tenant = await weave.newTenant();
   const [old] = await emitLongAgo(tenant, "old", 1, "expiring");
   // The second key holds the statement open after it has met the first.
-  const holder = await begin(weave.db.url);
+  const holder = await openTransaction(weave.db);
   await holder.query("select weave.emit($1, 'old', '1', 'held')", [tenant.scope]);
   const emitted = weave.db.sql(
     "select id from weave.append_events($1, array[$2, $2]::uuid[], array[$3, $3]::uuid[], '{old,old}', '{1,1}', '{expiring,held}')",
@@ -170,14 +166,14 @@ test("an emit commits when retention takes away the event that held its idempote
 
 test("emits commit when housekeeping has not run for a month, and while it catches up", async () => {
   const tenant = await weave.newTenant();
-  const receiver = await receiverFor();
+  const receiver = await testReceiver();
   await tenant.subscribeByUrl(receiver);
   await emitLongAgo(tenant, "old", 50);
   await tenant.until({ status: "delivered" }, 50);
   await weave.db.sql("update weave.retention_pass set finished_at = now() - interval '1 month'");
   await tenant.emit();
 
-  const retention = await begin(weave.db.url);
+  const retention = await openTransaction(weave.db);
   expect((await retention.query(oneBatch, [100])).rows[0].removed.events).toBe(50);
   await tenant.emit();
   await tenant.emitMany(1);

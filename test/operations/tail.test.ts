@@ -1,12 +1,8 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { eventually, spawnWeave, startInstallation } from "../harness/index.ts";
-import { receiverFor } from "./fixtures.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, spawnWeave } from "../harness/index.ts";
+import { sharedInstallation, testReceiver } from "../harness/scenario.ts";
 
-let weave;
-beforeAll(async () => {
-  weave = await startInstallation();
-});
-afterAll(() => weave.stop());
+const weave = sharedInstallation();
 
 async function tail(tenant, token, ...flags) {
   const scope = ["--tenant", tenant.tenant_id, "--project", "default", "--environment", "default"];
@@ -22,7 +18,7 @@ async function tail(tenant, token, ...flags) {
 }
 
 test("it shows each change once, even of a delivery that newer ones have buried", async () => {
-  const receiver = await receiverFor();
+  const receiver = await testReceiver();
   await weave.subscribeByUrl(receiver, { event_types: ["quick"] });
   await weave.subscribeByUrl(receiver, { name: "held", event_types: ["held"] });
   await weave.ok("POST", `${weave.E}/subscriptions/held/pause`);
@@ -48,8 +44,8 @@ test("it shows each change once, even of a delivery that newer ones have buried"
 
 test("it follows one subscription, and ends when its token is revoked", async () => {
   const tenant = await weave.newTenant();
-  await tenant.subscribeByUrl(await receiverFor());
-  await tenant.subscribeByUrl(await receiverFor(() => 500), {
+  await tenant.subscribeByUrl(await testReceiver());
+  await tenant.subscribeByUrl(await testReceiver(() => 500), {
     name: "orders",
     retry: { delays_seconds: [] },
   });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   AddressPolicy,
   Batcher,
@@ -6,7 +7,7 @@ import {
   type Service,
   type ServiceContext,
 } from "@weave-outbox/runtime";
-import { Database, requireCurrentSchema, schemaState } from "@weave-outbox/store";
+import { Database, requireCurrentSchema } from "@weave-outbox/store";
 import { Counter } from "prom-client";
 import { accessHandlers } from "./access/access.ts";
 import { deletionHandlers } from "./access/deletion.ts";
@@ -18,6 +19,7 @@ import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { eventHandlers } from "./events/events.ts";
 import { GroupCommit } from "./events/group-commit.ts";
 import { sourceHandlers } from "./events/sources.ts";
+import { readinessOf } from "./http/readiness.ts";
 import { createServer } from "./http/server.ts";
 import { portalLinkHandlers } from "./portal/links.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
@@ -26,6 +28,8 @@ import { secretHandlers } from "./subscriptions/secrets.ts";
 import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
 
 export { signedInUrl } from "./console/signed-in-url.ts";
+
+const closeWaitMs = 2_000;
 
 const handlers: Handlers = {
   ...accessHandlers,
@@ -51,11 +55,7 @@ export async function startApi(context: ServiceContext): Promise<Service & { url
     onError: (error) => logger.warn({ err: error }, "an idle database connection broke"),
   });
   context.databaseMetrics.watch(db);
-  const ready = (): Promise<boolean> =>
-    schemaState(db).then(
-      (state) => state === "current",
-      () => false,
-    );
+  const ready = readinessOf(db);
   const server = createServer(context, createServices(context, db), handlers, ready);
   try {
     await requireCurrentSchema(db);
@@ -72,7 +72,8 @@ export async function startApi(context: ServiceContext): Promise<Service & { url
         const sweep = setInterval(() => server.server.closeIdleConnections(), 100);
         await server.close();
         clearInterval(sweep);
-        await db.close();
+        // Every caller has been answered or cut off, so a statement that hangs is not worth waiting for.
+        await Promise.race([db.close(), sleep(closeWaitMs, null, { ref: false })]);
       },
     };
   } catch (error) {

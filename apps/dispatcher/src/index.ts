@@ -5,8 +5,8 @@ import { Dispatcher } from "./dispatcher.ts";
 export type { Post, PostResult } from "./transport/exchange.ts";
 export { Transport } from "./transport/transport.ts";
 
-// One each for hints, the survey, claims, rechecks, settlement, timers, upkeep, housekeeping and scrapes.
-const poolSize = 9;
+// One each for hints, the survey, claims, rechecks, settlement, timers and upkeep, and one to spare.
+const poolSize = 8;
 
 export async function startDispatcher(context: ServiceContext): Promise<Service> {
   const { settings, logger } = context;

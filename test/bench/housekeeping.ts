@@ -1,0 +1,43 @@
+import { eventually } from "../harness/index.ts";
+import { now, whole } from "./figures.ts";
+import { drainBacklog, seedCustomers, withRig } from "./rig.ts";
+
+const events = 50_000;
+
+/** Events removed a second, from the start of a dispatcher until it logs that it is done. */
+async function removalRate(weave, env, done) {
+  const dispatcher = await weave.startDispatcher(env);
+  const startedAt = now();
+  await eventually(() => dispatcher.output().includes(done), { timeoutMs: 120_000 });
+  const seconds = (now() - startedAt) / 1000;
+  const [{ count }] = await weave.db.sql("select count(*) from weave.events");
+  return whole((events - count) / seconds);
+}
+
+export default () =>
+  withRig(async ({ withWeave, receiver }) => {
+    const withHistory = (use) =>
+      withWeave(async (weave) => {
+        const customers = await seedCustomers(weave, weave.tenant_id, 1, `${receiver.url}/hook`);
+        await (await drainBacklog(weave, receiver, customers, events)).dispatcher.stop();
+        await use(weave, customers[0]);
+      });
+
+    await withHistory(async (weave) => {
+      for (const table of ["events", "deliveries", "attempts"]) {
+        const [{ bytes }] = await weave.db.sql("select pg_total_relation_size($1) as bytes", [
+          `weave.${table}`,
+        ]);
+        console.log(`${table}: ${whole(bytes / events)} bytes each, with indexes`);
+      }
+      const rate = await removalRate(weave, { WEAVE_RETENTION_DAYS: "0.000001" }, "finished a pass");
+      console.log(`retention: ${rate} delivered events a second`);
+    });
+
+    await withHistory(async (weave, { project_id }) => {
+      await weave.ok("DELETE", `${weave.T}/projects/${project_id}`);
+      console.log(
+        `purge: ${await removalRate(weave, {}, "purged a deleted scope")} delivered events a second`,
+      );
+    });
+  });
