@@ -14,7 +14,7 @@ beforeAll(async () => {
   subscription = await subscribe();
   await seedHistory(weave.db, [subscription, await subscribe()], size, ordinaryMix);
   [oldest] = await weave.db.sql(
-    "select event_id, weave.id_time(id) as at from weave.deliveries order by id limit 1",
+    "select id, event_id, weave.id_time(id) as at from weave.deliveries order by id limit 1",
   );
 });
 
@@ -29,6 +29,7 @@ test.each(["without statistics", "with statistics"])(
       { closed: false },
       { code: "RECEIVER_FAILURE" },
       { subscriptionIds: [subscription.id] },
+      { ids: [oldest.id] },
       { event_id: oldest.event_id },
       { event_type: "order.imported" },
       { since: oldest.at },

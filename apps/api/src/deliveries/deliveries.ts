@@ -29,7 +29,7 @@ export async function narrowedFilter(
 }
 
 async function deliveryInPath(call: Call, tx: Transaction, capability: Capability): Promise<Delivery> {
-  const { items } = await findDeliveries(tx, call.scope, { id: call.idOf("delivery") }, { limit: 1 });
+  const { items } = await findDeliveries(tx, call.scope, { ids: [call.idOf("delivery")] }, { limit: 1 });
   const delivery = found(items[0], "delivery");
   const subscription = found(await findSubscription(tx, call.scope, delivery.subscription_id), "delivery");
   call.require(capability, [delivery.id, ...resourceNamesOf(subscription)]);

@@ -2,8 +2,8 @@ import { type AuthorityFacts, type OutputOf, Problem, sendingVerdict } from "@we
 import {
   applyRemedy,
   authoritiesOf,
-  type Delivery,
   type DeliveryFilter,
+  findCandidateIds,
   findDeliveries,
   type Remedy,
   replayStandings,
@@ -34,7 +34,7 @@ async function workThrough(
   call: Call<TenantScope, { dry_run: boolean; cursor?: string }>,
   action: string,
   filter: DeliveryFilter,
-  planFor: (tx: Transaction, deliveries: Delivery[]) => Promise<Plan>,
+  planFor: (tx: Transaction, candidateIds: string[]) => Promise<Plan>,
 ): Promise<Result> {
   const { dry_run, cursor, ...asked } = call.input;
   const { tenantId } = call.scope;
@@ -42,8 +42,8 @@ async function workThrough(
   const stopAt = performance.now() + workPerRequestMs;
   do {
     await call.transact(async (tx) => {
-      const page = { limit: batchSize, cursor: result.next_cursor ?? undefined, oldestFirst: true };
-      const { items, next_cursor } = await findDeliveries(tx, call.scope, filter, page);
+      const page = { limit: batchSize, cursor: result.next_cursor ?? undefined };
+      const { items, next_cursor } = await findCandidateIds(tx, call.scope, filter, page);
       const { remedies, skipped, replaced = [] } = await planFor(tx, items);
       let processed = 0;
       for (const [remedy, ids] of Object.entries(remedies)) {
@@ -51,7 +51,7 @@ async function workThrough(
       }
       if (!dry_run) await applyRemedy(tx, tenantId, "close", replaced);
       if (!dry_run && processed > 0) {
-        const span = { first_delivery_id: items[0]?.id, last_delivery_id: items.at(-1)?.id };
+        const span = { first_delivery_id: items[0], last_delivery_id: items.at(-1) };
         await call.audit(tx, action, null, {
           ...asked,
           ...(call.reference && { subscription: call.reference }),
@@ -77,8 +77,17 @@ async function mendIncidents(
   call: CallTo<"retryTenantDeliveries">,
   remedy: "retry" | "close",
 ): Promise<Result> {
-  const filter = await call.transact((tx) => narrowedFilter(call, tx, "delivery.retry"));
-  return workThrough(call, `delivery.bulk_${remedy}`, { ...filter, closed: false }, async (tx, incidents) => {
+  const filter = {
+    ...(await call.transact((tx) => narrowedFilter(call, tx, "delivery.retry"))),
+    closed: false,
+  };
+  return workThrough(call, `delivery.bulk_${remedy}`, filter, async (tx, candidateIds) => {
+    const { items: incidents } = await findDeliveries(
+      tx,
+      call.scope,
+      { ...filter, ids: candidateIds },
+      { limit: batchSize },
+    );
     const authorities = await authoritiesOf(
       tx,
       call.scope.tenantId,
@@ -106,7 +115,7 @@ async function replay(call: CallTo<"replaySubscription">): Promise<Result> {
     call,
     "subscription.replay",
     { subscriptionIds, since, until },
-    async (tx, deliveries) => {
+    async (tx, deliveryIds) => {
       // Shared like an emitter's, so that the current revision stays current until the batch commits.
       await shareFanOutLock(tx, call.scope.projectId);
       const current = await currentInPath(call, tx, "delivery.retry");
@@ -116,12 +125,7 @@ async function replay(call: CallTo<"replaySubscription">): Promise<Result> {
       const remedies = { redirect: [] as string[], retry: [] as string[], resend: [] as string[] };
       const skipped: string[] = [];
       const replaced: string[] = [];
-      for (const event of await replayStandings(
-        tx,
-        tenantId,
-        current.id,
-        deliveries.map(({ id }) => id),
-      )) {
+      for (const event of await replayStandings(tx, tenantId, current.id, deliveryIds)) {
         const reason = reasonNotToSend(facts, event.event_type);
         if (!reason) replaced.push(...event.earlier_ids);
         if (reason) skipped.push(reason);

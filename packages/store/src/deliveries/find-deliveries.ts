@@ -7,7 +7,7 @@ import { run } from "../statements.ts";
 export type Delivery = OutputOf<"readDelivery">;
 
 export interface DeliveryFilter {
-  id?: string;
+  ids?: string[];
   status?: DeliveryStatus;
   /** Revision ids. */
   subscriptionIds?: string[];
@@ -19,6 +19,7 @@ export interface DeliveryFilter {
   closed?: boolean;
 }
 
+type StateRow = Delivery & { tenant_id: string; retry: RetryPolicy; granted_attempts: number | null };
 type Bind = (value: unknown) => string;
 /** SQL, or something falsy where it does not apply. */
 type Condition = string | false | null | undefined;
@@ -40,68 +41,102 @@ const acknowledged = `(
   limit 1
 )`;
 
-/**
- * A page of deliveries, newest first unless `oldestFirst`. Ids are read in order from the narrowest index
- * that the filter allows, so a page costs the same however deep it lies.
- */
+/** A page of deliveries, newest first. It costs the same however deep it lies. */
 export async function findDeliveries(
   tx: Transaction,
   scope: TenantScope,
   filter: DeliveryFilter,
-  { limit, cursor, oldestFirst }: PageRequest & { oldestFirst?: boolean },
+  page: PageRequest,
 ): Promise<Page<Delivery>> {
-  if (filter.subscriptionIds?.length === 0) return { items: [], next_cursor: null };
+  const rows = await queryCandidates<StateRow>(tx, scope, filter, page, "desc", (candidates, bind) => {
+    const checks = [
+      "true",
+      scope.environmentId && `environment_id = ${bind(scope.environmentId)}`,
+      filter.status && `status = ${bind(filter.status)}`,
+      filter.subscriptionIds && `subscription_id = any (${bind(filter.subscriptionIds)})`,
+      filter.event_type && `event_type = ${bind(filter.event_type)}`,
+      filter.code && `status = 'incident' and code = ${bind(filter.code)}`,
+      filter.closed !== undefined &&
+        `status = 'incident' and (closed_at is not null) = ${bind(filter.closed)}`,
+    ];
+    return `select state.*
+      from ${candidates}
+      cross join lateral (select * from weave.delivery_states where (tenant_id, id) = ($1, candidate.id) limit 1) state
+      where ${allOf(checks)}`;
+  });
+  const deliveries = rows.map(({ tenant_id, retry, granted_attempts, ...delivery }) => ({
+    ...delivery,
+    attempt_limit: granted_attempts ?? attemptLimit(retry),
+  }));
+  return toPage(deliveries, page.limit, (delivery) => delivery.id);
+}
+
+/**
+ * The next ids that may match, oldest first, for work in batches: a filter that matches little still gives
+ * a short statement. They are exact for a filter of only revisions and times.
+ */
+export async function findCandidateIds(
+  tx: Transaction,
+  scope: TenantScope,
+  filter: DeliveryFilter,
+  page: PageRequest,
+): Promise<Page<string>> {
+  const rows = await queryCandidates<{ id: string }>(
+    tx,
+    scope,
+    filter,
+    page,
+    "asc",
+    (from) => `select id from ${from}`,
+  );
+  return toPage(
+    rows.map(({ id }) => id),
+    page.limit,
+    (id) => id,
+  );
+}
+
+/** Reads ids in order from the narrowest index that the filter allows, as the relation `candidate`. */
+async function queryCandidates<Row extends { id: string }>(
+  tx: Transaction,
+  scope: TenantScope,
+  filter: DeliveryFilter,
+  { limit, cursor }: PageRequest,
+  direction: "asc" | "desc",
+  select: (candidates: string, bind: Bind) => string,
+): Promise<Row[]> {
+  if (filter.subscriptionIds?.length === 0) return [];
   const values: unknown[] = [scope.tenantId];
   const bind: Bind = (value) => `$${values.push(value)}`;
-  const direction = oldestFirst ? "asc" : "desc";
   const bounds = [
-    cursor && `${oldestFirst ? ">" : "<"} ${bind(cursor)}`,
+    cursor && `${direction === "asc" ? ">" : "<"} ${bind(cursor)}`,
     filter.since && `>= ${bind(firstIdAt(filter.since))}`,
     filter.until && `< ${bind(firstIdAt(filter.until))}`,
-  ].filter(Boolean);
-
-  const candidates = sourcesFor(scope, filter, bind).map(({ table, id, conditions }) => {
-    const where = ["tenant_id = $1", ...conditions, ...bounds.map((bound) => `${id} ${bound}`)]
-      .filter(Boolean)
-      .join(" and ");
+  ];
+  const sources = sourcesFor(scope, filter, bind).map(({ table, id, conditions }) => {
+    const where = allOf([
+      "tenant_id = $1",
+      ...conditions,
+      ...bounds.map((bound) => bound && `${id} ${bound}`),
+    ]);
     return `(select ${table === "attempts" ? "distinct" : ""} ${id} as id from weave.${table} where ${where} order by 1 ${direction})`;
   });
-  const checks = [
-    "true",
-    scope.environmentId && `environment_id = ${bind(scope.environmentId)}`,
-    filter.status && `status = ${bind(filter.status)}`,
-    filter.subscriptionIds && `subscription_id = any (${bind(filter.subscriptionIds)})`,
-    filter.event_type && `event_type = ${bind(filter.event_type)}`,
-    filter.code && `status = 'incident' and code = ${bind(filter.code)}`,
-    filter.closed !== undefined && `status = 'incident' and (closed_at is not null) = ${bind(filter.closed)}`,
-  ].filter(Boolean);
+  const statement = select(`(${sources.join(" union all ")}) candidate`, bind);
 
   // Stale statistics would otherwise make it sort the whole history to find one page.
   await run(
     tx,
     "set local enable_sort = off; set local enable_seqscan = off; set local enable_bitmapscan = off",
   );
-  const rows = await run<
-    Delivery & { tenant_id: string; retry: RetryPolicy; granted_attempts: number | null }
-  >(
-    tx,
-    `select state.*
-     from (${candidates.join(" union all ")}) candidate
-     cross join lateral (select * from weave.delivery_states where (tenant_id, id) = ($1, candidate.id) limit 1) state
-     where ${checks.join(" and ")}
-     order by candidate.id ${direction}
-     limit ${bind(limit + 1)}`,
-    values,
-  );
-  const deliveries = rows.map(({ tenant_id, retry, granted_attempts, ...delivery }) => ({
-    ...delivery,
-    attempt_limit: granted_attempts ?? attemptLimit(retry),
-  }));
-  return toPage(deliveries, limit, (delivery) => delivery.id);
+  return run<Row>(tx, `${statement} order by candidate.id ${direction} limit ${bind(limit + 1)}`, values);
+}
+
+function allOf(conditions: Condition[]): string {
+  return conditions.filter(Boolean).join(" and ");
 }
 
 function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind: Bind): Source[] {
-  const { id, event_id, event_type, subscriptionIds, code, closed } = filter;
+  const { ids, event_id, event_type, subscriptionIds, code, closed } = filter;
   const status = code !== undefined || closed !== undefined ? "incident" : filter.status;
   const inScope = (): Condition => environmentId && `environment_id = ${bind(environmentId)}`;
   const subscribed = (): Condition => subscriptionIds && `subscription_id = any (${bind(subscriptionIds)})`;
@@ -118,7 +153,7 @@ function sourcesFor({ environmentId }: TenantScope, filter: DeliveryFilter, bind
     { table, id: "delivery_id", conditions: [inScope(), subscribed(), ...conditions] },
   ];
 
-  if (id) return [deliveries(`id = ${bind(id)}`)];
+  if (ids) return [{ table: "deliveries", id: unindexed("id"), conditions: [`id = any (${bind(ids)})`] }];
   if (event_id)
     return [{ table: "deliveries", id: unindexed("id"), conditions: [`event_id = ${bind(event_id)}`] }];
   if (status === "incident") {
