@@ -56,7 +56,7 @@ language sql stable set enable_sort = off as $$
       weave.id_time(head.delivery_id),
       upper(f.pauses),
       -- A destination that takes its deliveries at a set pace, or in order, is waiting only since it was served.
-      f.rate_spent_until,
+      f.rate_spent_until + make_interval(secs => 1 / f.rate_limit_per_second),
       case when f.ever_ordered then (
         select t.minute + interval '1 minute' from weave.attempt_tallies t
         where (t.tenant_id, t.environment_id, t.destination_id) = (w.tenant_id, w.environment_id, w.destination_id)

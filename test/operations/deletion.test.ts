@@ -61,6 +61,7 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
   await tenant.emit("failing");
   await tenant.until({ status: "incident" });
   await tenant.until({ status: "delivered" }, 3);
+  await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["*"] });
   const portal = await tenant.member(["operator"], { project: "default" });
 
   const other = await subscribedEnvironment(tenant, "other", "live", inbox, [

@@ -59,6 +59,19 @@ test("a dispatcher shows incidents and failing destinations, whose wait is not c
   await dispatcher.stop();
 });
 
+test("a wait for a rate limit, or behind an ordering key, is not counted", async () => {
+  const tenant = await weave.newTenant();
+  const [paced, refusing] = [await testReceiver(), await testReceiver(() => 500)];
+  await tenant.subscribeByUrl(paced, { rate_limit_per_second: 0.01 });
+  await tenant.subscribeByUrl(refusing, { ordered: true, retry: { delays_seconds: [3600] } });
+  for (const n of [1, 2, 3]) await tenant.emit("thing.happened", n, { ordering_key: "k" });
+  const dispatcher = await weave.startDispatcher();
+  await Promise.all([paced.received(), refusing.received()]);
+  await reads("weave_backlog", 105);
+  await reads("weave_oldest_due_age_seconds", 0);
+  await dispatcher.stop();
+});
+
 test("a retry that falls due with no dispatcher running is counted from then", async () => {
   await weave.db.sql("update weave.dispatch_control set pauses = default");
   await weave.db.sql("update weave.queue set due = now() - interval '1 hour' where attempts > 0");
