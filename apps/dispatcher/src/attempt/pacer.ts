@@ -1,4 +1,6 @@
 const startsPerLoopTurn = 48;
+// Sends that open a connection cost several times more.
+const msPerLoopTurn = 2;
 
 /**
  * Starts a claim's sends a few at a time, reading answers in between. A quick receiver then needs few
@@ -20,7 +22,12 @@ export class Pacer {
   }
 
   #startSome(): void {
-    for (const start of this.#waiting.splice(0, startsPerLoopTurn)) start();
+    const until = performance.now() + msPerLoopTurn;
+    let started = 0;
+    do {
+      this.#waiting[started++]?.();
+    } while (started < Math.min(startsPerLoopTurn, this.#waiting.length) && performance.now() < until);
+    this.#waiting.splice(0, started);
     this.#scheduled = this.#waiting.length > 0;
     if (this.#scheduled) setImmediate(() => this.#startSome());
   }

@@ -6,6 +6,8 @@ const suspectShare = 1 / 2;
 const doubtfulShare = 3 / 4;
 // One destination gets this much of what the others leave, so there is always room for one more.
 const destinationShare = 3 / 4;
+// One send tells as much as eight about a receiver that hangs, and each costs a new connection.
+const silentSlots = 64;
 
 /** The process's send slots and bytes, as one claim finds them and shares them out. */
 export class Capacity {
@@ -16,17 +18,23 @@ export class Capacity {
     suspect: { slots: 0, bytes: 0 },
   };
 
-  constructor(limit: Load, busyLanes: Iterable<Lane>, now: number) {
+  #doubtfulLanes: number;
+
+  constructor(limit: Load, busyLanes: Iterable<Lane>, doubtfulLanesWaiting: number, now: number) {
+    this.#doubtfulLanes = doubtfulLanesWaiting;
     this.#limit = limit;
     for (const lane of busyLanes) {
-      const used = this.#used[lane.standing(now)];
+      const standing = lane.standing(now);
+      const used = this.#used[standing];
+      if (standing !== "healthy") this.#doubtfulLanes++;
       used.slots += lane.load.slots;
       used.bytes += lane.load.bytes;
     }
   }
 
-  get hasSuspects(): boolean {
-    return this.#used.suspect.slots > 0;
+  /** The most sends for a destination that is not acknowledging: the more of them there are, the fewer each. */
+  get silentWindow(): number {
+    return Math.max(1, Math.floor(silentSlots / this.#doubtfulLanes));
   }
 
   hasRoomFor(standing: Standing): boolean {

@@ -4,15 +4,17 @@ import type { DestinationKey } from "@weave-outbox/store";
 export class FairQueue<Item extends DestinationKey> {
   // Maps and sets keep insertion order, so moving an entry to the back is a delete and an insert.
   readonly #tenants = new Map<string, Map<string, Set<Item>>>();
+  #size = 0;
 
-  get isEmpty(): boolean {
-    return this.#tenants.size === 0;
+  get size(): number {
+    return this.#size;
   }
 
   /** An item that is already waiting keeps its place. */
   add(item: Item): void {
     const environments = this.#tenants.get(item.tenantId) ?? new Map<string, Set<Item>>();
     const items = environments.get(item.environmentId) ?? new Set();
+    if (!items.has(item)) this.#size++;
     this.#tenants.set(item.tenantId, environments.set(item.environmentId, items.add(item)));
   }
 
@@ -21,6 +23,7 @@ export class FairQueue<Item extends DestinationKey> {
     const [items] = environments?.values() ?? [];
     const [item] = items ?? [];
     if (!environments || !items || !item) return undefined;
+    this.#size--;
     items.delete(item);
     environments.delete(item.environmentId);
     if (items.size > 0) environments.set(item.environmentId, items);

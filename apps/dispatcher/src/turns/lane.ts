@@ -20,6 +20,7 @@ export interface Load {
 const initialWindow = 8;
 const minWindow = 4;
 const overdueAfterMs = 1_000;
+const silentAfterMs = 3_000;
 const coolsAfterMs = 2_000;
 const fullPassEveryMs = 1_000;
 
@@ -54,6 +55,10 @@ export class Lane implements DestinationKey {
     const [oldest] = this.turns;
     if (this.failing || (oldest && now - oldest.startedAt > overdueAfterMs)) return "suspect";
     return this.lastAcknowledgedAt === -Infinity ? "unproven" : "healthy";
+  }
+
+  isSilent(now: number): boolean {
+    return now - this.lastAcknowledgedAt > silentAfterMs;
   }
 
   /** How many sends may be in flight. After a quiet spell it starts small again. */

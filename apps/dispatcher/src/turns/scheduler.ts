@@ -64,7 +64,8 @@ export class Scheduler {
   plan(): Turn[] {
     const now = performance.now();
     const { maxInFlight, maxBytes, candidates, claimsPerTurn } = this.#limits;
-    const capacity = new Capacity({ slots: maxInFlight, bytes: maxBytes }, this.#busy, now);
+    const doubtful = this.#waiting.unproven.size + this.#waiting.suspect.size;
+    const capacity = new Capacity({ slots: maxInFlight, bytes: maxBytes }, this.#busy, doubtful, now);
     const turns = new Map<Lane, Turn>();
     while (turns.size < candidates) {
       const standing = this.#nextStanding(capacity);
@@ -75,8 +76,8 @@ export class Scheduler {
         this.#waiting[lane.standing(now)].add(lane);
         continue;
       }
-      // While some receivers hang, a stranger is tried with one send, so that many can be sorted quickly.
-      const window = standing === "unproven" && capacity.hasSuspects ? 1 : lane.window(now);
+      const isSilent = standing !== "healthy" && lane.isSilent(now);
+      const window = Math.min(lane.window(now), isSilent ? capacity.silentWindow : Infinity);
       const slots = Math.min(
         claimsPerTurn,
         window - lane.load.slots,
@@ -142,7 +143,7 @@ export class Scheduler {
   /** Standings take turns too, so that a busy healthy destination cannot starve a new one. */
   #nextStanding(capacity: Capacity): Standing | undefined {
     const index = this.#rota.findIndex(
-      (standing) => !this.#waiting[standing].isEmpty && capacity.hasRoomFor(standing),
+      (standing) => this.#waiting[standing].size > 0 && capacity.hasRoomFor(standing),
     );
     if (index < 0) return undefined;
     this.#rota.push(...this.#rota.splice(index, 1));
