@@ -8,6 +8,8 @@ const doubtfulShare = 3 / 4;
 const destinationShare = 3 / 4;
 // One send tells as much as eight about a receiver that hangs, and each costs a new connection.
 const silentSlots = 64;
+// A crowd of them is spread over several claims, so that healthy traffic passes in between.
+const doubtfulTurnsPerClaim = 16;
 
 /** The process's send slots and bytes, as one claim finds them and shares them out. */
 export class Capacity {
@@ -19,6 +21,7 @@ export class Capacity {
   };
 
   #doubtfulLanes: number;
+  readonly #doubtfulServed = new Set<Lane>();
 
   constructor(limit: Load, busyLanes: Iterable<Lane>, doubtfulLanesWaiting: number, now: number) {
     this.#doubtfulLanes = doubtfulLanesWaiting;
@@ -38,6 +41,7 @@ export class Capacity {
   }
 
   hasRoomFor(standing: Standing): boolean {
+    if (standing !== "healthy" && this.#doubtfulServed.size >= doubtfulTurnsPerClaim) return false;
     return this.#free("slots", standing) > 0 && this.#free("bytes", standing) > 0;
   }
 
@@ -48,7 +52,8 @@ export class Capacity {
     return Math.min(this.#free(resource, standing), share - own);
   }
 
-  reserve(standing: Standing, slots: number): void {
+  reserve(lane: Lane, standing: Standing, slots: number): void {
+    if (standing !== "healthy") this.#doubtfulServed.add(lane);
     this.#used[standing].slots += slots;
   }
 

@@ -91,7 +91,7 @@ export class Scheduler {
       turns.set(lane, turn);
       turn.wanted += slots;
       this.#adjust(turn, slots, 0);
-      capacity.reserve(standing, slots);
+      capacity.reserve(lane, standing, slots);
       this.#waiting[standing].add(lane);
     }
     for (const lane of turns.keys()) lane.wantsTurn = false;
