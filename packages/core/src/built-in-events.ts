@@ -7,6 +7,10 @@ export const builtInEventTypes = [
   "activation.retired",
 ] as const;
 
+export function isBuiltInEventType(type: string): boolean {
+  return (builtInEventTypes as readonly string[]).includes(type);
+}
+
 export const operationalEventTypes = [
   "weave.destination.failing",
   "weave.destination.recovered",

@@ -4,17 +4,12 @@ import {
   type Grant,
   type Operation,
   Problem,
+  portalTokenPrefix,
   roleCapabilities,
   scopeNameSchema,
 } from "@weave-outbox/core";
 import { Batcher } from "@weave-outbox/runtime";
-import {
-  authenticate,
-  type Caller,
-  type Credential,
-  type Database,
-  portalTokenPrefix,
-} from "@weave-outbox/store";
+import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
 import { admitPortalLink } from "../portal/admission.ts";
 

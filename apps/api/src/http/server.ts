@@ -13,6 +13,7 @@ import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import { Counter } from "prom-client";
 import getRawBody from "raw-body";
 import { Call, type Handlers, type Services } from "../call.ts";
+import { consolePages } from "../console/pages.ts";
 import { Authenticator, type PathScope } from "./authenticator.ts";
 import { parseBody, validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
@@ -69,6 +70,7 @@ export function createServer(
     throw new Problem("WV-NOT-FOUND", "There is no such route. /openapi.json lists them.");
   });
 
+  server.register(consolePages);
   server.get("/health/live", async () => ({ status: "ok" }));
   server.get("/health/ready", async () => {
     if (await isReady()) return { status: "ok" };

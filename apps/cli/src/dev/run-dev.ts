@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
-import { startApi } from "@weave-outbox/api";
+import { signedInUrl, startApi } from "@weave-outbox/api";
 import { startDispatcher } from "@weave-outbox/dispatcher";
 import { createContext, runServices, type Settings, type StopSignals } from "@weave-outbox/runtime";
 import { createClient } from "@weave-outbox/sdk";
@@ -48,7 +48,7 @@ async function serve(settings: Settings, dataDir: string, signals: StopSignals):
     await writeFile(tokenFile, `${token}\n`, { mode: 0o600 });
     const isDefault = saveProfile({ name: "dev", baseUrl, token, ...scope }, { makeDefault: "if-none" });
     console.log(`API       ${baseUrl}, with the token in ${tokenFile}`);
-    console.log(`Console   ${baseUrl}/console/`);
+    console.log(`Console   ${signedInUrl(baseUrl, Object.values(scope), token)}`);
     console.log(`Metrics   http://${settings.host}:${settings.metricsPort}/metrics\n`);
 
     // Kept data can hold the event back, as when dispatch is paused. Mending that needs the API.

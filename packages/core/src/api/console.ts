@@ -56,7 +56,7 @@ export const incidentGroups = z.object({
       code: z.enum(incidentCodes),
       count,
       truncated: z.boolean().describe("There may be more: only a subscription's newest 10,000 are counted."),
-      first_parked_at: time,
+      oldest_created_at: time,
       last_parked_at: time,
       latest_delivery_id: id.describe("The next two come from its last attempt."),
       http_status: attempt.shape.http_status,

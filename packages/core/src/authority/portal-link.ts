@@ -1,11 +1,12 @@
-import { builtInEventTypes } from "../built-in-events.ts";
+import { isBuiltInEventType } from "../built-in-events.ts";
 import { type Capability, can, type Grant, type Scope } from "./roles.ts";
 import { missingReadAuthority } from "./subscription-authority.ts";
 
+export const portalTokenPrefix = "wvp_";
+
 /** Whether everything that an event type or a wildcard can match is among the offered ones. */
 export function isOffered(offered: string[], wanted: string): boolean {
-  const isApplicationType =
-    !wanted.startsWith("weave.") && !(builtInEventTypes as readonly string[]).includes(wanted);
+  const isApplicationType = !wanted.startsWith("weave.") && !isBuiltInEventType(wanted);
   return offered.some(
     (offer) =>
       offer === wanted || (isApplicationType && offer.endsWith("*") && wanted.startsWith(offer.slice(0, -1))),

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { portalTokenPrefix } from "@weave-outbox/core";
 import { eq, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
@@ -7,8 +8,6 @@ import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
 import { columnsExcept, only } from "../statements.ts";
 import type { Caller, Credential } from "./authenticate.ts";
 import { hashToken } from "./tokens.ts";
-
-export const portalTokenPrefix = "wvp_";
 
 const fields = columnsExcept(portalLinks, "sha256", "token_id");
 

@@ -22,7 +22,7 @@ export function incidentGroups(
          code,
          count(*)::integer,
          sum(count(*)) over () = $4 as truncated,
-         min(parked_at) as first_parked_at,
+         weave.id_time(min(delivery_id::text collate "C")::uuid) as oldest_created_at,
          max(parked_at) as last_parked_at,
          max(delivery_id::text collate "C")::uuid as latest_delivery_id
        from (

@@ -1,0 +1,42 @@
+import { readFile } from "node:fs/promises";
+import fastifyStatic from "@fastify/static";
+import type { FastifyInstance } from "fastify";
+
+const pageUrl = new URL(import.meta.resolve("@weave-outbox/console/index.html"));
+
+const headers = {
+  "content-security-policy": [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "font-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+  "cross-origin-opener-policy": "same-origin",
+  "referrer-policy": "no-referrer",
+  "x-content-type-options": "nosniff",
+};
+
+/** Serves the console's files. Every other address under /console/ is its one page, which routes itself. */
+export async function consolePages(server: FastifyInstance): Promise<void> {
+  const page = await readFile(pageUrl);
+  server.addHook("onRequest", async (_request, reply) => {
+    reply.headers(headers);
+  });
+  // One route a file, so that a tenant may be named `assets` too. The names carry a hash of the content.
+  await server.register(fastifyStatic, {
+    root: new URL("assets", pageUrl),
+    prefix: "/console/assets/",
+    wildcard: false,
+    immutable: true,
+    maxAge: "365d",
+  });
+  for (const address of ["/console", "/console/*"]) {
+    server.get(address, (_request, reply) => reply.type("text/html; charset=utf-8").send(page));
+  }
+}

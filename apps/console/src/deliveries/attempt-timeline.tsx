@@ -1,0 +1,64 @@
+import type { OutputOf } from "@weave-outbox/sdk";
+import type { ReactNode } from "react";
+import { formatLatency, formatMoment } from "../ui/format.ts";
+import { Time } from "../ui/time.tsx";
+import type { Delivery } from "./delivery-table.tsx";
+import { explain } from "./explanations.ts";
+
+export type Attempt = OutputOf<"deliveryAttempts">["items"][number];
+
+export function AttemptTimeline({
+  delivery,
+  attempts,
+}: {
+  delivery: Delivery;
+  attempts: Attempt[];
+}): ReactNode {
+  const remedies = attempts.map((attempt) => explain({ ...attempt, code: attempt.outcome }).remedy);
+  return (
+    <ol className="timeline">
+      <li className="neutral">
+        <strong>Queued</strong>
+        <small>{formatMoment(delivery.created_at)}</small>
+      </li>
+      {attempts.map((attempt, index) => (
+        <li key={attempt.id} className={attempt.outcome === "ACK" ? "good" : "bad"}>
+          <div className="row">
+            <strong>{explain({ ...attempt, code: attempt.outcome }).title}</strong>
+            <span className="tags">
+              <code>{attempt.outcome}</code>
+            </span>
+          </div>
+          <small>
+            Attempt {attempt.generation} · {formatMoment(attempt.started_at)}
+            {attempt.http_status !== null && ` · HTTP ${attempt.http_status}`}
+            {attempt.duration_ms !== null && ` · ${formatLatency(attempt.duration_ms)}`}
+          </small>
+          {/* The latest remedy heads the page, and a repeated one is said once. */}
+          {remedies[index] !== remedies.at(-1) && remedies[index] !== remedies[index + 1] && (
+            <small>{remedies[index]}</small>
+          )}
+        </li>
+      ))}
+      {delivery.status === "leased" && (
+        <li className="info">
+          <strong>Sending now</strong>
+        </li>
+      )}
+      {delivery.next_attempt_at && (
+        <li className="neutral">
+          <strong>Next attempt</strong>
+          <small>
+            Due <Time at={delivery.next_attempt_at} />
+          </small>
+        </li>
+      )}
+      {delivery.closed_at && (
+        <li className="neutral">
+          <strong>Closed</strong>
+          <small>{formatMoment(delivery.closed_at)}</small>
+        </li>
+      )}
+    </ol>
+  );
+}

@@ -1,0 +1,112 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { everyItem, useRead } from "../session/requests.ts";
+import type { Subscription } from "../session/session.ts";
+import { targetOf } from "../subscriptions/revisions.ts";
+import { Copyable } from "../ui/buttons.tsx";
+import { Card, Facts, Page } from "../ui/page.tsx";
+import { Callout, Loaded } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+import { type Attempt, AttemptTimeline } from "./attempt-timeline.tsx";
+import { DeliveryActions } from "./delivery-actions.tsx";
+import { type Delivery, DeliveryTable, StatusBadge } from "./delivery-table.tsx";
+import { EventData } from "./event-data.tsx";
+import { explain } from "./explanations.ts";
+
+interface Story {
+  delivery: Delivery;
+  attempts: Attempt[];
+  revision: Subscription;
+  /** Every delivery of its event, newest first. */
+  related: Delivery[];
+}
+
+export function DeliveryPage({ id }: { id: string }): ReactNode {
+  const story = useRead(
+    ["delivery", id],
+    async (weave): Promise<Story> => {
+      const delivery = await weave.readDelivery(id);
+      const [attempts, revision, related] = await Promise.all([
+        everyItem(weave.deliveryAttempts(id, { limit: 100 })),
+        weave.readSubscription(delivery.subscription_id),
+        everyItem(weave.listDeliveries({ event_id: delivery.event_id, limit: 100 })),
+      ]);
+      return { delivery, attempts, revision, related };
+    },
+    { everyMs: 2_000 },
+  );
+  const { data } = story;
+  const first = data?.related.findLast((other) => other.subscription_name === data.revision.name);
+  return (
+    <Page
+      title={data?.delivery.event_type ?? "Delivery"}
+      parent={{ title: "Deliveries", path: "/deliveries" }}
+      badge={data && <StatusBadge delivery={data.delivery} />}
+      summary={
+        data && (
+          <>
+            To {data.revision.name}, <Time at={data.delivery.created_at} />
+          </>
+        )
+      }
+      actions={data && <DeliveryActions {...data} firstQueuedAt={(first ?? data.delivery).created_at} />}
+    >
+      <Loaded read={story}>{(loaded) => <DeliveryStory {...loaded} />}</Loaded>
+    </Page>
+  );
+}
+
+function DeliveryStory({ delivery, attempts, revision, related }: Story): ReactNode {
+  const { id, status, code, event_id, attempt_limit, ordering_key, blocked_by } = delivery;
+  const trouble = code && code !== "ACK" && explain({ ...attempts.at(-1), code });
+  const others = related.filter((other) => other.id !== id);
+  return (
+    <>
+      {trouble && (
+        <Callout tone={status === "incident" ? "bad" : "warn"} title={trouble.title}>
+          {trouble.remedy}
+        </Callout>
+      )}
+      {blocked_by && (
+        <Callout tone="warn">
+          It waits for <Link href={`/deliveries/${blocked_by}`}>an earlier delivery</Link> with the same
+          ordering key.
+        </Callout>
+      )}
+      {revision.paused && delivery.next_attempt_at && (
+        <Callout tone="warn">It waits until its subscription is resumed.</Callout>
+      )}
+      <div className="columns">
+        <div className="stack">
+          <Card title="Attempts">
+            <AttemptTimeline delivery={delivery} attempts={attempts} />
+          </Card>
+          <EventData delivery={delivery} />
+        </div>
+        <Card title="Details">
+          <Facts
+            facts={{
+              Subscription: (
+                <>
+                  <Link href={`/subscriptions/${revision.name}`}>{revision.name}</Link>, revision{" "}
+                  {revision.revision}
+                </>
+              ),
+              "Sent to": targetOf(revision),
+              Attempts: attempt_limit ? `${delivery.attempts} of ${attempt_limit}` : delivery.attempts,
+              Code: code && <code>{code}</code>,
+              "Ordering key": ordering_key,
+              "Event id": <Copyable text={event_id} what="event id" />,
+              "Delivery id": <Copyable text={id} what="delivery id" />,
+            }}
+          />
+        </Card>
+      </div>
+      {others.length > 0 && (
+        <Card title="Other deliveries of this event">
+          <DeliveryTable deliveries={others} />
+        </Card>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { isBuiltInEventType } from "@weave-outbox/core/built-in-events";
+import { format } from "jsonc-parser";
+import { type ReactNode, useMemo, useState } from "react";
+import { useRead } from "../session/requests.ts";
+import { useSession } from "../session/session.ts";
+import { CopyButton } from "../ui/buttons.tsx";
+import { Choice } from "../ui/form.tsx";
+import { Card } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import type { Delivery } from "./delivery-table.tsx";
+
+const maxIndentedLength = 100_000;
+
+/** Changes only the white space between tokens. Parsing would round integers and reorder keys. */
+function indented(text: string): string {
+  let result = "";
+  let copied = 0;
+  for (const { offset, length, content } of format(text, undefined, { insertSpaces: true, tabSize: 2 })) {
+    result += text.slice(copied, offset) + content;
+    copied = offset + length;
+  }
+  return result + text.slice(copied);
+}
+
+export function EventData({ delivery }: { delivery: Delivery }): ReactNode {
+  const { may } = useSession();
+  if (isBuiltInEventType(delivery.event_type)) {
+    return (
+      <Withheld>
+        This event records a change to a run, a definition or an activation. Read that record for its details.
+      </Withheld>
+    );
+  }
+  if (!may("event.read", undefined, delivery.event_id)) {
+    return <Withheld>This token may not read event data. That takes the viewer role.</Withheld>;
+  }
+  return <ReadableData eventId={delivery.event_id} />;
+}
+
+function Withheld({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Card title="Event data">
+      <p className="card-body muted">{children}</p>
+    </Card>
+  );
+}
+
+function ReadableData({ eventId }: { eventId: string }): ReactNode {
+  const data = useRead(["event", eventId], async (weave) => (await weave.readEvent(eventId)).data.text, {
+    everyMs: false,
+  });
+  const [view, setView] = useState<"indented" | "exact">("indented");
+  const text = data.data ?? "";
+  const canIndent = text.length <= maxIndentedLength;
+  const shown = useMemo(
+    () => (canIndent && view === "indented" ? indented(text) : text),
+    [text, view, canIndent],
+  );
+  const tools = text && (
+    <>
+      {canIndent && (
+        <Choice
+          label="View"
+          options={{ indented: "Indented", exact: "Exact" }}
+          value={view}
+          onChange={setView}
+        />
+      )}
+      <CopyButton text={text} what="exact data" />
+    </>
+  );
+  return (
+    <Card title="Event data" aside={tools}>
+      <Loaded read={data}>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+        {() => <pre tabIndex={0}>{shown}</pre>}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,98 @@
+import type { OutputOf } from "@weave-outbox/sdk";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { explain } from "../deliveries/explanations.ts";
+import { useRead } from "../session/requests.ts";
+import { useSession } from "../session/session.ts";
+import { useSubscriptions } from "../subscriptions/revisions.ts";
+import { formatCount } from "../ui/format.ts";
+import { Card, Page } from "../ui/page.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+import { CloseAllButton, ReplayButton, RetryAllButton } from "./bulk-actions.tsx";
+
+type Group = OutputOf<"listIncidentGroups">["groups"][number];
+
+export function IncidentsPage(): ReactNode {
+  const incidents = useRead(["incidents"], (weave) => weave.listIncidentGroups());
+  return (
+    <Page title="Incidents" summary="Deliveries that are no longer retried, by subscription and cause.">
+      <Loaded read={incidents}>
+        {({ groups }) => {
+          // By name, so that live updates do not move a button from under the pointer.
+          const names = [...new Set(groups.map(({ subscription }) => subscription))].sort();
+          return names.length === 0 ? (
+            <div className="card">
+              <Empty icon="check" title="No open incidents">
+                A delivery comes here when its retries run out.
+              </Empty>
+            </div>
+          ) : (
+            names.map((name) => (
+              <SubscriptionIncidents
+                key={name}
+                name={name}
+                groups={groups.filter(({ subscription }) => subscription === name)}
+              />
+            ))
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function SubscriptionIncidents({ name, groups }: { name: string; groups: Group[] }): ReactNode {
+  const current = useSubscriptions().data?.find((subscription) => subscription.name === name);
+  const mayMend = useSession().may("delivery.retry", current);
+  const [since] = groups.map(({ oldest_created_at }) => oldest_created_at).sort();
+  return (
+    <Card
+      title={<Link href={`/subscriptions/${name}`}>{name}</Link>}
+      aside={mayMend && current?.active && <ReplayButton name={name} since={since} />}
+    >
+      {groups
+        .toSorted((a, b) => a.code.localeCompare(b.code))
+        .map((group) => (
+          <Cause key={group.code} group={group} mayMend={mayMend} />
+        ))}
+    </Card>
+  );
+}
+
+function Cause({ group, mayMend }: { group: Group; mayMend: boolean }): ReactNode {
+  const { subscription, code, count, truncated, oldest_created_at, last_parked_at } = group;
+  const { title, remedy } = explain(group);
+  return (
+    <div className="cause">
+      <span className="figure bad">
+        {formatCount(count)}
+        {truncated && "+"}
+      </span>
+      <div>
+        <div className="row">
+          <h3>{title}</h3>
+          <span className="tags">
+            <code>{code}</code>
+          </span>
+        </div>
+        <p>{remedy}</p>
+        <small>
+          Going by <Link href={`/deliveries/${group.latest_delivery_id}`}>the latest</Link>,{" "}
+          <Time at={last_parked_at} />. The oldest was queued <Time at={oldest_created_at} />.{" "}
+          <Link
+            href={`/deliveries?${new URLSearchParams({ subscription, status: "incident", code, closed: "false" })}`}
+          >
+            List them
+          </Link>
+        </small>
+      </div>
+      {mayMend && (
+        <div className="row">
+          <CloseAllButton subscription={subscription} code={code} />
+          <RetryAllButton subscription={subscription} code={code} />
+        </div>
+      )}
+    </div>
+  );
+}

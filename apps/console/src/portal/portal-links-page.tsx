@@ -1,0 +1,120 @@
+import type { OutputOf } from "@weave-outbox/sdk";
+import { type ReactNode, useState } from "react";
+import { useChange, useRead } from "../session/requests.ts";
+import { ConfirmButton, Copyable } from "../ui/buttons.tsx";
+import { DialogButton, DialogForm } from "../ui/dialog.tsx";
+import { Field, listOf, Select, type Values } from "../ui/form.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Page, Tags } from "../ui/page.tsx";
+import { Badge, Empty, Loaded } from "../ui/states.tsx";
+import { Pager, Table } from "../ui/table.tsx";
+import { Time } from "../ui/time.tsx";
+
+type PortalLink = OutputOf<"revokePortalLink">;
+
+const isInForce = ({ revoked_at, expires_at }: PortalLink): boolean =>
+  !revoked_at && Date.parse(expires_at) > Date.now();
+
+export function PortalLinksPage(): ReactNode {
+  const [cursor, setCursor] = useState<string>();
+  const links = useRead(["portal-links", cursor], (weave) => weave.listPortalLinks({ cursor, limit: 25 }));
+  return (
+    <Page
+      title="Portal links"
+      summary="Let this environment's customer manage their own subscriptions and see their own deliveries."
+      actions={
+        <DialogButton
+          label={
+            <>
+              <Icon name="plus" />
+              New link
+            </>
+          }
+          title="New portal link"
+          className="primary"
+        >
+          <LinkForm />
+        </DialogButton>
+      }
+    >
+      <div className="card">
+        <Loaded read={links}>
+          {({ items, next_cursor }) =>
+            items.length === 0 ? (
+              <Empty icon="link" title="No portal links yet">
+                Make one here, or from your application with one API call when a customer opens their webhook
+                settings.
+              </Empty>
+            ) : (
+              <>
+                <Table
+                  rows={items}
+                  columns={{
+                    offers: ({ event_types }) => <Tags tags={event_types} />,
+                    state: (link) =>
+                      isInForce(link) ? (
+                        <Badge tone="good">Active</Badge>
+                      ) : (
+                        <Badge tone="neutral">{link.revoked_at ? "Revoked" : "Expired"}</Badge>
+                      ),
+                    created: ({ created_at }) => <Time at={created_at} />,
+                    ends: ({ expires_at, revoked_at }) => <Time at={revoked_at ?? expires_at} />,
+                    action: (link) =>
+                      isInForce(link) && (
+                        <ConfirmButton
+                          label="Revoke"
+                          title="Revoke this link?"
+                          act={(weave) => weave.revokePortalLink(link.id)}
+                          done="Revoked."
+                        >
+                          It stops working at once. Subscriptions made through it keep delivering.
+                        </ConfirmButton>
+                      ),
+                  }}
+                />
+                <Pager cursor={cursor} next={next_cursor} onTurn={setCursor} />
+              </>
+            )
+          }
+        </Loaded>
+      </div>
+    </Page>
+  );
+}
+
+function LinkForm(): ReactNode {
+  const create = useChange((weave, { event_types, seconds }: Values) =>
+    weave.createPortalLink({ event_types: listOf(event_types), expires_in_seconds: Number(seconds) }),
+  );
+  const showLink = ({ url }: { url: string }): ReactNode => (
+    <>
+      <p>Whoever has this link can use it, and it is shown only this once.</p>
+      <div className="well">
+        <Copyable text={url} what="link" />
+      </div>
+      <a href={url} target="_blank" rel="noreferrer">
+        Open it in a new tab
+      </a>
+    </>
+  );
+  return (
+    <DialogForm change={create} submit="Create link" outcome={showLink}>
+      <Field
+        label="Event types on offer"
+        name="event_types"
+        required
+        placeholder="invoice.*, order.shipped"
+        hint="The customer can subscribe to these and no others."
+      />
+      <Select
+        label="Lasts"
+        name="seconds"
+        options={[
+          ["3600", "An hour"],
+          ["86400", "A day"],
+          ["604800", "A week"],
+        ]}
+      />
+    </DialogForm>
+  );
+}

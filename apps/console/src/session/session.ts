@@ -1,0 +1,69 @@
+import {
+  type Capability,
+  can,
+  type Grant,
+  grantsGiving,
+  missingPortalAuthority,
+  missingReadAuthority,
+} from "@weave-outbox/core/authority";
+import type { OutputOf, WeaveClient } from "@weave-outbox/sdk";
+import { createContext, use } from "react";
+
+export type Subscription = OutputOf<"readSubscription">;
+
+export interface Session extends OutputOf<"readSession"> {
+  weave: WeaveClient;
+  /** With no subscription, whether it is allowed on all of them. `otherIds` also name the resource. */
+  may(capability: Capability, subscription?: Subscription, ...otherIds: string[]): boolean;
+  maySome(capability: Capability): boolean;
+  mayExport(eventTypes: string[]): boolean;
+  mayMakeLinks: boolean;
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  return use(SessionContext) as Session;
+}
+
+/** Decides what to offer with the rules that the API enforces. */
+export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">): Session {
+  const scope = {
+    tenantId: answer.tenant_id,
+    projectId: answer.project_id,
+    environmentId: answer.environment_id,
+  };
+  const grants = answer.grants
+    .filter(({ role }) => role !== "platform_admin")
+    .map(
+      ({ role, resources, project_id, environment_id }): Grant => ({
+        ...scope,
+        projectId: project_id,
+        environmentId: environment_id,
+        role,
+        resources,
+      }),
+    );
+  const isPortal = answer.portal_link !== null;
+  const maySome = (capability: Capability): boolean => grantsGiving(grants, capability, scope).length > 0;
+  return {
+    ...answer,
+    weave,
+    maySome,
+    may(capability, subscription, ...otherIds) {
+      // Whatever a link can see is its own, including what it made after these grants were read.
+      if (isPortal) return capability === "event.read" || maySome(capability);
+      const names = subscription
+        ? [
+            subscription.name,
+            subscription.id,
+            subscription.destination_id,
+            subscription.connection_revision_id,
+          ]
+        : [];
+      return can(grants, capability, scope, [...names, ...otherIds]);
+    },
+    mayExport: (eventTypes) => isPortal || missingReadAuthority(grants, scope, eventTypes).length === 0,
+    mayMakeLinks: missingPortalAuthority(grants, scope, []).length === 0,
+  };
+}

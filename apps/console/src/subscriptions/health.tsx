@@ -1,0 +1,53 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { OutputOf } from "@weave-outbox/sdk";
+import type { ReactNode } from "react";
+import { everyItem, useRead } from "../session/requests.ts";
+import { counted } from "../ui/format.ts";
+import { Badge, type Tone } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+
+export type Health = OutputOf<"readSubscriptionHealth">;
+
+const states: Record<Health["state"], [Tone, string]> = {
+  healthy: ["good", "Healthy"],
+  failing: ["bad", "Failing"],
+  blocked: ["bad", "Blocked"],
+  paused: ["warn", "Paused"],
+  disabled: ["neutral", "Disabled"],
+};
+
+export function useHealth(): UseQueryResult<Health[]> {
+  return useRead(["health"], (weave) => everyItem(weave.listSubscriptionHealth({ limit: 100 })), {
+    everyMs: 5_000,
+  });
+}
+
+export function HealthBadge({ health }: { health: Health }): ReactNode {
+  const [tone, text] = states[health.state];
+  return <Badge tone={tone}>{text}</Badge>;
+}
+
+/** Why a subscription needs attention, if it does. */
+export function concernOf({
+  state,
+  pause_reason,
+  failing_since,
+  blocked_keys,
+  open_incidents,
+}: Health): ReactNode {
+  if (state === "paused") {
+    return pause_reason === "gone"
+      ? "The receiver answered 410 Gone."
+      : "Deliveries wait until it is resumed.";
+  }
+  if (state === "failing" && failing_since)
+    return (
+      <>
+        Began failing <Time at={failing_since} />.
+      </>
+    );
+  if (state === "blocked") return `Incidents hold up ${counted(blocked_keys, "ordering key")}.`;
+  return open_incidents > 0
+    ? `${counted(open_incidents, "delivery", "deliveries")} did not get through.`
+    : null;
+}

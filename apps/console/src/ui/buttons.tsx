@@ -1,0 +1,72 @@
+import type { WeaveClient } from "@weave-outbox/sdk";
+import type { ReactNode } from "react";
+import { useChange } from "../session/requests.ts";
+import { DialogButton, DialogForm } from "./dialog.tsx";
+import type { Values } from "./form.tsx";
+import { Icon } from "./icon.tsx";
+import { announce } from "./notices.tsx";
+
+interface Action {
+  label: string;
+  act(weave: WeaveClient): Promise<unknown>;
+  /** Announced when it has succeeded. */
+  done: string;
+}
+
+export function ActionButton({ label, act, done, className }: Action & { className?: string }): ReactNode {
+  const change = useChange(act, done);
+  const run = (): void => {
+    if (!change.isPending) change.mutateAsync().catch((error: Error) => announce(error.message, true));
+  };
+  // Not `disabled`, which would drop the keyboard's focus.
+  return (
+    <button type="button" className={className} aria-disabled={change.isPending} onClick={run}>
+      {label}
+    </button>
+  );
+}
+
+type ConfirmProps = Action & { title: string; children: ReactNode };
+
+/** An action that asks first. Its children say what will follow. */
+export function ConfirmButton(props: ConfirmProps): ReactNode {
+  return (
+    <DialogButton label={props.label} title={props.title}>
+      <Confirmation {...props} />
+    </DialogButton>
+  );
+}
+
+function Confirmation({ label, act, done, children }: ConfirmProps): ReactNode {
+  const change = useChange<unknown, Values>(act, done);
+  return (
+    <DialogForm change={change} submit={label} dangerous>
+      <p>{children}</p>
+    </DialogForm>
+  );
+}
+
+export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
+  async function copy(): Promise<void> {
+    try {
+      await navigator.clipboard.writeText(text);
+      announce(`Copied the ${what}.`);
+    } catch {
+      announce("The browser does not allow copying here. Select the text instead.", true);
+    }
+  }
+  return (
+    <button type="button" className="icon-button" aria-label={`Copy the ${what}`} title="Copy" onClick={copy}>
+      <Icon name="copy" />
+    </button>
+  );
+}
+
+export function Copyable({ text, what }: { text: string; what: string }): ReactNode {
+  return (
+    <span className="copyable">
+      <code>{text}</code>
+      <CopyButton text={text} what={what} />
+    </span>
+  );
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  base: "/console/",
+  build: {
+    // The content security policy allows no data: URLs.
+    assetsInlineLimit: 0,
+    license: { fileName: "licenses.md" },
+    reportCompressedSize: false,
+    // Libraries mark their modules "use client", which means nothing without server rendering.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+  },
+});
