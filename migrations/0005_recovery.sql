@@ -126,14 +126,15 @@ language sql security definer set search_path = '' set enable_seqscan = off set 
       old.event_id, old.event_type,
       case when current.ordered then old.ordering_key end,
       case when current.ordered then old.sequence end
-    from weave.deliveries old
+    -- A probe for each id, in the order given. Callers turn sorting off, so `order by` would walk all history.
+    from unnest(p_deliveries) as wanted (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) old
     cross join lateral (
       select * from weave.destinations d
       where (d.tenant_id, d.environment_id, d.id) = (old.tenant_id, old.environment_id, old.destination_id)
       limit 1
     ) current
-    where old.tenant_id = p_tenant and old.id = any (p_deliveries) and current.active
-    order by old.id
+    where current.active
     on conflict (tenant_id, event_id, subscription_id) do nothing
     returning *
   )

@@ -53,17 +53,20 @@ export function seedHistory(db, subscriptions, count, mix) {
   );
 }
 
-/** Runs the API's query for one page, and counts the table rows and index entries that it read. */
-export async function examinePage(db, scope, filter, page) {
+/** Runs `work` as the API's role, and counts the table rows and index entries that it read. */
+export async function countingReads(db, tenantId, work) {
   const api = new Database({ url: db.url, role: "api", poolSize: 1 });
   const count = `select sum(pg_stat_get_xact_tuples_returned(oid))::integer as read
                  from pg_class where relnamespace = 'weave'::regnamespace`;
   try {
-    return await api.transaction(scope.tenantId, async (tx) => {
-      const found = await findDeliveries(tx, scope, filter, page);
+    return await api.transaction(tenantId, async (tx) => {
+      const found = await work(tx);
       return { ...found, rowsRead: (await tx.$client.query(count)).rows[0].read };
     });
   } finally {
     await api.close();
   }
 }
+
+export const examinePage = (db, scope, filter, page) =>
+  countingReads(db, scope.tenantId, (tx) => findDeliveries(tx, scope, filter, page));

@@ -80,3 +80,14 @@ test("each entry needs authority where it lands", async () => {
     "created",
   ]);
 });
+
+test("entries for one name apply in the order given", async () => {
+  const tenant = await weave.newTenant();
+  const entries = [1, 2, 3].flatMap((n) =>
+    ["cus_1", "cus_2"].map((project) => entry(project, { url: `http://127.0.0.1/${n}` })),
+  );
+  expect(await load(tenant, entries)).toEqual(["created", "created", ...Array(4).fill("updated")]);
+  expect(
+    await tenant.ok("GET", `${tenant.T}/projects/cus_2/environments/live/subscriptions/orders`),
+  ).toMatchObject({ revision: 3, path: "/3" });
+});

@@ -1,5 +1,6 @@
+import { applyRemedy, findDeliveries } from "@weave-outbox/store";
 import { beforeAll, expect, test } from "vitest";
-import { examinePage, ordinaryMix, seedHistory } from "../harness/history.ts";
+import { countingReads, examinePage, ordinaryMix, seedHistory } from "../harness/history.ts";
 import { sharedInstallation } from "../harness/scenario.ts";
 
 const weave = sharedInstallation({ dispatcher: false });
@@ -46,3 +47,31 @@ test.each(["without statistics", "with statistics"])(
     }
   },
 );
+
+test.each([
+  ["close", "incident"],
+  ["retry", "incident"],
+  ["resend", "delivered"],
+  ["redirect", "delivered"],
+])("the remedy %s reads no history", async (remedy, status) => {
+  await weave.subscribeByUrl({ url: "http://127.0.0.1" }, { name: subscription.name });
+  const scope = { tenantId: weave.tenant_id, projectId: null, environmentId: weave.environment_id };
+  const { changed, rowsRead } = await countingReads(weave.db, scope.tenantId, async (tx) => {
+    const filter = {
+      status,
+      subscriptionIds: [subscription.id],
+      ...(status === "incident" && { closed: false }),
+    };
+    const { items } = await findDeliveries(tx, scope, filter, { limit: 10 });
+    return {
+      changed: await applyRemedy(
+        tx,
+        scope.tenantId,
+        remedy,
+        items.map(({ id }) => id),
+      ),
+    };
+  });
+  expect(changed).toBe(10);
+  expect(rowsRead).toBeLessThan(size / 4);
+});
