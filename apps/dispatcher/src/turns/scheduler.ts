@@ -17,6 +17,8 @@ export interface TurnYield {
 
 type Limits = Pick<Settings["dispatch"], "maxInFlight" | "maxBytes" | "candidates" | "claimsPerTurn">;
 
+const maxRestAfterTimeoutMs = 1_000;
+
 /** Decides whose turn it is and how much each may take. Slots are reserved here before anything is claimed. */
 export class Scheduler {
   /** Rings when a plan may have something in it. */
@@ -113,6 +115,9 @@ export class Scheduler {
     const lane = turn.destination;
     if (end) lane.learn(end, now);
     this.#adjust(turn, -1, -bytes);
+    // Receivers that began to hang together would otherwise time out and reconnect together for ever.
+    const hangs = end?.kind === "failed" && end.reason === "timeout" && lane.isSilent(now);
+    if (hangs) this.rest(lane, Math.random() * maxRestAfterTimeoutMs);
     if (lane.wantsTurn) this.#enqueue(lane, now);
     else this.bell.ring();
   }
