@@ -5,7 +5,7 @@ import { noRetries, sharedInstallation } from "../harness/scenario.ts";
 
 const weave = sharedInstallation();
 const denied = { code: "42501" };
-const sharedTables = ["dispatch_control", "heartbeats", "migrations", "tenant_cursor"];
+const sharedTables = ["dispatch_control", "heartbeats", "migrations", "retention_pass", "tenant_cursor"];
 let other;
 let relations;
 
