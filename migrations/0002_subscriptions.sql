@@ -74,7 +74,7 @@ create table weave.subscriptions (
   ordered boolean not null default false,
   created_at timestamptz not null default now(),
   primary key (tenant_id, id),
-  unique (tenant_id, destination_id, revision),
+  unique (tenant_id, environment_id, destination_id, revision),
   foreign key (tenant_id, environment_id, destination_id) references weave.destinations,
   foreign key (tenant_id, environment_id, connection_id) references weave.connections (tenant_id, environment_id, id)
 );

@@ -439,7 +439,7 @@ begin
       ('portal_links', v_inside),
       ('stored_secrets', v_inside),
       ('source_bindings', v_inside),
-      ('subscriptions', 'destination_id in (select id from weave.destinations where tenant_id = $1 and ' || v_inside || ')'),
+      ('subscriptions', v_inside),
       ('connections', v_inside),
       ('flows', v_inside),
       ('destinations', v_inside),

@@ -31,7 +31,7 @@ language sql stable security definer set search_path = '' as $$
     'destinations', array(
       select json_build_object('id', d.id, 'eventTypes', array_agg(distinct event_type))
       from weave.destinations d
-      join weave.subscriptions s on (s.tenant_id, s.destination_id) = (d.tenant_id, d.id)
+      join weave.subscriptions s on (s.tenant_id, s.environment_id, s.destination_id) = (d.tenant_id, d.environment_id, d.id)
       cross join unnest(s.event_types) as event_type
       where (d.tenant_id, d.environment_id) = (l.tenant_id, l.environment_id)
       group by d.id
