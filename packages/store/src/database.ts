@@ -26,6 +26,9 @@ const connectTimeoutMs = 5_000;
 const defaultLockTimeoutMs = 5_000;
 // A connection that a network fault has silenced would otherwise hold its caller for ever.
 const silenceTimeoutMs = 30_000;
+// The same from the server's side: a frozen or vanished process would keep its locks, whether it stopped
+// between two statements or while reading a large answer.
+const abandonedAfterMs = 10_000;
 
 /**
  * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction
@@ -122,6 +125,8 @@ export class Database {
       select set_config('role', ${role}, true),
              set_config('weave.tenant_id', ${pg.escapeLiteral(tenantId)}, true),
              set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true),
+             set_config('idle_in_transaction_session_timeout', '${abandonedAfterMs}', true),
+             set_config('tcp_user_timeout', '${abandonedAfterMs}', true),
              set_config('jit', 'off', true)`;
   }
 }

@@ -58,7 +58,7 @@ export function isLockFailure(error: unknown): boolean {
 
 /** The database could not be reached, or stopped answering. Whether a write committed is unknown. */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return /^(08|25006|28|3D|53|57|58)/.test(error.code ?? "");
+  if (error instanceof pg.DatabaseError) return /^(08|25006|25P03|28|3D|53|57|58)/.test(error.code ?? "");
   if (!(error instanceof Error)) return false;
   if (error.cause instanceof Error) return isOutage(error.cause);
   // pg gives its own connection faults no code.
