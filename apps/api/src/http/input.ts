@@ -1,16 +1,18 @@
-import { type Diagnostic, Problem } from "@weave-outbox/core";
-import { JsonDepthError, parseKeepingData } from "@weave-outbox/core/json";
+import { type Diagnostic, maxDataBytes, Problem } from "@weave-outbox/core";
+import { JsonDepthError, JsonSizeError, parseKeepingData } from "@weave-outbox/core/json";
 import type { z } from "zod";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 const maxDiagnostics = 20;
+const jsonLimits = { containers: 5_000, members: 100_000, dataLength: maxDataBytes };
 
 /** Every body is read as JSON, whatever type it claims. An empty one is an empty object. */
 export function parseBody(body: Buffer | undefined): unknown {
   try {
-    return parseKeepingData(utf8.decode(body) || "{}");
+    return parseKeepingData(utf8.decode(body) || "{}", jsonLimits);
   } catch (error) {
     if (error instanceof JsonDepthError) throw new Problem("WV-VALIDATION", error.message, "");
+    if (error instanceof JsonSizeError) throw new Problem("WV-REQUEST-LIMIT", error.message, "");
     // The parser's own message may quote the body, which may hold a secret.
     const position = /at position \d+/.exec((error as Error).message)?.[0];
     const fault = error instanceof SyntaxError ? `valid JSON${position ? ` ${position}` : ""}` : "UTF-8 text";

@@ -4,19 +4,41 @@ import { RawJson } from "./raw-json.ts";
 export const maxDataDepth = 256;
 
 export class JsonDepthError extends SyntaxError {}
+export class JsonSizeError extends RangeError {}
+
+/** Bounds on the memory that parsing takes: a few bytes of text can make an object forty times their size. */
+export interface JsonLimits {
+  /** Objects and arrays, outside events' data. */
+  containers: number;
+  /** Their members, in all. */
+  members: number;
+  /** Longer data is not checked for syntax, so the caller must refuse it. */
+  dataLength: number;
+}
+
+const noLimits: JsonLimits = { containers: Infinity, members: Infinity, dataLength: Infinity };
 
 // The scanner's token kinds. Its own enum is ambient, and cannot be imported as a value.
-const token = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, colon: 6, string: 10, end: 17 };
+const token = {
+  openBrace: 1,
+  closeBrace: 2,
+  openBracket: 3,
+  closeBracket: 4,
+  comma: 5,
+  colon: 6,
+  string: 10,
+  end: 17,
+};
 
 /**
  * JSON.parse, except that the `data` of an event, at the top or in a top-level array, comes back as its
  * exact text.
  */
-export function parseKeepingData(text: string): unknown {
+export function parseKeepingData(text: string, limits = noLimits): unknown {
   const texts: string[] = [];
   let outline = "";
   let copied = 0;
-  for (const [start, end] of dataSpans(text)) {
+  for (const [start, end] of dataSpans(text, limits)) {
     outline += `${text.slice(copied, start)}${texts.push(text.slice(start, end)) - 1} `;
     copied = end;
   }
@@ -24,7 +46,7 @@ export function parseKeepingData(text: string): unknown {
 
   let parsed: unknown;
   try {
-    for (const data of texts) JSON.parse(data);
+    for (const data of texts) if (data.length <= limits.dataLength) JSON.parse(data);
     parsed = JSON.parse(outline);
   } catch (error) {
     // Fails again, with a position in the whole text.
@@ -55,12 +77,14 @@ export function stringifyKeepingData(value: unknown): string {
 }
 
 /** Finds where each event's data starts and ends. The syntax is left for JSON.parse to judge. */
-function dataSpans(text: string): [number, number][] {
+function dataSpans(text: string, limits: JsonLimits): [number, number][] {
   const scanner = createScanner(text, true);
   const spans: [number, number][] = [];
   let open = "";
   let previous = 0;
   let key = "";
+  let containers = 0;
+  let commas = 0;
   let data: { start: number; depth: number } | undefined;
   for (let kind: number = scanner.scan(); kind !== token.end; previous = kind, kind = scanner.scan()) {
     if (!data && previous === token.colon && key === "data" && (open === "{" || open === "{[{")) {
@@ -68,6 +92,7 @@ function dataSpans(text: string): [number, number][] {
     }
     if (kind === token.openBrace || kind === token.openBracket) {
       open += kind === token.openBrace ? "{" : "[";
+      if (!data && ++containers > limits.containers) throw tooMany(limits.containers, "objects and arrays");
       if (open.length - (data?.depth ?? 0) > maxDataDepth) {
         throw new JsonDepthError(`JSON is nested more than ${maxDataDepth} levels deep. Flatten it.`);
       }
@@ -75,6 +100,8 @@ function dataSpans(text: string): [number, number][] {
       open = open.slice(0, -1);
     } else if (kind === token.string && !data) {
       key = scanner.getTokenValue();
+    } else if (kind === token.comma && !data && ++commas >= limits.members) {
+      throw tooMany(limits.members, "values");
     }
     if (data && open.length <= data.depth) {
       spans.push([data.start, scanner.getPosition()]);
@@ -82,4 +109,8 @@ function dataSpans(text: string): [number, number][] {
     }
   }
   return spans;
+}
+
+function tooMany(limit: number, what: string): JsonSizeError {
+  return new JsonSizeError(`JSON has more than ${limit} ${what} outside events' data. Send less at a time.`);
 }
