@@ -1,6 +1,16 @@
 import { cpus, totalmem } from "node:os";
 
-const benchmarks = ["drain", "noisy", "tenants", "slow", "scrape", "housekeeping", "lists", "console"];
+const benchmarks = [
+  "drain",
+  "noisy",
+  "tenants",
+  "slow",
+  "scrape",
+  "housekeeping",
+  "lists",
+  "console",
+  "snapshot",
+];
 const chosen = process.argv.slice(2);
 if (chosen.length === 0 || chosen.some((name) => !benchmarks.includes(name))) {
   console.error(`Usage: npm run bench -- ${benchmarks.join("|")} ...`);

@@ -20,7 +20,7 @@ export const shortLeases = {
 let names = 0;
 
 /** The API of one environment, as one token sees it. */
-function clientOf(api, db, ids) {
+export function clientOf(api, db, ids) {
   const T = `/api/v1/tenants/${ids.tenant_id}`;
   const P = `${T}/projects/${ids.project_id}`;
   const E = `${P}/environments/${ids.environment_id}`;

@@ -39,16 +39,18 @@ export async function runWeave(args, { env = {}, stdin = "", cwd = undefined } =
 }
 
 /** Starts `weave api`, `dispatcher` or `serve` on free ports, and waits until it has started. */
-export async function startWeave(command, env) {
+export async function startWeave(command, env, { quiet = false } = {}) {
   const { child, printed, exited } = spawnWeave([command], {
     WEAVE_PORT: "0",
     WEAVE_METRICS_PORT: "0",
     ...env,
   });
   const output = () => printed.stdout + printed.stderr;
-  // Shown only beside a test that fails.
-  child.stdout.on("data", (text) => text.includes('"level":"error"') && console.error(text));
-  child.stderr.on("data", console.error);
+  if (!quiet) {
+    // Shown only beside a test that fails.
+    child.stdout.on("data", (text) => text.includes('"level":"error"') && console.error(text));
+    child.stderr.on("data", console.error);
+  }
   await eventually(() => child.exitCode !== null || output().includes('"started"'), { timeoutMs: 40_000 });
   if (child.exitCode !== null) throw new Error(`weave ${command} exited:\n${output()}`);
   const metricsUrl = `http://127.0.0.1:${/"metrics_port":(\d+)/.exec(output())[1]}`;

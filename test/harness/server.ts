@@ -10,6 +10,8 @@ function succeeds(command, ...args) {
   return spawnSync(command, args, { stdio: "ignore", timeout: 10_000 }).status === 0;
 }
 
+export const serverBinaries = () => findBinaries() ?? installBinaries();
+
 function installBinaries() {
   const prefix = path.join(tmpdir(), `weave-postgresql-${process.getuid?.()}`);
   const fromMicromamba = () => findBinaries({ WEAVE_POSTGRES_BIN: path.join(prefix, "bin") });
@@ -30,7 +32,7 @@ function installBinaries() {
 
 /** A throwaway cluster from local binaries. */
 export async function startPrivateServer({ durable = false } = {}) {
-  const binaries = findBinaries() ?? installBinaries();
+  const binaries = serverBinaries();
   const dataDir = await mkdtemp(path.join(tmpdir(), "weave-test-"));
   const cluster = await startCluster({ binaries, dataDir, durable });
   return {
