@@ -140,6 +140,7 @@ test("pausing dispatch stops all sending until it is resumed", async () => {
   await tenant.emit();
   await eventually(async () => (await health()).oldest_age_seconds > 0.5);
   expect(receiver.requests).toEqual([]);
+  expect(await health()).toMatchObject({ state: "paused", pause_reason: "dispatch" });
   await weave.ok("POST", "/admin/dispatch/resume");
   await receiver.received(1);
 });

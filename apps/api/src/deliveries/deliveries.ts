@@ -25,6 +25,8 @@ export async function narrowedFilter(
   const { subscription: name, subscription_id: id } = call.input;
   const subscriptionIds =
     (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
+  // Otherwise a mistyped name would look like a subscription with nothing to mend.
+  if (name && !id && !resources) found(subscriptionIds?.[0], "subscription");
   return { ...call.input, subscriptionIds };
 }
 

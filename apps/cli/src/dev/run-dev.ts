@@ -30,6 +30,12 @@ export async function runDev(options: DevOptions): Promise<void> {
   try {
     const settings = devSettings(database.url, masterKey, ports);
     console.log(`Database  ${database.description}`);
+    if (!options.databaseUrl) {
+      // The port changes with each start, and the URL holds a password.
+      const urlFile = path.join(dataDir, "database-url");
+      await writeFile(urlFile, `${database.url}\n`, { mode: 0o600 });
+      console.log(`          with its URL in ${urlFile}`);
+    }
     await migrate(database.url);
     await serve(settings, dataDir, signals);
   } finally {

@@ -35,6 +35,7 @@ export function concernOf({
   blocked_keys,
   open_incidents,
 }: Health): ReactNode {
+  if (pause_reason === "dispatch") return "All sending is paused. Deliveries wait until it is resumed.";
   if (state === "paused") {
     return pause_reason === "gone"
       ? "The receiver answered 410 Gone."

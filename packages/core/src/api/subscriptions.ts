@@ -209,7 +209,7 @@ export const subscriptionHealth = z.object({
   subscription_id: id,
   project_id: id,
   environment_id: id,
-  pause_reason: z.enum(["operator", "gone"]).nullable(),
+  pause_reason: z.enum(["operator", "gone", "dispatch"]).nullable(),
   failing_since: time.nullable(),
   next_probe_at: time.nullable().describe("Set while the breaker is open."),
   backlog: count,

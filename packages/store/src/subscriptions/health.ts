@@ -19,13 +19,14 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Subscript
        d.name,
        case
          when not d.active then 'disabled'
-         when f.pause_reason is not null then 'paused'
+         when f.pause_reason is not null or upper_inf(control.pauses) then 'paused'
          when f.failing_since is not null then 'failing'
          when parked.keys > 0 then 'blocked'
          else 'healthy'
        end as state,
        d.id as destination_id, d.subscription_id, d.project_id, d.environment_id,
-       f.pause_reason, f.failing_since, f.probe_at as next_probe_at,
+       coalesce(f.pause_reason, case when upper_inf(control.pauses) then 'dispatch' end) as pause_reason,
+       f.failing_since, f.probe_at as next_probe_at,
        coalesce(b.total, 0) as backlog,
        round(extract(epoch from now() - weave.id_time(b.oldest)), 3)::float8 as oldest_age_seconds,
        parked.total as open_incidents,
@@ -36,6 +37,7 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Subscript
      from unnest($2::uuid[], $3::uuid[]) with ordinality as wanted (environment_id, id, n)
      join weave.destinations d on (d.tenant_id, d.environment_id, d.id) = ($1, wanted.environment_id, wanted.id)
      join weave.flows f on (f.tenant_id, f.environment_id, f.destination_id) = ($1, d.environment_id, d.id)
+     cross join weave.dispatch_control control
      left join backlog b on b.destination_id = d.id
      cross join lateral (
        select count(*)::integer as total, count(distinct i.ordering_key)::integer as keys
