@@ -66,7 +66,6 @@ test("every filter, alone and with each status, pages through exactly its matche
     [{}, () => true],
     equal("subscription_id", oldest.subscription_id),
     equal("subscription_name", "delivered", "subscription"),
-    equal("subscription_name", "nobody", "subscription"),
     equal("event_id", oldest.event_id),
     equal("event_type", "order.paid"),
     [
@@ -121,4 +120,11 @@ test("health shows each subscription's backlog, incidents and recent attempts", 
     (await everyPage(`${base}/subscription-health`, {})).map(({ name }) => name).sort();
   expect(await names(weave.E)).toEqual(statuses.toSorted());
   expect(await names(weave.T)).toEqual([...statuses, ...statuses].sort());
+});
+
+test("a subscription name that does not exist is refused, not taken for one with nothing to show", async () => {
+  expect((await weave.request("GET", `${weave.E}/deliveries?subscription=nobody`)).status).toBe(404);
+  expect(
+    (await weave.request("POST", `${weave.T}/deliveries/retry`, { subscription: "nobody" })).status,
+  ).toBe(404);
 });
