@@ -2,7 +2,7 @@ import axe from "axe-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { eventually, startInstallation, startReceiver } from "../harness/index.ts";
 import { chromiumPath, consoleUrl, launchBrowser, loaded, noChromium } from "./browser.ts";
-import { seedHistory } from "./history.ts";
+import { seedEnvironment } from "./history.ts";
 
 const skipped = !chromiumPath && process.env.CI !== "true";
 // Not through the console, which the runner hides for a file that does not fail.
@@ -230,7 +230,13 @@ describe.skipIf(skipped)("in Chromium", () => {
     const project_id = (await tenant.ok("POST", `${tenant.T}/projects`, { name: markup })).id;
     const customer = { ...tenant, project_id, environment_id, E: `${P}/environments/${environment_id}` };
     const url = `${receiver.url}/<script>alert(1)</script>`;
-    await seedHistory(weave.db, customer, 400, () => url);
+    await seedEnvironment(
+      weave.db,
+      customer,
+      url,
+      20,
+      "case n % 5 when 0 then 'incident' else 'delivered' end",
+    );
     await tenant.ok("POST", `${customer.E}/portal-links`, { event_types: ["*"] });
     const scope = `${tenant.tenant_id}/${encodeURIComponent(markup)}/100%25`;
 
