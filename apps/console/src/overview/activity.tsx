@@ -8,7 +8,15 @@ import { Card } from "../ui/page.tsx";
 import { Empty, Loaded, Loading } from "../ui/states.tsx";
 
 // The chart library is most of the script, and the figures need not wait for it.
-const Chart = lazy(() => import("./charts.tsx"));
+const Chart = lazy(() => import("./charts.tsx").catch(() => ({ default: ChartFailure })));
+
+function ChartFailure(): ReactNode {
+  return (
+    <Empty icon="warning" title="The chart could not be loaded">
+      Reload the page to try again.
+    </Empty>
+  );
+}
 
 export const periods = { hour: "Last hour", day: "24 hours", week: "7 days" };
 export type Period = keyof typeof periods;
