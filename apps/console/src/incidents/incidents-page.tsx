@@ -78,7 +78,7 @@ function Cause({ group, mayMend }: { group: Group; mayMend: boolean }): ReactNod
         </div>
         <p>{remedy}</p>
         <small>
-          Going by <Link href={`/deliveries/${group.latest_delivery_id}`}>the latest</Link>,{" "}
+          Described from <Link href={`/deliveries/${group.latest_delivery_id}`}>the latest</Link>,{" "}
           <Time at={last_parked_at} />. The oldest was queued <Time at={oldest_created_at} />.{" "}
           <Link
             href={`/deliveries?${new URLSearchParams({ subscription, status: "incident", code, closed: "false" })}`}

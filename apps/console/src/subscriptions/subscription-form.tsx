@@ -43,7 +43,7 @@ export function SubscriptionForm({ last }: { last?: Subscription }): ReactNode {
         required
         pattern="[A-Za-z0-9][A-Za-z0-9_.\-]*"
         placeholder="billing"
-        hint={last ? undefined : "Letters, digits and _ . -"}
+        hint={last ? undefined : "Letters, digits, dots, hyphens and underscores."}
       />
       {last?.signing_slot ? (
         <Field
