@@ -28,6 +28,11 @@ test("the packed package runs weave dev, and its entry points have types", { tim
   expect(dev.suggested("subscriptions save")).toMatch(/^ +npx weave /);
   await run(dev.suggested("subscriptions save"), shell);
 
+  const link = new URL(/^Console +(\S+)/m.exec(dev.output())[1]);
+  expect(link.hash).toMatch(/^#token=wv_/);
+  const [, script] = /<script .*src="([^"]+)"/.exec(await (await fetch(link)).text());
+  expect((await fetch(new URL(script, link))).headers.get("content-type")).toContain("javascript");
+
   copyFileSync(new URL("consumer.mts", import.meta.url), path.join(folder, "consumer.mts"));
   const tools = path.join(checkout, "node_modules");
   const options = `--strict --module nodenext --target es2023 --types node --typeRoots "${tools}/@types"`;
