@@ -19,7 +19,7 @@ const pages = {
 };
 
 /** Runs `measure` on two databases. No dispatcher runs, so nothing is sent. */
-export async function withSeeded(measure) {
+async function withSeeded(measure) {
   const server = await startPrivateServer();
   const installations = [];
   try {
@@ -37,7 +37,7 @@ export async function withSeeded(measure) {
   }
 }
 
-export async function comparePages([small, large]) {
+async function comparePages([small, large]) {
   const browser = await launchBrowser();
   const tab = await browser.newPage();
   const timed =
