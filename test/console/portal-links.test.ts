@@ -1,6 +1,6 @@
 import { routes } from "@weave-outbox/core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startInstallation, startReceiver } from "../harness/index.ts";
+import { runWeave, startInstallation, startReceiver } from "../harness/index.ts";
 
 let weave;
 let receiver;
@@ -38,6 +38,23 @@ test("a link carries its token in the fragment, and the token is kept nowhere", 
   });
   const kept = [audit, await tenant.ok("GET", `${tenant.E}/portal-links`), weave.api.output()];
   expect(JSON.stringify([kept, await weave.db.sql("table weave.portal_links")])).not.toContain(link.token);
+});
+
+test("the CLI makes a link", async () => {
+  const { stdout } = await runWeave(
+    "portal-links create --event-types invoice.* --expires-in-seconds 600 --output json".split(" "),
+    {
+      env: {
+        WEAVE_BASE_URL: weave.url,
+        WEAVE_ACCESS_TOKEN: weave.token,
+        WEAVE_TENANT_ID: weave.tenant_id,
+        WEAVE_PROJECT_ID: weave.project_id,
+        WEAVE_ENVIRONMENT_ID: weave.environment_id,
+      },
+    },
+  );
+  const session = await weave.ok("GET", `${weave.E}/session`, undefined, JSON.parse(stdout).token);
+  expect(session.portal_link.event_types).toEqual(["invoice.*"]);
 });
 
 test("links use the public URL when one is set", async () => {
