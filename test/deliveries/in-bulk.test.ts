@@ -32,9 +32,10 @@ async function setUp() {
 }
 
 test("a bulk retry follows its filter, has a dry run, and is audited once", async () => {
-  const { tenant, customers } = await setUp();
+  const { tenant, customers, receiver } = await setUp();
   const retry = (body) => workThrough(tenant, `${tenant.E}/deliveries/retry`, body);
   expect(await retry({ dry_run: true })).toEqual({ processed: 2 });
+  await tenant.subscribeByUrl(receiver, { name: "other" });
   for (const filter of [{ code: "DELIVERY_FAILED" }, { until: "2020-01-01" }, { subscription: "other" }]) {
     expect(await retry(filter)).toEqual({ processed: 0 });
   }
