@@ -1,6 +1,7 @@
 import type { Database, Transaction } from "../database.ts";
 import type { TenantScope } from "../scoping.ts";
 import { only, run } from "../statements.ts";
+import { binaryTextArray } from "./binary-text-array.ts";
 
 export interface NewEvent {
   scope: TenantScope;
@@ -31,7 +32,7 @@ export function commitEvents(
       events.map(({ scope }) => scope.projectId),
       events.map(({ scope }) => scope.environmentId),
       events.map(({ type }) => type),
-      events.map(({ data }) => data),
+      binaryTextArray(events.map(({ data }) => data)),
       events.map(({ idempotencyKey }) => idempotencyKey),
       events.map(({ orderingKey }) => orderingKey),
     ],
