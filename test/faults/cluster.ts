@@ -34,7 +34,7 @@ export async function startFailingCluster(folder) {
   const stopAll = () => {
     for (const child of running) child.kill("SIGQUIT");
   };
-  process.on("exit", stopAll);
+  process.prependListener("exit", stopAll);
 
   async function start(name) {
     const port = await freePort();

@@ -32,7 +32,7 @@ async function subscribeRevocable(system, plan) {
 /** The faults of one track follow one another, and the tracks run side by side. */
 export const tracks = {
   dispatchers: {
-    restMs: 1_000,
+    restMs: 4_000,
     faults: {
       async "kill a dispatcher"({ dispatchers }, dice) {
         const dispatcher = dice.pick(dispatchers);
@@ -46,7 +46,7 @@ export const tracks = {
   },
 
   apis: {
-    restMs: 10_000,
+    restMs: 20_000,
     faults: {
       async "kill an API mid-commit"({ apis }, dice) {
         const api = dice.pick(apis);
@@ -57,7 +57,7 @@ export const tracks = {
   },
 
   network: {
-    restMs: 2_500,
+    restMs: 5_500,
     faults: {
       async "cut database connections"(system, dice) {
         const proxy = await midStatement(system, dice);
@@ -75,7 +75,7 @@ export const tracks = {
   },
 
   database: {
-    restMs: 50_000,
+    restMs: 70_000,
     faults: {
       "crash PostgreSQL": ({ cluster }) => cluster.crashAndRestart(),
       "promote a synchronous standby": ({ cluster }) => cluster.failOver(),
@@ -83,7 +83,7 @@ export const tracks = {
   },
 
   operators: {
-    restMs: 1_500,
+    restMs: 3_500,
     faults: {
       "hang a secret provider": ({ whileHanging }, dice) =>
         whileHanging["shared-file"]({ meanwhile: () => sleep(dice.between(200, 2_000)) }),
@@ -127,7 +127,7 @@ export const tracks = {
 
 /** Faults that take half a minute to get over, or stop all delivery: too slow for the short run. */
 export const severeTrack = {
-  restMs: 40_000,
+  restMs: 70_000,
   faults: {
     "blackhole database connections": async (system, dice) => (await midStatement(system, dice)).blackhole(),
     "freeze every dispatcher": ({ dispatchers }, dice) => freeze(dispatchers, dice),

@@ -37,6 +37,7 @@ program
   .option("--seed <number>", "chooses the faults and the load", wholeNumber, randomInt(1e6))
   .option("--events <number>", "go on until this many emits are acknowledged", wholeNumber, 50_000)
   .option("--faults <number>", "and until this many faults are injected", wholeNumber, 30)
+  .option("--max-seconds <number>", "stop the faults after this long, even if short of those", wholeNumber)
   .addOption(
     new Option("--without <safeguard>", "remove it, to see the checker fail").choices(
       Object.keys(safeguards),

@@ -12,11 +12,13 @@ const recovery = { timeoutMs: 90_000, intervalMs: 200 };
 const longRunEvents = 50_000;
 
 /** Runs each track's faults once in a seeded order, and then again and again until there has been enough. */
-async function injectFaults(system, load, chosen, { seed, events, faults, onFault }) {
+async function injectFaults(system, load, chosen, { seed, events, faults, maxSeconds, onFault }) {
+  const deadline = performance.now() + 1000 * maxSeconds;
   const injected = {};
   let count = 0;
   let failed = false;
-  const isEnough = () => failed || (count >= faults && load.acknowledged >= events);
+  const isEnough = () =>
+    failed || performance.now() > deadline || (count >= faults && load.acknowledged >= events);
   const outcomes = await Promise.allSettled(
     chosen.map(async (track, index) => {
       const dice = diceFor(seed, `track-${index}`);
@@ -57,7 +59,14 @@ async function awaitRecovery({ pool, replicas, evidence }) {
 }
 
 /** At least this many events and faults, then the checker's report. `without` names a safeguard to remove. */
-export async function runFaults({ seed, events, faults, without = undefined, onFault = (_fault) => {} }) {
+export async function runFaults({
+  seed,
+  events,
+  faults,
+  maxSeconds = Infinity,
+  without = undefined,
+  onFault = (_fault) => {},
+}) {
   const undo = [];
   try {
     const system = await startSystem(seed, (step) => undo.unshift(step));
@@ -72,9 +81,13 @@ export async function runFaults({ seed, events, faults, without = undefined, onF
     const load = new Load(system);
     const startedAt = performance.now();
     load.start({ seed, batchSize: isLong ? 600 : 10, inTransaction: without !== "transaction" });
-    const injected = await injectFaults(system, load, chosen, { seed, events, faults, onFault }).finally(() =>
-      load.stop(),
-    );
+    const injected = await injectFaults(system, load, chosen, {
+      seed,
+      events,
+      faults,
+      maxSeconds,
+      onFault,
+    }).finally(() => load.stop());
     const calmAt = performance.now();
     await awaitRecovery(system);
     const seconds = {

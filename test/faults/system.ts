@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { readFileSync, rmSync } from "node:fs";
+import { mkdir, mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { bootstrap } from "@weave-outbox/store";
@@ -21,7 +21,9 @@ const random = (encoding) => randomBytes(32).toString(encoding);
 /** Two APIs, three dispatchers, PostgreSQL and the receivers. `onStop` is given each thing to undo. */
 export async function startSystem(seed, onStop) {
   const folder = await mkdtemp(path.join(tmpdir(), "weave-faults-"));
-  onStop(() => rm(folder, { recursive: true }));
+  const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  process.on("exit", removeFolder);
+  onStop(removeFolder);
   const cluster = await startFailingCluster(folder);
   onStop(cluster.stop);
   const proxy = await startProxy(cluster.address);
