@@ -37,7 +37,7 @@ function floods({ E, T }) {
 function post(url, token, body) {
   return new Promise((resolve) => {
     const headers = { authorization: `Bearer ${token}` };
-    request(url, { method: "POST", headers, agent: false }, async (response) => {
+    request(url, { method: "POST", headers }, async (response) => {
       await text(response).catch(() => {});
       resolve({ status: response.statusCode, retryAfter: response.headers["retry-after"] });
     })
