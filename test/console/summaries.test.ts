@@ -22,7 +22,7 @@ test("statistics count attempts by outcome, for the subscriptions that the token
     expect(await read("/statistics")).toMatchObject({ acknowledged: 3, failed: 3 }),
   );
   expect(await read("/statistics?subscription=bad")).toMatchObject({ acknowledged: 0, failed: 3 });
-  expect(await read("/statistics?subscription=absent")).toMatchObject({ failed: 0, mean_latency_ms: null });
+  await expect(read("/statistics?subscription=absent")).rejects.toThrow("WV-NOT-FOUND");
   const { token } = await weave.member([{ role: "viewer", resources: ["good"] }]);
   expect(await read("/statistics", token)).toMatchObject({ acknowledged: 3, failed: 0 });
 });

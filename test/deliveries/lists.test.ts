@@ -105,7 +105,7 @@ test("health shows each subscription's backlog, incidents and recent attempts", 
         oldest_age_seconds: expect.any(Number),
         success_rate: null,
       },
-      { backlog: 2, open_incidents: 0, recent_attempts: 2, success_rate: 0 },
+      { state: "degraded", backlog: 2, open_incidents: 0, recent_attempts: 2, success_rate: 0 },
       {
         state: "healthy",
         backlog: 0,
@@ -113,7 +113,7 @@ test("health shows each subscription's backlog, incidents and recent attempts", 
         success_rate: 1,
         mean_latency_ms: expect.any(Number),
       },
-      { backlog: 0, open_incidents: 1 },
+      { state: "degraded", backlog: 0, open_incidents: 1 },
     ]);
   });
   const names = async (base) =>

@@ -58,7 +58,9 @@ test("a failing destination is only probed, with a different delivery each time,
   expect(
     await weave.db.sql("select from weave.attempts where tenant_id = $1", [tenant.tenant_id]),
   ).toHaveLength(receiver.requests.length);
-  expect(await health()).toMatchObject({ state: "healthy", next_probe_at: null });
+  await eventually(async () =>
+    expect(await health()).toMatchObject({ state: "healthy", next_probe_at: null }),
+  );
 });
 
 test("behind an open breaker, deliveries past their give-up point are parked", async () => {

@@ -15,11 +15,13 @@ const byCode: Record<Cause["code"], Explanation> = {
   ACK: { title: "The receiver accepted it", remedy: "" },
   RECEIVER_FAILURE: {
     title: "The receiver refused it",
-    remedy: "Look in the receiver's log for this event id, mend the cause, then retry.",
+    remedy:
+      "Look in the receiver's log for this event id and mend the cause. It is tried again on schedule until it becomes an incident, which needs a retry.",
   },
   DELIVERY_FAILED: {
     title: "The request did not get through",
-    remedy: "Check that the URL can be reached, then retry.",
+    remedy:
+      "Check that the URL can be reached. It is tried again on schedule until it becomes an incident, which needs a retry.",
   },
   AUTHORITY_REVOKED: {
     title: "Permission to send it was withdrawn",

@@ -10,6 +10,7 @@ export type Health = OutputOf<"readSubscriptionHealth">;
 
 const states: Record<Health["state"], [Tone, string]> = {
   healthy: ["good", "Healthy"],
+  degraded: ["warn", "Degraded"],
   failing: ["bad", "Failing"],
   blocked: ["bad", "Blocked"],
   paused: ["warn", "Paused"],
@@ -23,9 +24,7 @@ export function useHealth(): UseQueryResult<Health[]> {
 }
 
 export function HealthBadge({ health }: { health: Health }): ReactNode {
-  // The API calls a subscription healthy while it is sending freely, whatever has failed before.
-  const isDegraded = health.state === "healthy" && concernOf(health) !== null;
-  const [tone, text] = isDegraded ? (["warn", "Degraded"] as const) : states[health.state];
+  const [tone, text] = states[health.state];
   return <Badge tone={tone}>{text}</Badge>;
 }
 
@@ -36,7 +35,6 @@ export function concernOf({
   failing_since,
   blocked_keys,
   open_incidents,
-  success_rate,
 }: Health): ReactNode {
   if (pause_reason === "dispatch") return "All sending is paused. Deliveries wait until it is resumed.";
   if (state === "paused") {
@@ -52,5 +50,5 @@ export function concernOf({
     );
   if (state === "blocked") return `Incidents hold up ${counted(blocked_keys, "ordering key")}.`;
   if (open_incidents > 0) return `${counted(open_incidents, "delivery", "deliveries")} did not get through.`;
-  return state === "healthy" && success_rate === 0 ? "Every recent attempt has failed." : null;
+  return state === "degraded" ? "Every recent attempt has failed." : null;
 }

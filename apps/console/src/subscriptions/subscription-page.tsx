@@ -53,12 +53,7 @@ function Concern({ health }: { health: Health }): ReactNode {
   return (
     concern && (
       <Callout tone={health.state === "failing" ? "bad" : "warn"}>
-        {concern}{" "}
-        {health.next_probe_at && (
-          <>
-            Sending has slowed to probes; the next is <Time at={health.next_probe_at} />.{" "}
-          </>
-        )}
+        {concern} {health.next_probe_at && "Sending has slowed to single probes until one is accepted. "}
         {health.open_incidents > 0 && <Link href="/incidents">See the incidents</Link>}
       </Callout>
     )

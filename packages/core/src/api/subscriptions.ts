@@ -204,7 +204,7 @@ export const transferResults = z.object({
 
 export const subscriptionHealth = z.object({
   name: z.string(),
-  state: z.enum(["healthy", "failing", "blocked", "paused", "disabled"]),
+  state: z.enum(["healthy", "degraded", "failing", "blocked", "paused", "disabled"]),
   destination_id: id,
   subscription_id: id,
   project_id: id,

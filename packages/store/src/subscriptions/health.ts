@@ -22,6 +22,7 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Subscript
          when f.pause_reason is not null or upper_inf(control.pauses) then 'paused'
          when f.failing_since is not null then 'failing'
          when parked.keys > 0 then 'blocked'
+         when parked.total > 0 or recent.acknowledged = 0 then 'degraded'
          else 'healthy'
        end as state,
        d.id as destination_id, d.subscription_id, d.project_id, d.environment_id,
