@@ -179,3 +179,11 @@ describe("the handler", () => {
     expect([status, `${errors}`]).toEqual([204, expect.stringContaining("inbox.store")]);
   });
 });
+
+test("a standard signature does not verify with its parts split elsewhere", () => {
+  const seconds = sentAt / 1000;
+  const { headers } = signed("standard", { envelope: false, body: Buffer.from(`${seconds}.5`) });
+  headers.set("webhook-id", `${event.id}.${seconds}`);
+  const options = { secret, envelope: false, ...clock() };
+  expect(() => verify({ headers, body: "5" }, options)).toThrow(refusal("malformed-header", /full stop/));
+});

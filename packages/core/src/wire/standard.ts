@@ -47,6 +47,10 @@ export const standard: WireFormat = {
     return (received) => {
       const prefix = received.header("webhook-id") || !received.header("svix-id") ? "webhook" : "svix";
       const eventId = requiredHeader(received, `${prefix}-id`);
+      // The signed text is joined by full stops, so one in the id would let the same signature cover other parts.
+      if (eventId.includes(".")) {
+        throw new VerificationError("malformed-header", `The ${prefix}-id header must not hold a full stop.`);
+      }
       const stamp = requiredHeader(received, `${prefix}-timestamp`);
       const timestamp = unixSeconds(stamp, `${prefix}-timestamp`);
       requireMatch(
