@@ -1,4 +1,4 @@
--- What the API reads that is more than one table.
+-- Who is calling the API, and what a request's path names.
 
 -- A project and an environment of one tenant, each by id or, failing that, by name. Null where not found.
 create function weave.resolve_scope(p_tenant uuid, p_project text, p_environment text)
@@ -68,66 +68,3 @@ create function weave.tenants_granting(p_principal uuid) returns setof uuid
 language sql stable security definer set search_path = '' as $$
   select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
 $$;
-
--- A delivery with its status. Each lateral has a limit so that it stays a probe by key.
-create view weave.delivery_states with (security_invoker) as
-select
-  d.tenant_id,
-  d.id,
-  case
-    when q.leased_at is not null then 'leased'
-    when q.attempts > 0 then 'retry'
-    when q.attempts = 0 then 'pending'
-    when i.code is not null then 'incident'
-    when a.outcome = 'ACK' then 'delivered'
-  end as status,
-  coalesce(i.code, a.outcome) as code,
-  coalesce(a.generation, 0) as attempts,
-  coalesce(q.granted_attempts, i.granted_attempts, a.granted_attempts) as granted_attempts,
-  s.retry,
-  d.event_id,
-  d.event_type,
-  d.subscription_id,
-  s.name as subscription_name,
-  s.project_id,
-  d.environment_id,
-  d.ordering_key,
-  case when q.blocked then (
-    select delivery_id from (
-      (select h.delivery_id, h.sequence from weave.queue h
-       where (h.tenant_id, h.destination_id, h.ordering_key) = (d.tenant_id, d.destination_id, d.ordering_key)
-       order by h.sequence limit 1)
-      union all
-      (select h.delivery_id, h.sequence from weave.incidents h
-       where (h.tenant_id, h.destination_id, h.ordering_key) = (d.tenant_id, d.destination_id, d.ordering_key)
-         and h.closed_at is null
-       order by h.sequence limit 1)
-    ) heads
-    order by sequence
-    limit 1
-  ) end as blocked_by,
-  weave.id_time(d.id) as created_at,
-  case when q.leased_at is null and not q.blocked then
-    coalesce(q.due, case when q.attempts = 0 then weave.id_time(d.id) else now() end)
-  end as next_attempt_at,
-  i.closed_at
-from weave.deliveries d
-cross join lateral (
-  select * from weave.subscriptions s where (s.tenant_id, s.id) = (d.tenant_id, d.subscription_id) limit 1
-) s
-left join lateral (
-  select * from weave.queue q
-  where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-  limit 1
-) q on true
-left join lateral (
-  select * from weave.incidents i
-  where (i.tenant_id, i.environment_id, i.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-  limit 1
-) i on true
-left join lateral (
-  select * from weave.attempts a
-  where (a.tenant_id, a.environment_id, a.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-  order by a.generation desc
-  limit 1
-) a on true;
