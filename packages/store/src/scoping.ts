@@ -1,4 +1,7 @@
-import { and, type Column, eq, type SQL } from "drizzle-orm";
+import { and, arrayOverlaps, type Column, eq, type SQL, sql } from "drizzle-orm";
+
+/** Where platform principals, and their tokens, grants and audit records, are kept. */
+export const platformTenantId = "00000000-0000-0000-0000-000000000000";
 
 /** A tenant, or part of one. The platform is the tenant `platformTenantId`. */
 export interface TenantScope {
@@ -34,6 +37,13 @@ export function within(
 
 export function equalIfGiven(column: Column, value: string | null | undefined): SQL | undefined {
   return value === null || value === undefined ? undefined : eq(column, value);
+}
+
+/** The rows that a grant's resources name, by any of these columns. Null resources mean all. */
+export function namedAmong(resources: string[] | null, ...columns: Column[]): SQL | undefined {
+  if (resources === null) return undefined;
+  const names = columns.map((column) => sql`${column}::text`);
+  return arrayOverlaps(sql`array[${sql.join(names, sql`, `)}]`, sql`${sql.param(resources)}::text[]`);
 }
 
 export function scopeKeys<Scope extends TenantScope>(

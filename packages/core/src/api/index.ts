@@ -4,4 +4,5 @@ export { id as idSchema, scopeName as scopeNameSchema } from "./fields.ts";
 export * from "./operations.ts";
 export * from "./problems.ts";
 export * from "./routes.ts";
-export { importEntry, requestTarget } from "./subscriptions.ts";
+export { importEntry } from "./subscriptions-in-bulk.ts";
+export { requestTarget } from "./targets.ts";

@@ -1,14 +1,20 @@
 import type { z } from "zod";
 import type { Capability } from "../authority/roles.ts";
-import * as admin from "./admin.ts";
+import * as access from "./access.ts";
 import * as connections from "./connections.ts";
-import * as web from "./console.ts";
-import * as deletion from "./deletion.ts";
 import * as deliveries from "./deliveries.ts";
+import * as erasure from "./erasure.ts";
 import * as events from "./events.ts";
 import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
+import { subscriptionHealth } from "./health.ts";
+import * as portal from "./portal.ts";
 import type { OperationName } from "./routes.ts";
+import * as scopes from "./scopes.ts";
+import * as sources from "./sources.ts";
 import * as subscriptions from "./subscriptions.ts";
+import * as inBulk from "./subscriptions-in-bulk.ts";
+import * as summaries from "./summaries.ts";
+import * as switches from "./switches.ts";
 
 export interface Operation {
   summary: string;
@@ -44,23 +50,23 @@ const deliveryList = {
 const healthList = {
   ...readsSubscriptions,
   input: pageQuery,
-  output: pageOf(subscriptions.subscriptionHealth),
+  output: pageOf(subscriptionHealth),
 };
-const scopeCreation = { input: admin.scopeRequest, status: 201, output: admin.scopeRecord } as const;
-const scopeList = { input: pageQuery, output: pageOf(admin.scopeRecord) };
+const scopeCreation = { input: scopes.scopeRequest, status: 201, output: scopes.scopeRecord } as const;
+const scopeList = { input: pageQuery, output: pageOf(scopes.scopeRecord) };
 
 // biome-ignore format: one operation a line
-const access = {
-  createPrincipal: { summary: "Create a principal", ...managesAccess, input: admin.principalRequest, status: 201, output: admin.principal },
-  listPrincipals: { summary: "List principals", ...managesAccess, input: pageQuery, output: pageOf(admin.principal) },
-  deactivatePrincipal: { summary: "End a principal's tokens and authority", ...managesAccess, input: admin.revocationRequest, output: admin.deactivatedPrincipal },
-  createToken: { summary: "Issue a token", ...managesAccess, input: admin.tokenRequest, status: 201, output: admin.issuedToken },
-  listTokens: { summary: "List tokens", ...managesAccess, input: admin.byPrincipalQuery, output: pageOf(admin.token) },
-  revokeToken: { summary: "Revoke a token", ...managesAccess, output: admin.token },
-  createGrant: { summary: "Grant a role", ...managesAccess, input: admin.grantRequest, status: 201, output: admin.grant },
-  listGrants: { summary: "List grants", ...managesAccess, input: admin.byPrincipalQuery, output: pageOf(admin.grant) },
-  revokeGrant: { summary: "Revoke a grant", ...managesAccess, input: admin.revocationRequest, output: admin.revokedGrant },
-  listAudit: { summary: "Read the audit trail", ...needsSome("audit.read"), input: admin.auditQuery, output: pageOf(admin.auditRecord) },
+const inTenant = {
+  createPrincipal: { summary: "Create a principal", ...managesAccess, input: access.principalRequest, status: 201, output: access.principal },
+  listPrincipals: { summary: "List principals", ...managesAccess, input: pageQuery, output: pageOf(access.principal) },
+  deactivatePrincipal: { summary: "End a principal's tokens and authority", ...managesAccess, input: access.revocationRequest, output: access.deactivatedPrincipal },
+  createToken: { summary: "Issue a token", ...managesAccess, input: access.tokenRequest, status: 201, output: access.issuedToken },
+  listTokens: { summary: "List tokens", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.token) },
+  revokeToken: { summary: "Revoke a token", ...managesAccess, output: access.token },
+  createGrant: { summary: "Grant a role", ...managesAccess, input: access.grantRequest, status: 201, output: access.grant },
+  listGrants: { summary: "List grants", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.grant) },
+  revokeGrant: { summary: "Revoke a grant", ...managesAccess, input: access.revocationRequest, output: access.revokedGrant },
+  listAudit: { summary: "Read the audit trail", ...needsSome("audit.read"), input: access.auditQuery, output: pageOf(access.auditRecord) },
 } as const;
 
 function forPlatform<Shared extends Operation>(operation: Shared): Shared {
@@ -74,15 +80,15 @@ export const operations = {
   emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents },
   listEvents: { summary: "List application events", ...needs("event.read"), input: pageQuery, output: pageOf(events.event) },
   readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event },
-  eraseEvent: { summary: "Erase an application event and its deliveries", ...needs("environment.manage"), output: deletion.erasedEvent },
+  eraseEvent: { summary: "Erase an application event and its deliveries", ...needs("environment.manage"), output: erasure.erasedEvent },
 
-  recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: events.transitionRequest, status: 201, output: events.transition },
-  listTransitions: { summary: "List a run's transitions", ...needsSome("run.read"), input: numberedPageQuery, output: pageOf(events.transition) },
-  publishDefinition: { summary: "Record a published definition", ...needsSome("definition.publish"), input: events.definitionRequest, status: 201, output: events.definition },
-  listDefinitions: { summary: "List published definitions", ...needs("catalog.read"), input: pageQuery, output: pageOf(events.definition) },
-  createActivation: { summary: "Record an activation", ...needsSome("release.activate"), input: events.activationRequest, status: 201, output: events.activation },
-  retireActivation: { summary: "Retire an activation", ...needsSome("release.retire"), output: events.activation },
-  listActivations: { summary: "List activations", ...needs("catalog.read"), input: pageQuery, output: pageOf(events.activation) },
+  recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: sources.transitionRequest, status: 201, output: sources.transition },
+  listTransitions: { summary: "List a run's transitions", ...needsSome("run.read"), input: numberedPageQuery, output: pageOf(sources.transition) },
+  publishDefinition: { summary: "Record a published definition", ...needsSome("definition.publish"), input: sources.definitionRequest, status: 201, output: sources.definition },
+  listDefinitions: { summary: "List published definitions", ...needs("catalog.read"), input: pageQuery, output: pageOf(sources.definition) },
+  createActivation: { summary: "Record an activation", ...needsSome("release.activate"), input: sources.activationRequest, status: 201, output: sources.activation },
+  retireActivation: { summary: "Retire an activation", ...needsSome("release.retire"), output: sources.activation },
+  listActivations: { summary: "List activations", ...needs("catalog.read"), input: pageQuery, output: pageOf(sources.activation) },
 
   readConnectorDescriptor: { summary: "Describe the weave-http connector", ...needsSome("catalog.read"), output: connections.connectorDescriptor },
   createConnection: { summary: "Create a connection revision", ...managesConnections, input: connections.connectionRequest, status: 201, output: connections.connection },
@@ -102,11 +108,11 @@ export const operations = {
   revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret },
   rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret },
   replaySubscription: { summary: "Replay matched events to the current revision", ...retries, input: deliveries.replayRequest, output: deliveries.bulkResult },
-  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: subscriptions.subscriptionHealth },
+  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: subscriptionHealth },
   listSubscriptionHealth: { summary: "List every subscription's health", ...healthList },
   listTenantSubscriptionHealth: { summary: "List health across the tenant", ...healthList },
-  importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: subscriptions.importRequest, output: subscriptions.importResults },
-  transferSubscriptions: { summary: "Take over a principal's subscriptions as new revisions", ...managesSubscriptions, input: subscriptions.transferRequest, output: subscriptions.transferResults },
+  importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: inBulk.importRequest, output: inBulk.importResults },
+  transferSubscriptions: { summary: "Take over a principal's subscriptions as new revisions", ...managesSubscriptions, input: inBulk.transferRequest, output: inBulk.transferResults },
 
   listDeliveries: { summary: "List deliveries", ...deliveryList },
   listTenantDeliveries: { summary: "List deliveries across the tenant", ...deliveryList },
@@ -120,39 +126,39 @@ export const operations = {
   retryTenantDeliveries: { summary: "Retry matching incidents across the tenant", ...bulk },
   closeTenantDeliveries: { summary: "Close matching incidents across the tenant", ...bulk },
 
-  readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: web.session },
-  readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: web.statisticsQuery, output: web.statistics },
-  listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: web.subscriptionFilter, output: web.incidentGroups },
-  createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: web.portalLinkRequest, status: 201, output: web.issuedPortalLink },
-  listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(web.portalLink) },
-  revokePortalLink: { summary: "Revoke a portal link", ...needs("subscription.manage"), output: web.portalLink },
+  readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: portal.session },
+  readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: summaries.statisticsQuery, output: summaries.statistics },
+  listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: summaries.subscriptionFilter, output: summaries.incidentGroups },
+  createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: portal.portalLinkRequest, status: 201, output: portal.issuedPortalLink },
+  listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(portal.portalLink) },
+  revokePortalLink: { summary: "Revoke a portal link", ...needs("subscription.manage"), output: portal.portalLink },
 
   createTenant: { summary: "Create a tenant", ...needs("tenant.create"), ...scopeCreation },
   listTenants: { summary: "List tenants", ...needs("tenant.create"), ...scopeList },
   createProject: { summary: "Create a project", ...needs("project.manage"), ...scopeCreation },
   listProjects: { summary: "List projects", ...needs("project.manage"), ...scopeList },
-  deleteProject: { summary: "Delete a project: stop its sends and purge its data", ...needs("project.manage"), output: deletion.deletedScope },
+  deleteProject: { summary: "Delete a project: stop its sends and purge its data", ...needs("project.manage"), output: scopes.deletedScope },
   createEnvironment: { summary: "Create an environment", ...needs("environment.manage"), ...scopeCreation },
   listEnvironments: { summary: "List environments", ...needs("environment.manage"), ...scopeList },
-  deleteEnvironment: { summary: "Delete an environment: stop its sends and purge its data", ...needs("environment.manage"), output: deletion.deletedScope },
-  readIdentity: { summary: "Show who the token is, and its grants", ...needsSome(), output: admin.identity },
-  readOperationalEvents: { summary: "Show where operational events go", ...needs("environment.manage"), output: admin.operationalEvents },
-  setOperationalEvents: { summary: "Choose where operational events go", ...needs("environment.manage"), input: admin.operationalEventsRequest, output: admin.operationalEvents },
-  readDispatch: { summary: "Show whether all sending is paused", ...platform, output: admin.dispatchState },
-  pauseDispatch: { summary: "Stop all sending", ...platform, output: admin.dispatchState },
-  resumeDispatch: { summary: "Start all sending again", ...platform, output: admin.dispatchState },
+  deleteEnvironment: { summary: "Delete an environment: stop its sends and purge its data", ...needs("environment.manage"), output: scopes.deletedScope },
+  readIdentity: { summary: "Show who the token is, and its grants", ...needsSome(), output: access.identity },
+  readOperationalEvents: { summary: "Show where operational events go", ...needs("environment.manage"), output: switches.operationalEvents },
+  setOperationalEvents: { summary: "Choose where operational events go", ...needs("environment.manage"), input: switches.operationalEventsRequest, output: switches.operationalEvents },
+  readDispatch: { summary: "Show whether all sending is paused", ...platform, output: switches.dispatchState },
+  pauseDispatch: { summary: "Stop all sending", ...platform, output: switches.dispatchState },
+  resumeDispatch: { summary: "Start all sending again", ...platform, output: switches.dispatchState },
 
-  ...access,
-  createPlatformPrincipal: forPlatform(access.createPrincipal),
-  listPlatformPrincipals: forPlatform(access.listPrincipals),
-  deactivatePlatformPrincipal: forPlatform(access.deactivatePrincipal),
-  createPlatformToken: forPlatform(access.createToken),
-  listPlatformTokens: forPlatform(access.listTokens),
-  revokePlatformToken: forPlatform(access.revokeToken),
-  createPlatformGrant: forPlatform(access.createGrant),
-  listPlatformGrants: forPlatform(access.listGrants),
-  revokePlatformGrant: forPlatform(access.revokeGrant),
-  listPlatformAudit: forPlatform(access.listAudit),
+  ...inTenant,
+  createPlatformPrincipal: forPlatform(inTenant.createPrincipal),
+  listPlatformPrincipals: forPlatform(inTenant.listPrincipals),
+  deactivatePlatformPrincipal: forPlatform(inTenant.deactivatePrincipal),
+  createPlatformToken: forPlatform(inTenant.createToken),
+  listPlatformTokens: forPlatform(inTenant.listTokens),
+  revokePlatformToken: forPlatform(inTenant.revokeToken),
+  createPlatformGrant: forPlatform(inTenant.createGrant),
+  listPlatformGrants: forPlatform(inTenant.listGrants),
+  revokePlatformGrant: forPlatform(inTenant.revokeGrant),
+  listPlatformAudit: forPlatform(inTenant.listAudit),
 } as const satisfies Record<OperationName, Operation>;
 
 type Operations = typeof operations;

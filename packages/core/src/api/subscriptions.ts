@@ -1,41 +1,12 @@
 import { z } from "zod";
 import { operationalEventTypes } from "../built-in-events.ts";
 import { defaultBackoff, type RetryPolicy } from "../delivery/retry-policy.ts";
-import { httpUrl } from "./connections.ts";
-import { count, dryRun, id, name, oneOf, pageQuery, scopeName, time } from "./fields.ts";
+import { id, name, oneOf, pageQuery, time } from "./fields.ts";
+import { headers, path, url } from "./targets.ts";
 
 const formats = ["weave", "standard", "plain"] as const;
 const maxWaitSeconds = 30 * 86_400;
 const seconds = z.number().min(0.01).max(maxWaitSeconds);
-
-/** The path and query of a URL as typed. The URL class would resolve dots and escape quotes. */
-export function requestTarget(url: string): string {
-  const target = url.replace(/^https?:\/\/[^/?#]*/i, "");
-  return target.startsWith("/") ? target : `/${target}`;
-}
-
-function isSafeTarget(target: string): boolean {
-  const decoded = (part: string): string =>
-    part.replace(/%([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  // Split before decoding, or %3F would hide the rest of the path.
-  const [path = ""] = target.split("?");
-  return (
-    /^\/[!-~]*$/.test(target) &&
-    !/[\\#]/.test(target) &&
-    /^[ -~\x80-\xff]*$/.test(decoded(target)) &&
-    !/^\/\/|[\\#]|\/\.\.([/?]|$)/.test(decoded(path))
-  );
-}
-
-const targetRule =
-  "must start with one / and hold no .. segment, backslash, fragment or control character; percent-encode spaces and other alphabets";
-
-const url = httpUrl
-  .regex(/^https?:\/\/[^/\\\s\p{Cc}]+(\/|$)/iu, { error: "must be an http or https URL", abort: true })
-  .refine(
-    (value) => isSafeTarget(requestTarget(value)) && !value.includes("#"),
-    `has a path that ${targetRule}`,
-  );
 
 export const eventTypes = z
   .array(
@@ -71,33 +42,6 @@ const retry = z
       delays_seconds ? { delays_seconds } : { ...defaultBackoff, ...backoff },
   );
 
-const reservedHeader =
-  /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|(content|proxy|webhook|svix|x-weave)-.*)$/i;
-
-function headerFault(header: string, all: string[]): string | null {
-  if (!/^[\w!#$%&'*+.^`|~-]{1,100}$/.test(header)) return "is not a header name";
-  if (reservedHeader.test(header)) return "is a header that Weave sets";
-  const first = all.find((other) => other.toLowerCase() === header.toLowerCase());
-  return first === header ? null : "is given twice, in different letter cases";
-}
-
-const headers = z
-  .record(
-    z.string(),
-    z
-      .string()
-      .max(4_096)
-      .regex(/^[ -~]*$/, "must be printable ASCII"),
-  )
-  .superRefine((record, context) => {
-    const names = Object.keys(record);
-    if (names.length > 16) context.addIssue("takes at most 16 headers");
-    for (const header of names) {
-      const fault = headerFault(header, names);
-      if (fault) context.addIssue({ code: "custom", path: [header], message: fault });
-    }
-  });
-
 const secret = z.string().max(512);
 
 const options = {
@@ -113,11 +57,11 @@ const options = {
   ordered: z.boolean().optional(),
 };
 
-export const reviewedSubscriptionRequest = z.strictObject({
+const reviewedSubscriptionRequest = z.strictObject({
   ...options,
   connection_revision_id: z.guid({ error: "must be a connection's id; or give a url instead" }).toLowerCase(),
   signing_slot: name.default("token"),
-  path: z.string().max(2_048).refine(isSafeTarget, targetRule),
+  path,
 });
 
 export const urlSubscriptionRequest = z.strictObject({
@@ -177,46 +121,4 @@ export const rotationRequest = z.strictObject({
 export const revealedSecret = z.object({
   secret: z.string(),
   previous: z.array(z.object({ secret: z.string(), expires_at: time })),
-});
-
-export const importEntry = urlSubscriptionRequest.extend({ project: scopeName, environment: scopeName });
-export const importRequest = z.strictObject({
-  subscriptions: z
-    .array(z.unknown())
-    .min(1)
-    .max(500)
-    .describe(
-      "Subscriptions by URL, each with a `project` and an `environment`. Each succeeds or fails alone.",
-    ),
-  dry_run: dryRun,
-});
-export const importResults = z.object({
-  results: z.array(
-    z.object({ result: z.enum(["created", "updated", "unchanged", "failed"]), error: z.string().optional() }),
-  ),
-});
-
-export const transferRequest = z.strictObject({ from_principal_id: id, dry_run: dryRun });
-export const transferResults = z.object({
-  transferred: count,
-  skipped: z.array(z.object({ id, name: z.string(), error: z.string() })),
-});
-
-export const subscriptionHealth = z.object({
-  name: z.string(),
-  state: z.enum(["healthy", "degraded", "failing", "blocked", "paused", "disabled"]),
-  destination_id: id,
-  subscription_id: id,
-  project_id: id,
-  environment_id: id,
-  pause_reason: z.enum(["operator", "gone", "dispatch"]).nullable(),
-  failing_since: time.nullable(),
-  next_probe_at: time.nullable().describe("Set while the breaker is open."),
-  backlog: count,
-  oldest_age_seconds: z.number().nullable(),
-  open_incidents: count,
-  blocked_keys: count.describe("Ordering keys held up by an open incident."),
-  recent_attempts: count.describe("In the last 15 minutes, as are the next two."),
-  success_rate: z.number().nullable(),
-  mean_latency_ms: z.number().nullable(),
 });

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { auditRecords, principals } from "../schema.ts";
+import { auditRecords, principals } from "../schema/index.ts";
 import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
 
 export async function writeAudit(tx: Transaction, record: typeof auditRecords.$inferInsert): Promise<void> {

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { and, eq, isNull, or, sql } from "drizzle-orm";
+import { and, eq, isNull, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { grants } from "../schema.ts";
+import { grants } from "../schema/index.ts";
 import { equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
 import { lockRecord, only, run } from "../statements.ts";
+import { nowUnlessSet } from "../times.ts";
 
 export type GrantRecord = typeof grants.$inferSelect;
 
@@ -35,12 +36,11 @@ export async function findGrant(
   tenantId: string,
   id: string,
 ): Promise<GrantRecord | undefined> {
-  return (
-    await tx
-      .select()
-      .from(grants)
-      .where(and(eq(grants.tenant_id, tenantId), eq(grants.id, id)))
-  )[0];
+  const [grant] = await tx
+    .select()
+    .from(grants)
+    .where(and(eq(grants.tenant_id, tenantId), eq(grants.id, id)));
+  return grant;
 }
 
 export function heldGrants(tx: Transaction, tenantId: string, principalId: string): Promise<GrantRecord[]> {
@@ -65,6 +65,6 @@ export function listGrants(
 }
 
 export async function revokeGrant(tx: Transaction, id: string): Promise<GrantRecord> {
-  const revoked_at = sql`coalesce(${grants.revoked_at}, now())`;
+  const revoked_at = nowUnlessSet(grants.revoked_at);
   return only(await tx.update(grants).set({ revoked_at }).where(eq(grants.id, id)).returning());
 }

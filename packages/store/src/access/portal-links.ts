@@ -1,13 +1,13 @@
-import { randomBytes } from "node:crypto";
 import { portalTokenPrefix } from "@weave-outbox/core";
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Database, Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { portalLinks } from "../schema.ts";
+import { portalLinks } from "../schema/index.ts";
 import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
 import { columnsExcept, only } from "../statements.ts";
+import { nowUnlessSet, secondsFromNow } from "../times.ts";
 import type { Caller, Credential } from "./authenticate.ts";
-import { hashToken } from "./tokens.ts";
+import { hashToken, newToken } from "./tokens.ts";
 
 const fields = columnsExcept(portalLinks, "sha256", "token_id");
 
@@ -26,8 +26,8 @@ export async function issuePortalLink(
   scope: EnvironmentScope,
   terms: { token_id: string; event_types: string[]; expires_in_seconds: number },
 ): Promise<PortalLink & { token: string }> {
-  const token = `${portalTokenPrefix}${randomBytes(32).toString("base64url")}`;
-  const expires_at = sql`now() + make_interval(secs => ${terms.expires_in_seconds})`;
+  const token = newToken(portalTokenPrefix);
+  const expires_at = secondsFromNow(terms.expires_in_seconds);
   const values = { ...scopeKeys(scope), ...terms, expires_at, sha256: hashToken(token) };
   return { ...only(await tx.insert(portalLinks).values(values).returning(fields)), token };
 }
@@ -47,7 +47,7 @@ export async function revokePortalLink(
 ): Promise<PortalLink | undefined> {
   const [link] = await tx
     .update(portalLinks)
-    .set({ revoked_at: sql`coalesce(${portalLinks.revoked_at}, now())` })
+    .set({ revoked_at: nowUnlessSet(portalLinks.revoked_at) })
     .where(within(portalLinks, scope, eq(portalLinks.id, id)))
     .returning(fields);
   return link;

@@ -1,9 +1,10 @@
-import { and, eq, or, sql } from "drizzle-orm";
+import { and, eq, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { principals } from "../schema.ts";
+import { principals } from "../schema/index.ts";
 import { scopeKeys, type TenantScope, within } from "../scoping.ts";
 import { columnsExcept, only } from "../statements.ts";
+import { nowUnlessSet } from "../times.ts";
 
 export type Principal = Omit<typeof principals.$inferSelect, "kind">;
 
@@ -21,12 +22,11 @@ export async function createPrincipal(tx: Transaction, home: TenantScope, name: 
 
 /** One of the tenant's or of the platform's. An environment's own principal cannot be managed, so is not found. */
 export async function findPrincipal(tx: Transaction, id: string): Promise<Principal | undefined> {
-  return (
-    await tx
-      .select(fields)
-      .from(principals)
-      .where(and(isMember, eq(principals.id, id)))
-  )[0];
+  const [principal] = await tx
+    .select(fields)
+    .from(principals)
+    .where(and(isMember, eq(principals.id, id)));
+  return principal;
 }
 
 export function listPrincipals(
@@ -39,7 +39,7 @@ export function listPrincipals(
 }
 
 export async function deactivatePrincipal(tx: Transaction, id: string): Promise<Principal> {
-  const deactivated_at = sql`coalesce(${principals.deactivated_at}, now())`;
+  const deactivated_at = nowUnlessSet(principals.deactivated_at);
   return only(
     await tx.update(principals).set({ deactivated_at }).where(eq(principals.id, id)).returning(fields),
   );

@@ -1,7 +1,7 @@
 import { and, eq, isNull, type SQL } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { environments, projects, tenants } from "../schema.ts";
+import { environments, projects, tenants } from "../schema/index.ts";
 import { type TenantScope, within } from "../scoping.ts";
 import { only, run } from "../statements.ts";
 
@@ -67,16 +67,4 @@ export async function resolveScope(
       [tenantId, project, environment],
     ),
   );
-}
-
-export async function operationsEnvironment(tx: Transaction, tenantId: string): Promise<string | null> {
-  return only(await tx.select().from(tenants).where(eq(tenants.id, tenantId))).operations_environment_id;
-}
-
-export async function setOperationsEnvironment(
-  tx: Transaction,
-  tenantId: string,
-  environmentId: string | null,
-): Promise<void> {
-  await tx.update(tenants).set({ operations_environment_id: environmentId }).where(eq(tenants.id, tenantId));
 }

@@ -1,14 +1,19 @@
 import { createHash, randomBytes } from "node:crypto";
-import { and, eq, or, sql } from "drizzle-orm";
+import { and, eq, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { principals, tokens } from "../schema.ts";
+import { principals, tokens } from "../schema/index.ts";
 import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
 import { columnsExcept, only } from "../statements.ts";
+import { nowUnlessSet } from "../times.ts";
 
 export type Token = Omit<typeof tokens.$inferSelect, "sha256">;
 
 const fields = columnsExcept(tokens, "sha256");
+
+export function newToken(prefix: string): string {
+  return prefix + randomBytes(32).toString("base64url");
+}
 
 // A token is 256 random bits, so a slow hash would add nothing.
 export function hashToken(token: string): Buffer {
@@ -19,25 +24,17 @@ export async function issueToken(
   tx: Transaction,
   values: Omit<typeof tokens.$inferInsert, "sha256">,
 ): Promise<Token & { token: string }> {
-  const token = `wv_${randomBytes(32).toString("base64url")}`;
-  return {
-    ...only(
-      await tx
-        .insert(tokens)
-        .values({ ...values, sha256: hashToken(token) })
-        .returning(fields),
-    ),
-    token,
-  };
+  const token = newToken("wv_");
+  const row = { ...values, sha256: hashToken(token) };
+  return { ...only(await tx.insert(tokens).values(row).returning(fields)), token };
 }
 
 export async function findToken(tx: Transaction, tenantId: string, id: string): Promise<Token | undefined> {
-  return (
-    await tx
-      .select(fields)
-      .from(tokens)
-      .where(and(eq(tokens.tenant_id, tenantId), eq(tokens.id, id)))
-  )[0];
+  const [token] = await tx
+    .select(fields)
+    .from(tokens)
+    .where(and(eq(tokens.tenant_id, tenantId), eq(tokens.id, id)));
+  return token;
 }
 
 export function listTokens(
@@ -57,6 +54,6 @@ export function listTokens(
 }
 
 export async function revokeToken(tx: Transaction, id: string): Promise<Token> {
-  const revoked_at = sql`coalesce(${tokens.revoked_at}, now())`;
+  const revoked_at = nowUnlessSet(tokens.revoked_at);
   return only(await tx.update(tokens).set({ revoked_at }).where(eq(tokens.id, id)).returning(fields));
 }

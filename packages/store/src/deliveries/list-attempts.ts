@@ -1,7 +1,7 @@
 import { eq, gt } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { type Page, type PageRequest, toPage } from "../paging.ts";
-import { attempts } from "../schema.ts";
+import { attempts } from "../schema/index.ts";
 import { type EnvironmentScope, within } from "../scoping.ts";
 import { columnsExcept } from "../statements.ts";
 

@@ -1,7 +1,7 @@
 import { eq, isNull, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { events } from "../schema.ts";
+import { events } from "../schema/index.ts";
 import { type EnvironmentScope, within } from "../scoping.ts";
 import { columnsExcept } from "../statements.ts";
 
@@ -16,12 +16,11 @@ export async function findEvent(
   scope: EnvironmentScope,
   id: string,
 ): Promise<StoredEvent | undefined> {
-  return (
-    await tx
-      .select(fields)
-      .from(events)
-      .where(within(events, scope, isApplicationEvent, eq(events.id, id)))
-  )[0];
+  const [event] = await tx
+    .select(fields)
+    .from(events)
+    .where(within(events, scope, isApplicationEvent, eq(events.id, id)));
+  return event;
 }
 
 /** A page ends early once it holds about 4 MiB of data. */

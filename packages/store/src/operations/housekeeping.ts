@@ -24,9 +24,12 @@ export async function expireEvents(
   days: number,
   limit: number,
 ): Promise<RetentionBatch | undefined> {
-  return (
-    await db.query<RetentionBatch>("select * from weave.expire_events($1, $2)", [days, limit], options)
-  )[0];
+  const [batch] = await db.query<RetentionBatch>(
+    "select * from weave.expire_events($1, $2)",
+    [days, limit],
+    options,
+  );
+  return batch;
 }
 
 /** Answers nothing when there is no work for this replica. */

@@ -1,4 +1,5 @@
 export * from "./deletion.ts";
 export * from "./diagnosis.ts";
 export * from "./housekeeping.ts";
+export * from "./switches.ts";
 export * from "./vital-signs.ts";

@@ -1,14 +1,15 @@
 import { and, eq, inArray, isNotNull, isNull, or, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { sourceBindings as bindings, connections, subscriptions } from "../schema.ts";
+import { sourceBindings as bindings, connections, subscriptions } from "../schema/index.ts";
 import { type EnvironmentScope, equalIfGiven, within } from "../scoping.ts";
+import { nowUnlessSet } from "../times.ts";
 import { connectionIsAmong } from "./connections.ts";
 
 export type SourceBinding = typeof bindings.$inferSelect;
 
 const revocation = {
-  revoked_at: sql`coalesce(${bindings.revoked_at}, now())`,
+  revoked_at: nowUnlessSet(bindings.revoked_at),
   generation: sql`${bindings.generation} + 1`,
 };
 // A superseded binding still lets its deliveries move on; revoking it outright stops that too.
@@ -40,13 +41,12 @@ export async function revokeBinding(
   id: string,
 ): Promise<SourceBinding | undefined> {
   const where = within(bindings, scope, eq(bindings.id, id), stillActs);
-  return (
-    await tx
-      .update(bindings)
-      .set({ ...revocation, superseded: false })
-      .where(where)
-      .returning()
-  )[0];
+  const [binding] = await tx
+    .update(bindings)
+    .set({ ...revocation, superseded: false })
+    .where(where)
+    .returning();
+  return binding;
 }
 
 /** Stops requests to every URL that a destination has had. Superseded ones pass their deliveries on. */

@@ -1,8 +1,8 @@
-import { arrayOverlaps, eq, max, type SQL, sql } from "drizzle-orm";
+import { eq, max, type SQL } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { connections } from "../schema.ts";
-import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
+import { connections } from "../schema/index.ts";
+import { type EnvironmentScope, namedAmong, scopeKeys, within } from "../scoping.ts";
 import { lockRecord, only } from "../statements.ts";
 
 export type Connection = typeof connections.$inferSelect;
@@ -13,14 +13,9 @@ type NewConnection = Omit<
 
 const isReviewed = eq(connections.kind, "reviewed");
 
-/** The connections that a grant's resources name. Null means all. */
+/** The connections that a grant's resources name. */
 export function connectionIsAmong(resources: string[] | null): SQL | undefined {
-  return resources
-    ? arrayOverlaps(
-        sql`array[${connections.id}::text, ${connections.name}]`,
-        sql`${sql.param(resources)}::text[]`,
-      )
-    : undefined;
+  return namedAmong(resources, connections.id, connections.name);
 }
 
 export async function createConnection(
@@ -50,12 +45,11 @@ export async function findConnection(
   scope: EnvironmentScope,
   id: string,
 ): Promise<Connection | undefined> {
-  return (
-    await tx
-      .select()
-      .from(connections)
-      .where(within(connections, scope, isReviewed, eq(connections.id, id)))
-  )[0];
+  const [connection] = await tx
+    .select()
+    .from(connections)
+    .where(within(connections, scope, isReviewed, eq(connections.id, id)));
+  return connection;
 }
 
 export function listConnections(

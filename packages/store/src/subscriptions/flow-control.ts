@@ -15,16 +15,6 @@ export async function setPaused(tx: Transaction, key: DestinationKey, paused: bo
   );
 }
 
-export async function isDispatchPaused(tx: Transaction): Promise<boolean> {
-  return only(
-    await run<{ paused: boolean }>(tx, "select upper_inf(pauses) as paused from weave.dispatch_control"),
-  ).paused;
-}
-
-export async function setDispatchPaused(tx: Transaction, paused: boolean): Promise<void> {
-  await run(tx, "update weave.dispatch_control set pauses = weave.with_pause(pauses, $1)", [paused]);
-}
-
 /** Ends the waits of earlier revisions' retries, so that they move to a new URL now and not when they wake. */
 export async function hastenRetries(
   db: Database,

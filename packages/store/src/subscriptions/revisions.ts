@@ -1,10 +1,17 @@
-import { type AuthorityFacts, idSchema } from "@weave-outbox/core";
-import { and, arrayOverlaps, type Column, count, eq, getTableColumns, ne, type SQL, sql } from "drizzle-orm";
+import { idSchema } from "@weave-outbox/core";
+import { and, type Column, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { destinations, flows, subscriptions } from "../schema.ts";
-import { type EnvironmentScope, equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
-import { only, run } from "../statements.ts";
+import { destinations, flows, subscriptions } from "../schema/index.ts";
+import {
+  type EnvironmentScope,
+  equalIfGiven,
+  namedAmong,
+  scopeKeys,
+  type TenantScope,
+  within,
+} from "../scoping.ts";
+import { only } from "../statements.ts";
 
 export type Subscription = typeof subscriptions.$inferSelect & {
   current: boolean;
@@ -35,8 +42,7 @@ export function resourceNamesOf({ name, destination_id, id, connection_id }: Sub
 
 function isAmong(resources: string[] | null): SQL | undefined {
   const { name, destination_id, id, connection_id } = subscriptions;
-  const names = sql`array[${name}, ${destination_id}::text, ${id}::text, ${connection_id}::text]`;
-  return resources ? arrayOverlaps(names, sql`${sql.param(resources)}::text[]`) : undefined;
+  return namedAmong(resources, name, destination_id, id, connection_id);
 }
 
 function revisions(tx: Transaction): {
@@ -126,33 +132,6 @@ export async function revisionIds(
   return (await revisions(tx).where(where)).map((revision) => revision.id);
 }
 
-export async function countOtherActive(
-  tx: Transaction,
-  scope: EnvironmentScope,
-  destinationId: string,
-): Promise<number> {
-  const where = within(
-    destinations,
-    { ...scope, environmentId: null },
-    eq(destinations.active, true),
-    ne(destinations.id, destinationId),
-  );
-  return only(await tx.select({ total: count() }).from(destinations).where(where)).total;
-}
-
-export async function createDestination(
-  tx: Transaction,
-  scope: EnvironmentScope,
-  name: string,
-): Promise<string> {
-  return only(
-    await tx
-      .insert(destinations)
-      .values({ ...scopeKeys(scope), name })
-      .returning(),
-  ).id;
-}
-
 /** A trigger gives it a fresh binding and makes it the destination's current revision. */
 export async function addRevision(
   tx: Transaction,
@@ -166,28 +145,4 @@ export async function addRevision(
       .returning(),
   );
   return only(await revisions(tx).where(within(subscriptions, scope, eq(subscriptions.id, id))));
-}
-
-export async function deactivateDestination(
-  tx: Transaction,
-  scope: EnvironmentScope,
-  id: string,
-): Promise<void> {
-  await tx
-    .update(destinations)
-    .set({ active: false })
-    .where(within(destinations, scope, eq(destinations.id, id)));
-}
-
-export async function authoritiesOf(
-  tx: Transaction,
-  tenantId: string,
-  subscriptionIds: string[],
-): Promise<Map<string, AuthorityFacts>> {
-  const rows = await run<{ subscription_id: string; authority: AuthorityFacts }>(
-    tx,
-    "select * from weave.subscription_authority where tenant_id = $1 and subscription_id = any ($2)",
-    [tenantId, [...new Set(subscriptionIds)]],
-  );
-  return new Map(rows.map((row) => [row.subscription_id, row.authority]));
 }

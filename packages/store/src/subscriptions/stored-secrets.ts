@@ -1,8 +1,9 @@
 import { and, eq, gt, isNull, lte, ne, or, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import type { DestinationKey } from "../dispatch/destination-key.ts";
-import { storedSecrets as secrets } from "../schema.ts";
+import { storedSecrets as secrets } from "../schema/index.ts";
 import { lockRecord, run } from "../statements.ts";
+import { secondsFromNow } from "../times.ts";
 
 export type StoredSecret = typeof secrets.$inferSelect;
 type Sealed = { keyId: string; ciphertext: string };
@@ -49,7 +50,7 @@ export async function storeSecret(
   const own = belongingTo(key, purpose);
   await tx
     .update(secrets)
-    .set({ retires_at: sql`now() + make_interval(secs => ${overlapSeconds ?? 0})` })
+    .set({ retires_at: secondsFromNow(overlapSeconds ?? 0) })
     .where(and(own, overlapSeconds === null ? undefined : isNull(secrets.retires_at)));
   await tx.delete(secrets).where(and(own, lte(secrets.retires_at, sql`now()`)));
   await tx.insert(secrets).values({

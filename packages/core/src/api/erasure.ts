@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { delivery } from "./deliveries.ts";
-import { id, time } from "./fields.ts";
-
-export const deletedScope = z.object({ id, name: z.string(), deleted_at: time });
+import { id } from "./fields.ts";
 
 export const erasedEvent = z.object({
   id,

@@ -2,9 +2,6 @@ import { z } from "zod";
 import { roles } from "../authority/roles.ts";
 import { count, dryRun, id, oneOf, pageQuery, scopeName, text, time, typedTime } from "./fields.ts";
 
-export const scopeRequest = z.strictObject({ name: scopeName });
-export const scopeRecord = z.object({ id, name: z.string(), created_at: time });
-
 /** Part of the tenant, by ids or names. Empty means all of it. */
 const narrowing = z
   .strictObject({ project: scopeName.optional(), environment: scopeName.optional() })
@@ -81,10 +78,3 @@ export const identity = z.object({
   name: z.string(),
   grants: z.array(grant.pick({ role: true, project_id: true, environment_id: true, resources: true })),
 });
-
-export const operationalEventsRequest = z.strictObject({
-  scope: z.strictObject({ project: scopeName, environment: scopeName }).nullable(),
-});
-export const operationalEvents = z.object({ environment_id: id.nullable() });
-
-export const dispatchState = z.object({ paused: z.boolean() });

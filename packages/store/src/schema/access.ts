@@ -1,0 +1,74 @@
+import type { Role } from "@weave-outbox/core";
+import { jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import {
+  bytea,
+  created_at,
+  id,
+  inEnvironment,
+  inPartOfTenant,
+  inProject,
+  inTenant,
+  named,
+  time,
+  weave,
+} from "./columns.ts";
+
+export const tenants = weave.table("tenants", { ...named, operations_environment_id: uuid() });
+export const projects = weave.table("projects", { ...inTenant, ...named, deleted_at: timestamp(time) });
+export const environments = weave.table("environments", {
+  ...inProject,
+  ...named,
+  deleted_at: timestamp(time),
+});
+
+export const principals = weave.table("principals", {
+  ...inPartOfTenant,
+  ...named,
+  kind: text().$type<"member" | "environment">().notNull().default("member"),
+  deactivated_at: timestamp(time),
+});
+
+export const tokens = weave.table("tokens", {
+  ...inTenant,
+  id,
+  principal_id: uuid().notNull(),
+  name: text(),
+  sha256: bytea().notNull(),
+  created_at,
+  expires_at: timestamp(time),
+  revoked_at: timestamp(time),
+});
+
+export const portalLinks = weave.table("portal_links", {
+  ...inProject,
+  ...inEnvironment,
+  id,
+  token_id: uuid().notNull(),
+  sha256: bytea().notNull(),
+  event_types: text().array().notNull(),
+  created_at,
+  expires_at: timestamp(time).notNull(),
+  revoked_at: timestamp(time),
+});
+
+export const grants = weave.table("grants", {
+  ...inPartOfTenant,
+  id,
+  principal_id: uuid().notNull(),
+  role: text().$type<Role>().notNull(),
+  resources: text().array().notNull().default([]),
+  created_at,
+  revoked_at: timestamp(time),
+});
+
+export const auditRecords = weave.table("audit_records", {
+  ...inPartOfTenant,
+  id,
+  principal_id: uuid().notNull(),
+  actor: text().notNull().default("api"),
+  action: text().notNull(),
+  resource_id: uuid(),
+  details: jsonb().$type<Record<string, unknown>>().notNull().default({}),
+  request_id: text(),
+  created_at,
+});

@@ -1,0 +1,81 @@
+import type { RetryPolicy } from "@weave-outbox/core";
+import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
+import { sql } from "drizzle-orm";
+import { boolean, doublePrecision, integer, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import { created_at, id, inEnvironment, inProject, named, time, weave } from "./columns.ts";
+
+export const connections = weave.table("connections", {
+  ...inProject,
+  ...inEnvironment,
+  ...named,
+  revision: integer().notNull(),
+  kind: text().$type<"reviewed" | "url">().notNull(),
+  connector_version_id: uuid().notNull(),
+  base_url: text().notNull(),
+  auth: text().notNull(),
+  secret_ref: jsonb().$type<Record<string, string>>().notNull().default({}),
+  allowed_destinations: text().array().notNull(),
+  principal_id: uuid().notNull(),
+});
+
+export const destinations = weave.table("destinations", {
+  ...inProject,
+  ...inEnvironment,
+  ...named,
+  subscription_id: uuid(),
+  active: boolean().notNull().default(false),
+});
+
+export const subscriptions = weave.table("subscriptions", {
+  ...inProject,
+  ...inEnvironment,
+  ...named,
+  destination_id: uuid().notNull(),
+  revision: integer().notNull(),
+  connection_id: uuid().notNull(),
+  binding_id: uuid().notNull().default(sql`weave.time_ordered_id()`),
+  principal_id: uuid().notNull(),
+  portal_link_id: uuid(),
+  signing_slot: text(),
+  url: text(),
+  path: text().notNull(),
+  event_types: text().array().notNull(),
+  statuses: integer().array(),
+  format: text().$type<FormatName>().notNull(),
+  envelope: boolean().notNull(),
+  header_prefix: text().$type<FormatOptions["headerPrefix"]>().notNull(),
+  retry: jsonb().$type<RetryPolicy>().notNull(),
+  timeout_seconds: doublePrecision(),
+  rate_limit_per_second: doublePrecision(),
+  ordered: boolean().notNull(),
+});
+
+export const sourceBindings = weave.table("source_bindings", {
+  ...inEnvironment,
+  id,
+  connection_id: uuid().notNull(),
+  subscription_id: uuid().notNull(),
+  principal_id: uuid().notNull(),
+  source_fingerprint: text().notNull(),
+  generation: integer().notNull(),
+  revoked_at: timestamp(time),
+  superseded: boolean().notNull(),
+  created_at,
+});
+
+export const storedSecrets = weave.table("stored_secrets", {
+  ...inEnvironment,
+  id,
+  destination_id: uuid().notNull(),
+  purpose: text().$type<"signing" | "headers">().notNull(),
+  key_id: text().notNull(),
+  ciphertext: text().notNull(),
+  retires_at: timestamp(time),
+  created_at,
+});
+
+export const flows = weave.table("flows", {
+  ...inEnvironment,
+  destination_id: uuid().notNull(),
+  pause_reason: text().$type<"operator" | "gone">(),
+});
