@@ -52,6 +52,7 @@ test.each(Object.keys(routeTable))("%s admits only its roles, and answers in its
     const response = await (await prepare())(tokens[who]);
     expect(response.status, `${who}: ${response.text}`).toBe(operations[name].status ?? 200);
     expect(response.headers.get("x-weave-request-id")).toMatch(/^[0-9a-f-]{36}$/);
-    expect(operations[name].output.safeParse(response.body).error).toBeUndefined();
+    // Parsing drops any field that the schema does not name.
+    expect(response.body).toEqual(operations[name].output.parse(response.body));
   }
 });

@@ -9,43 +9,15 @@ import {
 } from "@weave-outbox/runtime";
 import { Database, requireCurrentSchema } from "@weave-outbox/store";
 import { Counter } from "prom-client";
-import { accessHandlers } from "./access/access.ts";
-import { deletionHandlers } from "./access/deletion.ts";
-import { scopeHandlers } from "./access/scopes.ts";
-import type { Handlers, Services } from "./call.ts";
-import { summaryHandlers } from "./console/summaries.ts";
-import { deliveryHandlers } from "./deliveries/deliveries.ts";
-import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
-import { eventHandlers } from "./events/events.ts";
+import type { Services } from "./call.ts";
 import { GroupCommit } from "./events/group-commit.ts";
-import { sourceHandlers } from "./events/sources.ts";
+import { handlers } from "./handlers.ts";
 import { readinessOf } from "./http/readiness.ts";
 import { createServer } from "./http/server.ts";
-import { portalLinkHandlers } from "./portal/links.ts";
-import { connectionHandlers } from "./subscriptions/connections.ts";
-import { bulkSubscriptionHandlers } from "./subscriptions/in-bulk.ts";
-import { secretHandlers } from "./subscriptions/secrets.ts";
-import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
 
 export { signedInUrl } from "./console/signed-in-url.ts";
 
 const closeWaitMs = 2_000;
-
-const handlers: Handlers = {
-  ...accessHandlers,
-  ...scopeHandlers,
-  ...deletionHandlers,
-  ...eventHandlers,
-  ...sourceHandlers,
-  ...connectionHandlers,
-  ...subscriptionHandlers,
-  ...bulkSubscriptionHandlers,
-  ...secretHandlers,
-  ...deliveryHandlers,
-  ...bulkDeliveryHandlers,
-  ...summaryHandlers,
-  ...portalLinkHandlers,
-};
 
 export async function startApi(context: ServiceContext): Promise<Service & { url: string }> {
   const { settings, logger } = context;

@@ -1,13 +1,9 @@
-import { type OutputOf, Problem } from "@weave-outbox/core";
+import { Problem } from "@weave-outbox/core";
 import {
   ensureScope,
-  isDispatchPaused,
   listScopes,
-  operationsEnvironment,
   resolveScope,
   type ScopeRecord,
-  setDispatchPaused,
-  setOperationsEnvironment,
   type TenantScope,
   type Transaction,
 } from "@weave-outbox/store";
@@ -48,15 +44,6 @@ export async function createScope(
   return record;
 }
 
-async function switchDispatch(call: Call, paused: boolean): Promise<OutputOf<"readDispatch">> {
-  await call.transact(async (tx) => {
-    await setDispatchPaused(tx, paused);
-    await call.audit(tx, paused ? "dispatch.pause" : "dispatch.resume", null);
-  });
-  call.services.wake();
-  return { paused };
-}
-
 export const scopeHandlers = {
   createTenant: (call) => call.transact((tx) => createScope(call, tx, null, call.input.name)),
   createProject: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
@@ -64,20 +51,4 @@ export const scopeHandlers = {
   listTenants: (call) => call.transact((tx) => listScopes(tx, null, call.input)),
   listProjects: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
   listEnvironments: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
-
-  readOperationalEvents: async (call) => ({
-    environment_id: await call.transact((tx) => operationsEnvironment(tx, call.scope.tenantId)),
-  }),
-
-  setOperationalEvents: (call) =>
-    call.transact(async (tx) => {
-      const { environmentId } = await namedScope(call, tx, call.input.scope ?? {});
-      await setOperationsEnvironment(tx, call.scope.tenantId, environmentId);
-      await call.audit(tx, "operational_events.set", environmentId);
-      return { environment_id: environmentId };
-    }),
-
-  readDispatch: async (call) => ({ paused: await call.transact(isDispatchPaused) }),
-  pauseDispatch: (call) => switchDispatch(call, true),
-  resumeDispatch: (call) => switchDispatch(call, false),
 } satisfies Partial<Handlers>;

@@ -1,34 +1,18 @@
-import { type Capability, found, type OutputOf, Problem, sendingVerdict } from "@weave-outbox/core";
+import { type Capability, found, type OutputOf, Problem } from "@weave-outbox/core";
 import {
   applyRemedy,
-  authoritiesOf,
+  authorityOf,
   type Delivery,
-  type DeliveryFilter,
   type EnvironmentScope,
   findDeliveries,
   findSubscription,
   listAttempts,
   resourceNamesOf,
-  revisionIds,
-  type TenantScope,
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call, CallTo, Handlers } from "../call.ts";
-
-/** A request's filter, narrowed to the subscriptions on which the caller has the capability. */
-export async function narrowedFilter(
-  call: Call<TenantScope, DeliveryFilter & { subscription?: string; subscription_id?: string }>,
-  tx: Transaction,
-  capability: Capability,
-): Promise<DeliveryFilter> {
-  const resources = call.resourcesWith(capability);
-  const { subscription: name, subscription_id: id } = call.input;
-  const subscriptionIds =
-    (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
-  // Otherwise a mistyped name would look like a subscription with nothing to mend.
-  if (name && !id && !resources) found(subscriptionIds?.[0], "subscription");
-  return { ...call.input, subscriptionIds };
-}
+import { narrowedFilter } from "./filter.ts";
+import { reasonNotToSend } from "./refusals.ts";
 
 async function deliveryInPath(call: Call, tx: Transaction, capability: Capability): Promise<Delivery> {
   const { items } = await findDeliveries(tx, call.scope, { ids: [call.idOf("delivery")] }, { limit: 1 });
@@ -39,17 +23,17 @@ async function deliveryInPath(call: Call, tx: Transaction, capability: Capabilit
 }
 
 async function requireOwnersAuthority(tx: Transaction, tenantId: string, delivery: Delivery): Promise<void> {
-  const facts = found(
-    (await authoritiesOf(tx, tenantId, [delivery.subscription_id])).get(delivery.subscription_id),
-    "delivery",
+  const reason = reasonNotToSend(
+    await authorityOf(tx, tenantId, delivery.subscription_id),
+    delivery.event_type,
   );
-  if (facts.binding !== "intact") {
+  if (reason === "binding_revoked") {
     throw new Problem(
       "WV-CONNECTION",
       "Its binding was revoked, which a retry cannot undo. Replay the event to the subscription's current revision.",
     );
   }
-  if (sendingVerdict(facts, delivery.event_type) !== "authorized") {
+  if (reason === "authority_revoked") {
     const message =
       "The subscription's owner has lost the authority to send this. Restore the grants, or take the subscription over and replay.";
     throw new Problem("WV-FORBIDDEN", message);

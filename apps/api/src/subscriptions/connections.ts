@@ -3,40 +3,16 @@ import { findSecretGrant } from "@weave-outbox/runtime";
 import {
   type Connection,
   createConnection,
-  type EnvironmentScope,
   findConnection,
   findDefinition,
-  listBindings,
   listConnections,
   mapPage,
-  revokeBinding,
-  type SourceBinding,
-  type Transaction,
 } from "@weave-outbox/store";
-import type { Answer, Call, Handlers } from "../call.ts";
+import type { Answer, Handlers } from "../call.ts";
 
 function shownConnection(connection: Connection): Answer<OutputOf<"readConnection">> {
-  const { base_url, auth, secret_ref, kind, ...rest } = connection;
-  return { ...rest, config: { baseUrl: base_url, auth }, secretRef: secret_ref };
-}
-
-function shownBinding(binding: SourceBinding): Answer<OutputOf<"readSourceBinding">> {
-  const { connection_id, subscription_id, revoked_at, superseded, ...rest } = binding;
-  return {
-    ...rest,
-    connection_revision_id: connection_id,
-    source_kind: "outbox-subscription",
-    source_id: subscription_id,
-    revoked: revoked_at !== null,
-  };
-}
-
-async function bindingInPath(call: Call<EnvironmentScope>, tx: Transaction): Promise<SourceBinding> {
-  const query = { limit: 1, id: call.idOf("source binding") };
-  return found(
-    (await listBindings(tx, call.scope, call.resourcesWith("connection.manage"), query)).items[0],
-    "source binding",
-  );
+  const { base_url, auth, secret_ref } = connection;
+  return { ...connection, config: { baseUrl: base_url, auth }, secretRef: secret_ref };
 }
 
 export const connectionHandlers = {
@@ -106,22 +82,4 @@ export const connectionHandlers = {
     call.require("connection.manage", [connection.id, connection.name]);
     return shownConnection(connection);
   },
-
-  async listSourceBindings(call) {
-    const resources = call.resourcesWith("connection.manage");
-    return mapPage(
-      await call.transact((tx) => listBindings(tx, call.scope, resources, call.input)),
-      shownBinding,
-    );
-  },
-
-  readSourceBinding: async (call) => shownBinding(await call.transact((tx) => bindingInPath(call, tx))),
-
-  revokeSourceBinding: (call) =>
-    call.transact(async (tx) => {
-      const { id, subscription_id } = await bindingInPath(call, tx);
-      if (await revokeBinding(tx, call.scope, id))
-        await call.audit(tx, "source_binding.revoke", id, { subscription_id });
-      return shownBinding(await bindingInPath(call, tx));
-    }),
 } satisfies Partial<Handlers>;

@@ -1,13 +1,12 @@
-import { type Capability, can, found, missingReadAuthority, type OutputOf } from "@weave-outbox/core";
+import { type Capability, can, found, missingReadAuthority, Problem } from "@weave-outbox/core";
 import {
-  type DestinationKey,
   findSubscription,
   resourceNamesOf,
   type Subscription,
   scopeOf,
   type Transaction,
 } from "@weave-outbox/store";
-import { type Answer, type Call, forbidden } from "../call.ts";
+import { type Call, forbidden } from "../call.ts";
 import { requireOffered } from "../portal/confinement.ts";
 
 /** The revision that the path names, if the caller has any of these capabilities on it. */
@@ -33,6 +32,10 @@ export async function currentInPath(
   return named.current ? named : found(await findSubscription(tx, call.scope, named.name), "subscription");
 }
 
+export function requireEnabled({ active }: Subscription): void {
+  if (!active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
+}
+
 export function requireReadAuthority(
   call: Call,
   subscription: Pick<Subscription, "tenant_id" | "project_id" | "environment_id">,
@@ -43,13 +46,4 @@ export function requireReadAuthority(
   if (portalLink) requireOffered(portalLink.event_types, eventTypes);
   const missing = portalLink ? [] : missingReadAuthority(grants, scopeOf(subscription), eventTypes);
   if (missing.length > 0) throw forbidden(missing);
-}
-
-export function destinationOf({ tenant_id, environment_id, destination_id }: Subscription): DestinationKey {
-  return { tenantId: tenant_id, environmentId: environment_id, destinationId: destination_id };
-}
-
-export function shownSubscription(subscription: Subscription): Answer<OutputOf<"readSubscription">> {
-  const { connection_id, pause_reason, current, ...rest } = subscription;
-  return { ...rest, connection_revision_id: connection_id, paused: pause_reason !== null };
 }

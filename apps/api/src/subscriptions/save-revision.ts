@@ -4,7 +4,9 @@ import {
   addRevision,
   countOtherActive,
   createDestination,
+  destinationOf,
   type EnvironmentScope,
+  hastenRetries,
   type RevisionTerms,
   resourceNamesOf,
   revisionsNamed,
@@ -16,7 +18,7 @@ import {
 } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
 import { requireCustomersSave } from "../portal/confinement.ts";
-import { destinationOf, requireReadAuthority } from "./revision-access.ts";
+import { requireReadAuthority } from "./revision-access.ts";
 
 /** A save in progress, under its project's fan-out lock. */
 export interface Save {
@@ -80,7 +82,7 @@ export function optionsOf(
 }
 
 /** Whether deliveries to the last URL must move to the new revision. */
-export function leavesUrl({ earlier }: Save, url: string | null): boolean {
+function leavesUrl({ earlier }: Save, url: string | null): boolean {
   const last = earlier.at(-1)?.url ?? null;
   return last !== null && last !== url;
 }
@@ -116,4 +118,11 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
   });
   await call.audit(tx, "subscription.save", saved.id, { name: saved.name, revision }, scope);
   return saved;
+}
+
+/** Earlier revisions' deliveries may now have somewhere to go. They would also get there when their waits end. */
+export async function afterSave({ services }: Call, saved: Subscription): Promise<void> {
+  if (saved.revision === 1) return;
+  await hastenRetries(services.db, destinationOf(saved)).catch(() => {});
+  services.wake();
 }

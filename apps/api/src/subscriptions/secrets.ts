@@ -3,6 +3,7 @@ import { type OutputOf, Problem } from "@weave-outbox/core";
 import { type FormatName, secretFromBytes, wireFormats } from "@weave-outbox/core/wire";
 import {
   type DestinationKey,
+  destinationOf,
   type StoredSecret,
   type Subscription,
   secretsInForce,
@@ -10,7 +11,7 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
-import { currentInPath, destinationOf } from "./revision-access.ts";
+import { currentInPath } from "./revision-access.ts";
 
 type Purpose = StoredSecret["purpose"];
 

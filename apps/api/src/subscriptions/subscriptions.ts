@@ -1,9 +1,9 @@
-import { found, type OutputOf, Problem } from "@weave-outbox/core";
+import { found, type OutputOf } from "@weave-outbox/core";
 import {
   appendEvent,
   deactivateDestination,
+  destinationOf,
   type EnvironmentScope,
-  hastenRetries,
   healthOf,
   listSubscriptions,
   mapPage,
@@ -16,17 +16,15 @@ import {
 } from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
 import { saveOnConnection } from "./reviewed-form.ts";
-import { currentInPath, destinationOf, shownSubscription, subscriptionInPath } from "./revision-access.ts";
-import { beginSave, optionsOf } from "./save-revision.ts";
+import { currentInPath, requireEnabled, subscriptionInPath } from "./revision-access.ts";
+import { afterSave, beginSave, optionsOf } from "./save-revision.ts";
 import { saveByUrl } from "./url-form.ts";
 
 const readers = ["delivery.read", "subscription.manage"] as const;
 
-/** Earlier revisions' deliveries may now have somewhere to go. They would also get there when their waits end. */
-export async function afterSave({ services }: Call, saved: Subscription): Promise<void> {
-  if (saved.revision === 1) return;
-  await hastenRetries(services.db, destinationOf(saved)).catch(() => {});
-  services.wake();
+function shownSubscription(subscription: Subscription): Answer<OutputOf<"readSubscription">> {
+  const { connection_id, pause_reason } = subscription;
+  return { ...subscription, connection_revision_id: connection_id, paused: pause_reason !== null };
 }
 
 async function switchPause(
@@ -108,9 +106,9 @@ export const subscriptionHandlers = {
 
   async testSubscription(call) {
     const { id, deliveries, hint } = await call.transact(async (tx) => {
-      const { id, name, active, destination_id } = await currentInPath(call, tx, "subscription.manage");
-      if (!active)
-        throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
+      const subscription = await currentInPath(call, tx, "subscription.manage");
+      requireEnabled(subscription);
+      const { id, name, destination_id } = subscription;
       await call.audit(tx, "subscription.test", id, { name });
       const event = { scope: call.scope, type: "weave.test", data: JSON.stringify({ subscription: name }) };
       return appendEvent(tx, event, { onlyDestinationId: destination_id });

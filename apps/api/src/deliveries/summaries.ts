@@ -1,16 +1,8 @@
-import { attemptStatistics, incidentGroups, scopeKeys } from "@weave-outbox/store";
-import { accessHandlers } from "../access/access.ts";
+import { attemptStatistics, incidentGroups } from "@weave-outbox/store";
 import type { Handlers } from "../call.ts";
-import { narrowedFilter } from "../deliveries/deliveries.ts";
+import { narrowedFilter } from "./filter.ts";
 
 export const summaryHandlers = {
-  readSession: async (call) => ({
-    ...(await accessHandlers.readIdentity(call)),
-    ...scopeKeys(call.scope),
-    scope: call.caller.scopeName,
-    portal_link: call.caller.portalLink ?? null,
-  }),
-
   readStatistics: (call) =>
     call.transact(async (tx) => {
       const { subscriptionIds } = await narrowedFilter(call, tx, "delivery.read");

@@ -1,0 +1,18 @@
+import { type Capability, found } from "@weave-outbox/core";
+import { type DeliveryFilter, revisionIds, type TenantScope, type Transaction } from "@weave-outbox/store";
+import type { Call } from "../call.ts";
+
+/** A request's filter, narrowed to the subscriptions on which the caller has the capability. */
+export async function narrowedFilter(
+  call: Call<TenantScope, DeliveryFilter & { subscription?: string; subscription_id?: string }>,
+  tx: Transaction,
+  capability: Capability,
+): Promise<DeliveryFilter> {
+  const resources = call.resourcesWith(capability);
+  const { subscription: name, subscription_id: id } = call.input;
+  const subscriptionIds =
+    (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
+  // Otherwise a mistyped name would look like a subscription with nothing to mend.
+  if (name && !id && !resources) found(subscriptionIds?.[0], "subscription");
+  return { ...call.input, subscriptionIds };
+}

@@ -1,0 +1,47 @@
+import { auditHandlers } from "./access/audit.ts";
+import { grantHandlers } from "./access/grants.ts";
+import { identityHandlers } from "./access/identity.ts";
+import { principalHandlers } from "./access/principals.ts";
+import { scopeHandlers } from "./access/scopes.ts";
+import { tokenHandlers } from "./access/tokens.ts";
+import { deliveryHandlers } from "./deliveries/deliveries.ts";
+import { incidentHandlers } from "./deliveries/incidents.ts";
+import { replayHandlers } from "./deliveries/replay.ts";
+import { summaryHandlers } from "./deliveries/summaries.ts";
+import { eventHandlers } from "./events/events.ts";
+import { sourceHandlers } from "./events/sources.ts";
+import { keepingToSchemas } from "./http/output.ts";
+import { deletionHandlers } from "./operations/deletion.ts";
+import { switchHandlers } from "./operations/switches.ts";
+import { portalLinkHandlers } from "./portal/links.ts";
+import { bindingHandlers } from "./subscriptions/bindings.ts";
+import { connectionHandlers } from "./subscriptions/connections.ts";
+import { importHandlers } from "./subscriptions/import.ts";
+import { secretHandlers } from "./subscriptions/secrets.ts";
+import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
+import { transferHandlers } from "./subscriptions/transfer.ts";
+
+/** A route without a handler here fails to compile. */
+export const handlers = keepingToSchemas({
+  ...auditHandlers,
+  ...grantHandlers,
+  ...identityHandlers,
+  ...principalHandlers,
+  ...scopeHandlers,
+  ...tokenHandlers,
+  ...deliveryHandlers,
+  ...incidentHandlers,
+  ...replayHandlers,
+  ...summaryHandlers,
+  ...eventHandlers,
+  ...sourceHandlers,
+  ...deletionHandlers,
+  ...switchHandlers,
+  ...portalLinkHandlers,
+  ...bindingHandlers,
+  ...connectionHandlers,
+  ...importHandlers,
+  ...secretHandlers,
+  ...subscriptionHandlers,
+  ...transferHandlers,
+});
