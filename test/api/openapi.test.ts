@@ -5,7 +5,7 @@ import { sharedInstallation } from "../harness/scenario.ts";
 const weave = sharedInstallation({ dispatcher: false });
 const served = () => weave.ok("GET", "/openapi.json", undefined, null);
 
-test("docs/openapi.json is what the API serves; `npm run openapi` rewrites it", async () => {
+test("docs/openapi.json is what the API serves; --update rewrites it", async () => {
   await expect(`${JSON.stringify(await served(), null, 1)}\n`).toMatchFileSnapshot("../../docs/openapi.json");
 });
 

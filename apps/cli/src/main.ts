@@ -1,9 +1,9 @@
 import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
-import { registerDevCommand } from "./dev/index.ts";
+import { registerDevCommand } from "./dev/command.ts";
 import { reportFailure } from "./failure.ts";
-import { registerListenCommand } from "./listen.ts";
-import { registerProcessCommands } from "./processes/index.ts";
+import { registerListenCommand } from "./listener/command.ts";
+import { registerProcessCommands } from "./processes/commands.ts";
 
 const program = new Command("weave")
   .description("Webhook delivery that needs only PostgreSQL")

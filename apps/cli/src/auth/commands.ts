@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addExamples, addOutputFlag } from "../commands/shared-flags.ts";
+import { addExamples, outputOption } from "../commands/shared-flags.ts";
 
 const loadActions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
 
@@ -16,15 +16,15 @@ export function addAuthCommands(auth: Command): void {
     .option("--project <project>", "an id or a name (default: default)")
     .option("--environment <environment>", "an id or a name (default: default)")
     .option("--no-verify", "save without trying the token")
+    .addOption(outputOption())
     .action(async (flags) => (await loadActions()).setUp(flags));
-  addOutputFlag(setup);
   addExamples(setup, ["", "--base-url https://weave.example.com --tenant acme < token.txt"]);
 
   const profiles = auth
     .command("profiles")
     .description("List saved profiles")
+    .addOption(outputOption())
     .action(async (flags) => (await loadActions()).listProfiles(flags));
-  addOutputFlag(profiles);
   addExamples(profiles, [""]);
 
   const use = auth

@@ -49,7 +49,7 @@ export function field(usage: string, description: string, kind: FieldKind = "tex
 
 export const dryRun = field("--dry-run", "report what would change, and change nothing");
 
-export const paging = [
+const paging = [
   field("--limit <count>", "items on a page, 1 to 100 (default: 50)", "number"),
   field("--cursor <cursor>", "the next_cursor of the previous page"),
 ];

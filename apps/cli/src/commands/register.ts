@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
 import { addAuthCommands } from "../auth/commands.ts";
+import { addImportCommand } from "../import/command.ts";
+import { addTailCommand } from "../tail/command.ts";
 import type { RemoteCommand } from "./definition.ts";
 import { families } from "./families.ts";
 import { addExamples, addPlatformFlags } from "./shared-flags.ts";
@@ -46,39 +48,4 @@ function addRemoteCommand(family: Command, definition: RemoteCommand): void {
     const { runRemoteCommand } = await import("../remote/run-command.ts");
     await runRemoteCommand(definition, command);
   });
-}
-
-const importHelp = `
-Each line is a subscription by URL. Missing projects and environments are created:
-  {"project":"cus_42","environment":"live","name":"orders","url":"https://…","event_types":["*"],"secret":"whsec_…"}
-Lines succeed or fail alone, and importing a line again changes nothing.`;
-
-function addImportCommand(family: Command): void {
-  const command = family
-    .command("import")
-    .description("Import subscriptions and their secrets from JSON Lines")
-    .argument("<file>", "the file, or - for standard input")
-    .option("--dry-run", "check every line, and change nothing")
-    .addHelpText("after", importHelp)
-    .action(async (file: string) => {
-      const { importSubscriptions } = await import("../remote/import-subscriptions.ts");
-      await importSubscriptions(file, command.opts());
-    });
-  addPlatformFlags(command);
-  addExamples(command, ["endpoints.jsonl --dry-run"]);
-}
-
-function addTailCommand(family: Command): void {
-  const command = family
-    .command("tail")
-    .description("Follow deliveries as they are made and change, a line each")
-    .option("--subscription <name>", "every revision with this name")
-    .option("--event-type <type>", "one event type")
-    .option("--all-projects", "across the whole tenant")
-    .action(async () => {
-      const { tailDeliveries } = await import("../remote/tail-deliveries.ts");
-      await tailDeliveries(command.opts());
-    });
-  addPlatformFlags(command);
-  addExamples(command, ["--subscription orders"]);
 }

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 
 export interface PlatformFlags {
   profile?: string;
@@ -19,16 +19,17 @@ const platformFlags = {
 
 /** Leaves out a flag to which the command gives a meaning of its own. */
 export function addPlatformFlags(command: Command): void {
-  addOutputFlag(command);
+  command.addOption(outputOption());
   for (const [usage, description] of Object.entries(platformFlags)) {
     if (command.options.some(({ flags }) => flags === usage)) continue;
     command.addOption(new Option(usage, description).helpGroup("Platform:"));
   }
 }
 
-export function addOutputFlag(command: Command): void {
-  const output = new Option("--output <format>", "a table for people, or one line of JSON");
-  command.addOption(output.choices(["table", "json"]).default("table"));
+export function outputOption(): Option {
+  return new Option("--output <format>", "a table for people, or one line of JSON")
+    .choices(["table", "json"])
+    .default("table");
 }
 
 export function addExamples(command: Command, examples: string[]): void {
@@ -36,4 +37,9 @@ export function addExamples(command: Command, examples: string[]): void {
     `  weave ${command.parent?.name()} ${command.name()} ${rest}`.trimEnd(),
   );
   command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+}
+
+export function toPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a port from 0 to 65535.");
 }

@@ -1,6 +1,7 @@
 import { Keyring, loadSettings, SettingError } from "@weave-outbox/runtime";
 import {
   Database,
+  destinationOf,
   forgetMasterKey,
   masterKeysInUse,
   platformTenantId,
@@ -22,21 +23,12 @@ export function rewrap(): Promise<void> {
     const [keyId] = keyring.keyIds;
     if (!keyId)
       throw new SettingError("WEAVE_MASTER_KEY: is required: the new key, a comma, then the old one");
-    const reseal = ({
-      tenant_id,
-      environment_id,
-      destination_id,
-      purpose,
-      key_id,
-      ciphertext,
-    }: StoredSecret): ReturnType<Keyring["seal"]> => {
-      const binding = {
-        tenantId: tenant_id,
-        environmentId: environment_id,
-        destinationId: destination_id,
-        purpose,
-      };
-      return keyring.seal(keyring.open({ keyId: key_id, ciphertext }, binding), binding);
+    const reseal = (secret: StoredSecret): ReturnType<Keyring["seal"]> => {
+      const binding = { ...destinationOf(secret), purpose: secret.purpose };
+      return keyring.seal(
+        keyring.open({ keyId: secret.key_id, ciphertext: secret.ciphertext }, binding),
+        binding,
+      );
     };
     let total = 0;
     for (let moved = -1; moved !== 0; total += moved) {

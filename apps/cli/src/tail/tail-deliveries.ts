@@ -3,8 +3,8 @@ import type { Page, WeaveApiError } from "@weave-outbox/sdk";
 import type { PlatformFlags } from "../commands/shared-flags.ts";
 import { note } from "../output/print.ts";
 import { terminalText } from "../output/terminal-text.ts";
+import { choosePlatform, connect } from "../remote/platform.ts";
 import { type Delivery, DeliveryFeed } from "./delivery-feed.ts";
-import { choosePlatform, connect } from "./platform.ts";
 
 interface Flags extends PlatformFlags {
   subscription?: string;

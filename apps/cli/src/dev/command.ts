@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import { toPort } from "../commands/shared-flags.ts";
 import type { DevOptions } from "./run-dev.ts";
 
 export function registerDevCommand(program: Command): void {
@@ -6,16 +7,11 @@ export function registerDevCommand(program: Command): void {
     .command("dev")
     .helpGroup("Run the service:")
     .description("Run everything on this machine, with a database of its own, and deliver a first event")
-    .option("--port <number>", "the API's port (default: 8080, or a free one if that is taken)", parsePort)
+    .option("--port <number>", "the API's port (default: 8080, or a free one if that is taken)", toPort)
     .option("--data-dir <folder>", "where the database, key and token are kept", ".weave")
     .option("--database-url <url>", "use this database; WEAVE_DATABASE_URL is ignored")
     .action(async (options: DevOptions) => {
       const { runDev } = await import("./run-dev.ts");
       await runDev(options);
     });
-}
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("Give a whole number from 0 to 65535.");
 }

@@ -1,12 +1,10 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
+import { outputOption } from "../commands/shared-flags.ts";
 
 // Each action loads its own modules, so that `weave --help` loads none of the server.
 const daemons = (): Promise<typeof import("./daemons.ts")> => import("./daemons.ts");
 const database = (): Promise<typeof import("./database.ts")> => import("./database.ts");
 const keys = (): Promise<typeof import("./keys.ts")> => import("./keys.ts");
-
-const outputOption = (): Option =>
-  new Option("--output <format>", "how to print the result").choices(["table", "json"]).default("table");
 
 export function registerProcessCommands(program: Command): void {
   const command = (name: string, description: string, example: string, parent = program): Command =>

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addPlatformFlags } from "./commands/shared-flags.ts";
+import { addPlatformFlags, toPort } from "../commands/shared-flags.ts";
 
 const examples = `
 With no --subscription or secret, it subscribes itself until you stop it. The platform must be able
@@ -41,13 +41,8 @@ export function registerListenCommand(program: Command): void {
     )
     .option("--no-envelope", "for standard: the data comes alone")
     .addHelpText("after", examples)
-    .action(async (flags) => (await import("./listener/run-listener.ts")).runListener(flags));
+    .action(async (flags) => (await import("./run-listener.ts")).runListener(flags));
   addPlatformFlags(command);
-}
-
-function toPort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("Give a port from 0 to 65535.");
 }
 
 function toLocalUrl(text: string): string {

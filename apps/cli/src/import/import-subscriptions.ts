@@ -4,9 +4,9 @@ import type { PlatformFlags } from "../commands/shared-flags.ts";
 import { exitStatus, UsageError } from "../failure.ts";
 import { note, printRecord } from "../output/print.ts";
 import { Progress } from "../output/progress.ts";
-import { type JsonObject, parseObject } from "./parse-json.ts";
-import { choosePlatform, connect, type Platform } from "./platform.ts";
-import { readText, sourceName } from "./read-text.ts";
+import { type JsonObject, parseObject } from "../remote/parse-json.ts";
+import { choosePlatform, connect, type Platform } from "../remote/platform.ts";
+import { readText, sourceName } from "../remote/read-text.ts";
 
 const linesPerRequest = 100;
 const requestsAtOnce = 4;
