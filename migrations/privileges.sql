@@ -8,8 +8,11 @@ declare
   v_dispatcher name := 'weave_dispatcher_' || current_database();
   v_tenant constant text := $t$(select nullif(current_setting('weave.tenant_id', true), '')::uuid)$t$;
   v_platform constant text := $t$'00000000-0000-0000-0000-000000000000'$t$;
+  -- Not current_user: an administrator may run the migration in the owner's place.
+  v_owner name := (select pg_get_userbyid(relowner) from pg_class where oid = 'weave.migrations'::regclass);
   v_role name;
   v_table record;
+  v_function regprocedure;
   v_grant record;
 begin
   foreach v_role in array array[v_api, v_dispatcher, 'weave_emitter'] loop
@@ -20,16 +23,28 @@ begin
     exception when duplicate_object or unique_violation then
       null; -- Another database's migration made it at the same moment.
     end;
-    if v_role <> 'weave_emitter' and not pg_has_role(v_role, 'usage') then
-      execute format('grant %I to %I', v_role, current_user);
-    end if;
     execute format('grant usage on schema weave to %I', v_role);
   end loop;
+
+  begin
+    foreach v_role in array array[v_api, v_dispatcher] loop
+      if not pg_has_role(v_owner, v_role, 'usage') then
+        execute format('grant %I to %I', v_role, v_owner);
+      end if;
+    end loop;
+  exception when insufficient_privilege then
+    -- From PostgreSQL 16, CREATEROLE reaches only the roles that its holder made.
+    raise exception '%', format(
+      'Another role made this database''s weave roles, so %3$I may not join them. '
+        'Have an administrator run `grant %1$I, %2$I to %3$I with admin option`, then migrate again.',
+      v_api, v_dispatcher, v_owner
+    );
+  end;
 
   -- Every table with a tenant gets the same two policies. Forced security binds the owner too, so the
   -- owner's own policy is what lets its functions, and pg_dump, see rows.
   for v_table in
-    select c.oid::regclass as name, case c.relname
+    select c.oid::regclass as name, c.relowner::regrole as owner, case c.relname
       when 'tenants' then format('id = %1$s or %1$s = %2$s', v_tenant, v_platform)
       else format('tenant_id = %s', v_tenant)
     end as own_rows
@@ -48,7 +63,7 @@ begin
   loop
     execute format('alter table %s enable row level security, force row level security', v_table.name);
     execute format('drop policy if exists owner on %s', v_table.name);
-    execute format('create policy owner on %s to %I using (true)', v_table.name, current_user);
+    execute format('create policy owner on %s to %s using (true)', v_table.name, v_table.owner);
     execute format('drop policy if exists tenant on %s', v_table.name);
     execute format('create policy tenant on %s to %I using (%s)', v_table.name, v_api, v_table.own_rows);
     if v_table.name = 'weave.principals'::regclass then
@@ -58,6 +73,15 @@ begin
         'create policy platform on weave.principals for select to %I using (tenant_id = %s)', v_api, v_platform
       );
     end if;
+  end loop;
+
+  -- What runs as the owner must not depend on its caller's session. An empty search path is not enough:
+  -- the caller's temporary types come first unless pg_temp is named.
+  for v_function in select oid from pg_proc where pronamespace = 'weave'::regnamespace and prosecdef loop
+    execute format(
+      'alter function %s set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on',
+      v_function
+    );
   end loop;
 
   revoke all on all functions in schema weave from public;

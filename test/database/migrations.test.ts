@@ -1,9 +1,9 @@
 import { readdir } from "node:fs/promises";
-import { bootstrap, migrate, schema } from "@weave-outbox/store";
+import { bootstrap, Database, migrate, schema, schemaState } from "@weave-outbox/store";
 import { is } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { expect, onTestFinished, test } from "vitest";
-import { createDatabase, runWeave } from "../harness/index.ts";
+import { createDatabase, runOnce, runWeave } from "../harness/index.ts";
 
 const files = await readdir(new URL("../../migrations/", import.meta.url));
 const numbered = files.filter((name) => /^\d/.test(name)).sort();
@@ -31,6 +31,20 @@ test("a migration that differs from the one applied is refused by name", async (
   const db = await database(true);
   await db.sql("update weave.migrations set sha256 = 'other' where name = $1", [numbered[1]]);
   await expect(migrate(db.url)).rejects.toThrow(numbered[1]);
+});
+
+test("after the schema changes hands, an administrator's migration leaves it working for the new owner", async () => {
+  const heir = await database(false);
+  const db = await database(true);
+  await bootstrap(db.url, scope);
+  await runOnce(db.adminUrl, `reassign owned by ${db.name} to ${heir.name}`);
+  await migrate(db.adminUrl);
+
+  const url = Object.assign(new URL(heir.url), { pathname: db.name }).href;
+  await runOnce(url, "select weave.emit('acme/shop/live', 'order.placed', '{}')");
+  const api = new Database({ url, role: "api" });
+  onTestFinished(() => api.close());
+  expect(await schemaState(api)).toBe("current");
 });
 
 test("the API refuses to start on a database that was never migrated", async () => {

@@ -144,10 +144,11 @@ test("PUBLIC may execute no function, the emitter only emit, and the API cannot 
   expect(await executableBy(roleNamed("api"))).not.toContain("claim");
 });
 
-test("every function that runs as the owner pins its search path", async () => {
+test("every function that runs as the owner pins its search path, with temporary objects last", async () => {
   const unpinned = await weave.db.sql(
     `select proname from pg_proc
-     where pronamespace = 'weave'::regnamespace and prosecdef and not coalesce('search_path=""' = any (proconfig), false)`,
+     where pronamespace = 'weave'::regnamespace and prosecdef
+       and not coalesce('search_path=pg_catalog, pg_temp' = any (proconfig), false)`,
   );
   expect(unpinned).toEqual([]);
 });

@@ -106,6 +106,20 @@ test("the caller's role, settings and search path are as it left them", async ()
   expect(await state()).toEqual(before);
 });
 
+test.each([
+  ["a temporary table named like a type", "create temporary table text (); create temporary table uuid ()"],
+  ["row security off, as in a script from pg_dump", "set local row_security = off"],
+  ["backslash escapes in strings", "set local standard_conforming_strings = off"],
+])("a caller with %s gets the same answers", async (_, statement) => {
+  const tx = await begin();
+  await tx.query(statement);
+  const id = await emit(tx);
+  await tx.query("savepoint kept");
+  await expect(emit(tx, { type: 'order"placed' })).rejects.toMatchObject({ code: "WV422" });
+  await tx.query("rollback to kept; commit");
+  await delivered(id);
+});
+
 test("weave_emitter may run emit, and touch nothing else", async () => {
   const { rows } = await app.query(`
     select proname as name from pg_proc
