@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { Inbox } from "@weave-outbox/receiver";
 import pg from "pg";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createDatabase } from "../harness/index.ts";
+import { openTransaction } from "../harness/scenario.ts";
 
 const database = await createDatabase();
 const pool = new pg.Pool({ connectionString: database.url, options: "-c synchronous_commit=off" });
@@ -33,6 +34,13 @@ const failures: Record<string, (tx: pg.PoolClient) => Promise<unknown>> = {
 };
 const failing = (fail: (typeof failures)[string]) => (tx: pg.PoolClient, event: { id: string }) =>
   effect(tx, event).then(() => fail(tx));
+
+test("a process that starts does not wait for another's open transaction", async () => {
+  const impatient = new pg.Pool({ connectionString: database.url, lock_timeout: 1_000 });
+  onTestFinished(() => impatient.end());
+  await newInbox().claim(await openTransaction(database), newEvent());
+  await expect(new Inbox(impatient).install()).resolves.toBeUndefined();
+});
 
 test("twenty copies at once take effect once, and once more under another source", async () => {
   const [inbox, event] = [newInbox(), newEvent()];

@@ -36,9 +36,12 @@ export class Inbox<Client extends Connection> {
 
   /** Creates the table. Safe to run at every start, from several processes at once. */
   async install(): Promise<void> {
-    await inTransaction(this.#pool, (tx) =>
-      tx.query(`select pg_advisory_xact_lock(hashtext('webhook_inbox')); ${Inbox.schema}`),
-    );
+    await inTransaction(this.#pool, async (tx) => {
+      // `create index if not exists` locks out writers even when the index is there.
+      const { rows } = await tx.query("select to_regclass('webhook_inbox_due') is not null as installed");
+      if (rows[0]?.installed) return;
+      await tx.query(`select pg_advisory_xact_lock(hashtext('webhook_inbox')); ${Inbox.schema}`);
+    });
   }
 
   /** Commits quick work together with the event's id. Answers false, and does nothing, for a repeat. */
