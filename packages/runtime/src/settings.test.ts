@@ -35,6 +35,15 @@ test("master keys keep their order", () => {
   expect(load({ WEAVE_MASTER_KEY }).masterKeys).toEqual(keys);
 });
 
+test.each([
+  "postgres://weave@/weave?host=/run/postgresql",
+  "postgres:///weave?host=/run/postgresql",
+  "postgres://weave@%2Frun%2Fpostgresql:5432/weave",
+  "postgresql://weave:p@s,s w%2F@[::1]/weave?sslmode=verify-full&sslrootcert=/etc/ca.pem",
+])("%s is a database URL", (databaseUrl) => {
+  expect(load({ WEAVE_DATABASE_URL: databaseUrl })).toMatchObject({ databaseUrl });
+});
+
 test("a dispatcher needs only its own URL", () => {
   expect(loadSettings({ WEAVE_SCHEDULER_DATABASE_URL: url }).schedulerDatabaseUrl).toBe(url);
 });
@@ -42,6 +51,11 @@ test("a dispatcher needs only its own URL", () => {
 test.each([
   ["WEAVE_DATABASE_URL", "", "is required"],
   ["WEAVE_DATABASE_URL", "mysql://db", "must be a URL"],
+  ["WEAVE_DATABASE_URL", "postgres://weave:p/ss@db/weave", "percent-encoded"],
+  ["WEAVE_DATABASE_URL", "postgres://weave:12#4@db/weave", "percent-encoded"],
+  ["WEAVE_DATABASE_URL", "postgres://weave@one,two/weave", "one host"],
+  ["WEAVE_DATABASE_URL", "postgres://weave@one:5432,two:5432/weave", "one host"],
+  ["WEAVE_DATABASE_URL", `${url}?sslmode=verify-full&sslrootcert=system`, "sslrootcert=system"],
   ["WEAVE_PORT", "tcp://10.0.0.1:8080", "whole number"],
   ["WEAVE_PORT", "65536", "0 to 65535"],
   ["WEAVE_SCHEDULER_ENABLED", "perhaps", "true or false"],

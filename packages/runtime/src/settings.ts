@@ -25,7 +25,24 @@ const json = z.string().transform((text, context): unknown => {
 
 const databaseUrl = z
   .string({ error: "is required, such as postgres://user:password@host:5432/database" })
-  .regex(/^postgres(ql)?:\/\//i, "must be a URL such as postgres://user:password@host:5432/database");
+  .regex(/^postgres(ql)?:\/\//i, {
+    error: "must be a URL such as postgres://user:password@host:5432/database",
+    abort: true,
+  })
+  .refine(
+    namesOneServer,
+    "must name one host, with any / ? or # in the password percent-encoded as %2F %3F or %23",
+  )
+  .refine(
+    (url) => !/[?&]sslrootcert=system(&|$)/.test(url),
+    "must leave out sslrootcert=system: without it, the public authorities are trusted",
+  );
+
+function namesOneServer(text: string): boolean {
+  // pg takes a user with no host, as for a socket, and URL does not.
+  const url = text.replace("@/", "@socket/");
+  return URL.canParse(url) && !new URL(url).host.includes(",") && !url.includes("#");
+}
 
 const networks = json
   .pipe(z.array(z.string().refine(ipaddr.isValidCIDR, "must be a CIDR block, such as 10.0.0.0/8")))
