@@ -62,7 +62,8 @@ function isProblem(body: Partial<ProblemDocument> | undefined): body is ProblemD
 }
 
 function parseRetryAfter(header: string | null): number | undefined {
-  if (header === null) return undefined;
+  // Date.parse alone would take "-2030" for a year.
+  if (header === null || !/^\d+$| GMT$/.test(header)) return undefined;
   const ms = /^\d+$/.test(header) ? Number(header) * 1_000 : Date.parse(header) - Date.now();
   return ms >= 0 ? ms : undefined;
 }
