@@ -173,6 +173,11 @@ test.each([
     { status: 204 },
   ],
   [
+    "a 100 Continue that nobody asked for",
+    (_, response) => response.writeContinue() ?? 204,
+    { reason: "reset" },
+  ],
+  [
     "oversized headers",
     (_, response) => void response.writeHead(200, { big: "x".repeat(70_000) }).end(),
     { reason: "protocol" },
