@@ -163,6 +163,7 @@ test("what is not a readable HTTP request still gets a problem", async () => {
     "WV-REQUEST-LIMIT",
   );
   expectProblem(await weave.request("GET", `${weave.E}/events/%zz`), 422, "WV-VALIDATION");
+  expectProblem(await weave.request("GET", `${weave.E}/connections/%zz`), 422, "WV-VALIDATION");
 });
 
 test("one caller's stalled uploads get it 429, and leave room for others", async () => {

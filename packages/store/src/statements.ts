@@ -58,9 +58,15 @@ export function isLockFailure(error: unknown): boolean {
 
 /** The database could not be reached, or stopped answering. Whether a write committed is unknown. */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return /^(08|25006|25P03|28|3D|53|57|58)/.test(error.code ?? "");
+  if (error instanceof pg.DatabaseError) {
+    // These severities end the session under any code. They are translated, so the usual codes are listed too.
+    const endedSession = error.severity === "FATAL" || error.severity === "PANIC";
+    return endedSession || /^(08|25006|25P03|28|3D|53|57|58)/.test(error.code ?? "");
+  }
   if (!(error instanceof Error)) return false;
   if (error.cause instanceof Error) return isOutage(error.cause);
-  // pg gives its own connection faults no code.
-  return "syscall" in error || error instanceof AggregateError || /connect|timeout/i.test(error.message);
+  if ("syscall" in error || error instanceof AggregateError) return true;
+  // pg's own connection faults, and Node's refusals of a certificate, are plain errors known only by their
+  // words. Other kinds can quote a request's path or a property's name, and so hold the same words.
+  return error.name === "Error" && /connect|timeout|certificate/i.test(error.message);
 }

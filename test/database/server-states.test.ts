@@ -1,0 +1,54 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { TLSSocket } from "node:tls";
+import { Database, isOutage } from "@weave-outbox/store";
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, runOnce, startInstallation } from "../harness/index.ts";
+import { expectProblem } from "../harness/scenario.ts";
+
+async function setUp() {
+  const weave = await startInstallation({ dispatcher: false });
+  onTestFinished(weave.stop);
+  const asAdministrator = (statement) => runOnce(process.env.WEAVE_TEST_DATABASE_URL, statement);
+  return {
+    weave,
+    emit: () => weave.request("POST", `${weave.E}/events`, { type: "order.paid", data: {} }),
+    /** Only new connections see the change. */
+    alter: (change) => asAdministrator(`alter database ${weave.db.name} ${change}`),
+    disconnect: () =>
+      asAdministrator(
+        `select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = '${weave.db.name}'`,
+      ),
+  };
+}
+
+test("a database that is closed to connections gives 503 until it opens", async () => {
+  const { emit, alter, disconnect } = await setUp();
+  await alter("allow_connections false");
+  await disconnect();
+  expectProblem(await emit(), 503, "WV-UNAVAILABLE");
+  await alter("allow_connections true");
+  await eventually(async () => (await emit()).status === 202);
+});
+
+test("a server whose certificate is refused counts as an outage", async () => {
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=database.test";
+  const pem = execFileSync("openssl", request.split(" "), { stdio: "pipe" });
+  const server = createServer((socket) =>
+    socket.once("data", () => {
+      // PostgreSQL's consent to TLS.
+      socket.write("S");
+      new TLSSocket(socket, { isServer: true, key: pem, cert: pem }).on("error", () => {});
+    }),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const url = `postgres://weave@127.0.0.1:${server.address().port}/weave?sslmode=verify-full`;
+  const db = new Database({ url, role: "api" });
+  onTestFinished(() => db.close());
+
+  const error = await db.query("select 1").catch((thrown) => thrown);
+  expect(error.code).toBe("DEPTH_ZERO_SELF_SIGNED_CERT");
+  expect(isOutage(error)).toBe(true);
+});
