@@ -1,14 +1,23 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { freePort } from "@weave-outbox/local-postgres";
+import { Database, isOutage } from "@weave-outbox/store";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connect, eventually, runWeave, startInstallation, startReceiver } from "../harness/index.ts";
+import {
+  connect,
+  createDatabase,
+  eventually,
+  runWeave,
+  startInstallation,
+  startReceiver,
+} from "../harness/index.ts";
 import { requireProgram, startServer, testFolder } from "./programs.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
 // Far fewer than the clients, so that every server connection passes from one to another.
 const serverConnections = 3;
+const clean = { own_role: true, tenant: "", lock_timeout: "0", channels: [], prepared: 0 };
 
 async function startPgBouncer(program, databaseUrl) {
   const folder = testFolder();
@@ -108,11 +117,34 @@ test("the whole flow passes through PgBouncer in transaction mode", async (conte
   await Promise.all([useAsTenant(), useAsTenant(), useAsTenant()]);
 
   // No server connection is listening, so all of that was found by polling.
-  const clean = { own_role: true, tenant: "", lock_timeout: "0", channels: [], prepared: 0 };
   expect(await sessionStates(pooler.url)).toEqual(Array(serverConnections).fill(clean));
   expect(pooler.output()).not.toContain("WARNING");
   for (const dispatcher of dispatchers) {
     await eventually(async () => (await fetch(`${dispatcher.metricsUrl}/health/ready`)).ok);
     expect(dispatcher.output()).not.toContain('"level":"error"');
   }
+});
+
+test("pipelined statements that fail, or lose their server, disturb no other client of the pooler", async (context) => {
+  const program = requireProgram(context, "pgbouncer");
+  const database = await createDatabase();
+  onTestFinished(database.drop);
+  const pooler = await startPgBouncer(program, database.url);
+  const db = new Database({ url: pooler.url, role: "owner" });
+  onTestFinished(() => db.close());
+
+  const tenantOrFault = `select current_setting('weave.tenant_id') as tenant, 1 / $1::integer,
+                                case when $2 then pg_terminate_backend(pg_backend_pid()) end`;
+  const calls = Array.from({ length: 200 }, (_, n) => ({
+    tenantId: `tenant-${n}`,
+    fault: n % 50 === 1 ? "outage" : n % 3 === 0 ? "22012" : undefined,
+  }));
+  const answers = calls.map(({ tenantId, fault }) =>
+    db.query(tenantOrFault, [fault === "22012" ? 0 : 1, fault === "outage"], { tenantId }).then(
+      ([{ tenant }]) => tenant,
+      (error) => (isOutage(error) ? "outage" : error.code),
+    ),
+  );
+  expect(await Promise.all(answers)).toEqual(calls.map(({ tenantId, fault }) => fault ?? tenantId));
+  expect(await sessionStates(pooler.url)).toEqual(Array(serverConnections).fill(clean));
 });
