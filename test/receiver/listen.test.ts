@@ -1,5 +1,6 @@
 import { verify } from "@weave-outbox/receiver";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { explicitMode } from "../cli/terminal.ts";
 import {
   eventually,
   handleSecret,
@@ -13,13 +14,7 @@ import { startProgram } from "../harness/program.ts";
 const weave = await startInstallation();
 afterAll(() => weave.stop());
 
-const platformOf = (tenant) => ({
-  WEAVE_BASE_URL: weave.url,
-  WEAVE_ACCESS_TOKEN: tenant.token,
-  WEAVE_TENANT_ID: tenant.tenant_id,
-  WEAVE_PROJECT_ID: tenant.project_id,
-  WEAVE_ENVIRONMENT_ID: tenant.environment_id,
-});
+const platformOf = (tenant) => explicitMode(weave.url, tenant);
 
 async function listen(args: string[], env: object) {
   const listener = await startProgram([process.execPath, weaveBin, "listen", ...args], env);
@@ -62,6 +57,29 @@ test("takes the secret, format and port of a subscription, and forwards until th
     app.requests.map((request) => [request.url, verify(request, { secret, format: "weave" }).id]),
   ).toEqual(Array(2).fill(["/in?x=1", id]));
 });
+
+test.each(["standard", "weave", "plain"])(
+  "follows a rotation in %s, and fails no attempt",
+  async (format) => {
+    const tenant = await weave.newTenant();
+    const own = await listen(["--port", "0", "--format", format], platformOf(tenant));
+    const spare = await startReceiver();
+    const { name } = await tenant.subscribeByUrl(spare, { format });
+    await spare.stop();
+    const named = await listen(["--subscription", name], platformOf(tenant));
+    for (const rotated of [name, `listen-${new URL(own.url).port}`]) {
+      await tenant.ok("POST", `${tenant.E}/subscriptions/${rotated}/secret/rotate`, {
+        expire_previous: true,
+      });
+    }
+    await tenant.emit("a.b", { text: "x".repeat(500_000) });
+
+    expect(await tenant.until({ status: "delivered" }, 2)).toMatchObject([{ attempts: 1 }, { attempts: 1 }]);
+    expect(own.output() + named.output()).not.toContain("Not acknowledged");
+    expect((await fetch(named.url, { method: "POST", body: "{}" })).status).toBe(401);
+    await named.printed("Not acknowledged");
+  },
+);
 
 test("takes a secret from the environment, prints JSON, and says why it refuses", async () => {
   const tenant = await weave.newTenant();

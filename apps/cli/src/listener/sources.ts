@@ -1,4 +1,5 @@
 import type { FormatName, VerifyOptions } from "@weave-outbox/receiver";
+import type { WeaveClient } from "@weave-outbox/sdk";
 import type { PlatformFlags } from "../commands/shared-flags.ts";
 import { UsageError } from "../failure.ts";
 import { note } from "../output/print.ts";
@@ -20,6 +21,8 @@ export interface Source {
   port?: number;
   /** Called once the listener has its address. */
   open(url: URL): Promise<VerifyOptions>;
+  /** Asks the platform again, since the secret may have been rotated. */
+  refresh?(): Promise<VerifyOptions>;
   close?(): Promise<unknown>;
 }
 
@@ -34,6 +37,18 @@ export async function chooseSource(flags: ListenFlags): Promise<Source> {
 
 async function savedSubscription(name: string, flags: ListenFlags): Promise<Source> {
   const client = connect(choosePlatform(flags));
+  const { url, options } = await readTerms(client, name);
+  return {
+    port: Number(new URL(url).port) || undefined,
+    open: async () => options,
+    refresh: async () => (await readTerms(client, name)).options,
+  };
+}
+
+async function readTerms(
+  client: WeaveClient,
+  name: string,
+): Promise<{ url: string; options: VerifyOptions }> {
   const { url, format, envelope } = await client.readSubscription(name);
   if (url === null) {
     throw new UsageError(
@@ -42,20 +57,18 @@ async function savedSubscription(name: string, flags: ListenFlags): Promise<Sour
   }
   const { secret, previous } = await client.revealSecret(name);
   const secrets = [secret, ...previous.map((earlier) => earlier.secret)];
-  return {
-    port: Number(new URL(url).port) || undefined,
-    open: async () => ({ secret: secrets, format, envelope }),
-  };
+  return { url, options: { secret: secrets, format, envelope } };
 }
 
 function ownSubscription(flags: ListenFlags): Source {
   const client = connect(choosePlatform(flags));
   const { format, envelope, eventTypes } = flags;
+  let name: string;
   let id: string | undefined;
   return {
     async open(url) {
       // The same name keeps its secret, so an application behind --forward is set up once.
-      const name = `listen-${url.port}`;
+      name = `listen-${url.port}`;
       const saved = await client.saveSubscription({
         name,
         url: url.href,
@@ -69,6 +82,7 @@ function ownSubscription(flags: ListenFlags): Source {
       );
       return { secret: saved.secret, format, envelope };
     },
+    refresh: async () => (await readTerms(client, name)).options,
     close: async () => id && client.disableSubscription(id),
   };
 }
