@@ -1,12 +1,10 @@
 import { applyRemedy, findDeliveries } from "@weave-outbox/store";
 import { beforeAll, expect, test } from "vitest";
 import { countingReads, examinePage, ordinaryMix, seedHistory } from "../harness/history.ts";
-import { sharedInstallation } from "../harness/scenario.ts";
+import { addEnvironment, sharedInstallation } from "../harness/scenario.ts";
 
 const weave = sharedInstallation({ dispatcher: false });
 const size = 20_000;
-// The unfinished deliveries, which a few filters pass over or sort, are a sixth of the whole.
-const backlog = size / 6;
 let subscription;
 let oldest;
 
@@ -20,7 +18,7 @@ beforeAll(async () => {
 });
 
 test.each(["without statistics", "with statistics"])(
-  "no filter reads history to find a page, %s",
+  "no filter reads history or the backlog to find a page, %s",
   async (when) => {
     if (when === "with statistics")
       await weave.db.sql("analyze weave.deliveries, weave.queue, weave.incidents, weave.attempts");
@@ -42,9 +40,37 @@ test.each(["without statistics", "with statistics"])(
         const { items, rowsRead } = await examinePage(weave.db, scope, filter, { limit: 10 });
         const what = JSON.stringify({ environmentId, ...filter });
         expect(items, what).not.toEqual([]);
-        expect.soft(rowsRead, what).toBeLessThan(filter.status ? 2 * backlog : 200);
+        expect.soft(rowsRead, what).toBeLessThan(200);
       }
     }
+  },
+);
+
+test.each(["pending", "retry", "delivered"])(
+  "pages of %s across many environments miss nothing",
+  async (status) => {
+    const tenant = await weave.newTenant();
+    const subscriptions = [];
+    for (let n = 0; n < 7; n++) {
+      const environment = await addEnvironment(tenant, "live", `customer-${n}`);
+      subscriptions.push(await environment.subscribeByUrl({ url: "http://127.0.0.1" }));
+    }
+    // One environment has runs of neighbours, so that a page takes several from it and none from others.
+    const mix = "(array['pending', 'retry', 'delivered'])[1 + n % 3]";
+    await seedHistory(weave.db, [...subscriptions, ...Array(10).fill(subscriptions[0])], 150, mix);
+
+    const ids = [];
+    for (let cursor = ""; cursor !== null; ) {
+      const page = await tenant.ok(
+        "GET",
+        `${tenant.T}/deliveries?status=${status}&limit=3${cursor && `&cursor=${cursor}`}`,
+      );
+      ids.push(...page.items.map(({ id }) => id));
+      cursor = page.next_cursor;
+    }
+    const all = "select id from weave.delivery_states where (tenant_id, status) = ($1, $2) order by id desc";
+    expect(ids).toHaveLength(50);
+    expect(ids).toEqual((await weave.db.sql(all, [tenant.tenant_id, status])).map(({ id }) => id));
   },
 );
 

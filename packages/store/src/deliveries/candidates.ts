@@ -25,6 +25,8 @@ export interface Search {
   inScope(): Condition;
   cursor: string | undefined;
   direction: "asc" | "desc";
+  /** How many ids are wanted. */
+  count: number;
   bind: Bind;
 }
 
@@ -45,6 +47,9 @@ const acknowledged = `(
   limit 1
 )`;
 
+// The order makes it read the index of leases, and not the backlog.
+const leased = "array(select delivery_id from weave.queue where leased_at is not null order by due)";
+
 /** A relation `candidate` with the id of every delivery that matches, and perhaps of some that do not. */
 export function candidates(search: Search): string {
   const { filter, cursor, direction, bind } = search;
@@ -62,6 +67,41 @@ export function candidates(search: Search): string {
     return `(select ${table === "attempts" ? "distinct" : ""} ${id} as id from weave.${table} where ${where} order by 1 ${direction})`;
   });
   return `(${sources.join(" union all ")}) candidate`;
+}
+
+/** Whether, across a tenant, `candidates` would sort its whole backlog or pass over it. */
+export function readsBacklog({
+  status,
+  ids,
+  event_id,
+  event_type,
+  subscriptionIds,
+  code,
+  closed,
+}: DeliveryFilter): boolean {
+  if ([ids, event_id, event_type, code, closed].some((narrower) => narrower !== undefined)) return false;
+  return status === "pending" || status === "retry" || (status === "delivered" && !subscriptionIds);
+}
+
+/**
+ * The same relation for such a filter, from indexes that are in order only within an environment. The first
+ * `count` ids can lie only in the `count` environments whose own first ids come first.
+ */
+export function candidatesByEnvironment(search: Search): string {
+  const first = (count: number): string => `order by id ${search.direction} limit ${search.bind(count)}`;
+  const firstOf = (environment: string, count: number): string =>
+    `select id from ${candidates({ ...search, inScope: () => `environment_id = ${environment}` })} ${first(count)}`;
+  return `(
+    select page.id
+    from (
+      select e.id as environment, head.id
+      from weave.environments e cross join lateral (${firstOf("e.id", 1)}) head
+      where e.tenant_id = $1
+      ${first(search.count)}
+    ) leaders
+    cross join lateral (${firstOf("leaders.environment", search.count)}) page
+    ${first(search.count)}
+  ) candidate`;
 }
 
 export function allOf(conditions: Condition[]): string {
@@ -85,9 +125,8 @@ function sourcesFor({ filter, inScope, bind }: Search): Source[] {
     { table, id: "delivery_id", conditions: [inScope(), subscribed(), ...conditions] },
   ];
 
-  if (ids) return [{ table: "deliveries", id: unindexed("id"), conditions: [`id = any (${bind(ids)})`] }];
-  if (event_id)
-    return [{ table: "deliveries", id: unindexed("id"), conditions: [`event_id = ${bind(event_id)}`] }];
+  if (ids) return few(`id = any (${bind(ids)})`);
+  if (event_id) return few(`event_id = ${bind(event_id)}`);
   if (status === "incident") {
     return standingIn(
       "incidents",
@@ -97,12 +136,7 @@ function sourcesFor({ filter, inScope, bind }: Search): Source[] {
   }
   if (status === "pending") return standingIn("queue", "attempts = 0 and leased_at is null");
   if (status === "retry") return standingIn("queue", "attempts > 0 and leased_at is null");
-  if (status === "leased") {
-    return standingIn("queue", "leased_at is not null").map((source) => ({
-      ...source,
-      id: unindexed(source.id),
-    }));
-  }
+  if (status === "leased") return few(`id = any (${leased})`);
   if (subscriptionIds && subscriptionIds.length <= maxMergedRevisions) {
     return subscriptionIds.map((subscriptionId) => deliveries(`subscription_id = ${bind(subscriptionId)}`));
   }
@@ -113,9 +147,9 @@ function sourcesFor({ filter, inScope, bind }: Search): Source[] {
   return [deliveries(inEnvironment, subscribed())];
 }
 
-/** For sources with few rows and no index in id order: keeps the planner from walking one that is. */
-function unindexed(id: string): string {
-  return `${id}::text::uuid`;
+/** For a few deliveries with no index in id order. The casts keep the planner from walking one that is. */
+function few(condition: string): Source[] {
+  return [{ table: "deliveries", id: "id::text::uuid", conditions: [condition] }];
 }
 
 /** Delivery ids begin with the millisecond at which they were made. */

@@ -2,8 +2,16 @@ import { attemptLimit, type OutputOf, type RetryPolicy } from "@weave-outbox/cor
 import type { Transaction } from "../database.ts";
 import { mapPage, type Page, type PageRequest, toPage } from "../paging.ts";
 import type { TenantScope } from "../scoping.ts";
-import { run } from "../statements.ts";
-import { allOf, type Bind, candidates, type DeliveryFilter, type Search } from "./candidates.ts";
+import { only, run } from "../statements.ts";
+import {
+  allOf,
+  type Bind,
+  candidates,
+  candidatesByEnvironment,
+  type DeliveryFilter,
+  readsBacklog,
+  type Search,
+} from "./candidates.ts";
 
 export type Delivery = OutputOf<"readDelivery">;
 
@@ -16,8 +24,11 @@ export async function findDeliveries(
   filter: DeliveryFilter,
   { limit, cursor }: PageRequest,
 ): Promise<Page<Delivery>> {
-  const rows = await runSearch<StateRow>(tx, scope, { filter, cursor, direction: "desc" }, (search) =>
-    matching(search, limit + 1),
+  const rows = await runSearch<StateRow>(
+    tx,
+    scope,
+    { filter, cursor, direction: "desc", count: limit + 1 },
+    matching,
   );
   const deliveries = rows.map(({ tenant_id, retry, granted_attempts, ...delivery }) => ({
     ...delivery,
@@ -39,8 +50,8 @@ export async function findCandidateIds(
   const rows = await runSearch<{ id: string }>(
     tx,
     scope,
-    { filter, cursor, direction: "asc" },
-    (search) => `select id from ${candidates(search)} order by id limit ${search.bind(limit + 1)}`,
+    { filter, cursor, direction: "asc", count: limit + 1 },
+    (relation, { bind, count }) => `select id from ${relation} order by id limit ${bind(count)}`,
   );
   return mapPage(
     toPage(rows, limit, ({ id }) => id),
@@ -49,8 +60,7 @@ export async function findCandidateIds(
 }
 
 /** The newest candidates that pass the whole filter, with their states. */
-function matching(search: Search, count: number): string {
-  const { filter, inScope, bind } = search;
+function matching(relation: string, { filter, inScope, bind, count }: Search): string {
   const checks = [
     "true",
     inScope(),
@@ -61,7 +71,7 @@ function matching(search: Search, count: number): string {
     filter.closed !== undefined && `status = 'incident' and (closed_at is not null) = ${bind(filter.closed)}`,
   ];
   return `select state.*
-    from ${candidates(search)}
+    from ${relation}
     cross join lateral (select * from weave.delivery_states where (tenant_id, id) = ($1, candidate.id) limit 1) state
     where ${allOf(checks)}
     order by candidate.id desc
@@ -72,7 +82,7 @@ async function runSearch<Row extends { id: string }>(
   tx: Transaction,
   { tenantId, environmentId }: TenantScope,
   terms: Omit<Search, "inScope" | "bind">,
-  statementFor: (search: Search) => string,
+  statementFor: (relation: string, search: Search) => string,
 ): Promise<Row[]> {
   if (terms.filter.subscriptionIds?.length === 0) return [];
   const values: unknown[] = [tenantId];
@@ -83,5 +93,18 @@ async function runSearch<Row extends { id: string }>(
     tx,
     "set local enable_sort = off; set local enable_seqscan = off; set local enable_bitmapscan = off",
   );
-  return run<Row>(tx, statementFor({ ...terms, inScope, bind }), values);
+  const search = { ...terms, inScope, bind };
+  const byEnvironment =
+    !environmentId && readsBacklog(terms.filter) && (await backlogOutnumbersEnvironments(tx, tenantId));
+  const relation = byEnvironment ? candidatesByEnvironment(search) : candidates(search);
+  return run<Row>(tx, statementFor(relation, search), values);
+}
+
+/** Says which of the two is cheaper to read, without counting the backlog. */
+async function backlogOutnumbersEnvironments(tx: Transaction, tenantId: string): Promise<boolean> {
+  const statement = `select exists (
+    select from weave.queue where tenant_id = $1
+    offset (select count(*) from weave.environments where tenant_id = $1)
+  )`;
+  return only(await run<{ exists: boolean }>(tx, statement, [tenantId])).exists;
 }
