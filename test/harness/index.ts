@@ -1,3 +1,4 @@
+export * from "./api-client.ts";
 export * from "./database.ts";
 export * from "./eventually.ts";
 export * from "./installation.ts";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
+import { explicitMode } from "../cli/terminal.ts";
 import { eventually, runWeave } from "../harness/index.ts";
 import {
   addEnvironment,
@@ -208,13 +209,7 @@ test("only an administrator of the scope deletes or erases", async () => {
 
 test("the CLI deletes only a scope that is named on its command line", async () => {
   const tenant = await weave.newTenant();
-  const env = {
-    WEAVE_BASE_URL: weave.url,
-    WEAVE_ACCESS_TOKEN: tenant.token,
-    WEAVE_TENANT_ID: tenant.tenant_id,
-    WEAVE_PROJECT_ID: tenant.project_id,
-    WEAVE_ENVIRONMENT_ID: tenant.environment_id,
-  };
+  const env = explicitMode(weave.url, tenant);
   const cli = (line) => runWeave(line.split(" "), { env });
   expect(await cli("projects delete")).toMatchObject({
     status: 2,

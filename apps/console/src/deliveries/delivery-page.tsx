@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { everyItem, useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
 import { targetOf } from "../subscriptions/revisions.ts";
-import { Copyable } from "../ui/buttons.tsx";
+import { Copyable } from "../ui/copy.tsx";
 import { Card, Facts, Page } from "../ui/page.tsx";
 import { Callout, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";

@@ -3,7 +3,7 @@ import { format } from "jsonc-parser";
 import { type ReactNode, useMemo, useState } from "react";
 import { useRead } from "../session/requests.ts";
 import { useSession } from "../session/session.ts";
-import { CopyButton } from "../ui/buttons.tsx";
+import { CopyButton } from "../ui/copy.tsx";
 import { Choice } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";

@@ -7,7 +7,9 @@ import { formatCount, formatShare } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
-import { Charts, Figures, type Period, periods, useStatistics } from "./activity.tsx";
+import { Charts } from "./activity.tsx";
+import { Figures } from "./figures.tsx";
+import { type Period, periods, useStatistics } from "./statistics.ts";
 
 export function OverviewPage(): ReactNode {
   const [search, setSearch] = useSearchParams();

@@ -1,7 +1,8 @@
 import type { OutputOf } from "@weave-outbox/sdk";
 import { type ReactNode, useState } from "react";
 import { useChange, useRead } from "../session/requests.ts";
-import { ConfirmButton, Copyable } from "../ui/buttons.tsx";
+import { ConfirmButton } from "../ui/buttons.tsx";
+import { Copyable } from "../ui/copy.tsx";
 import { DialogButton, DialogForm } from "../ui/dialog.tsx";
 import { Field, listOf, Select, type Values } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";

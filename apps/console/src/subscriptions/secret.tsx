@@ -1,7 +1,7 @@
 import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
 import { useChange } from "../session/requests.ts";
-import { Copyable } from "../ui/buttons.tsx";
+import { Copyable } from "../ui/copy.tsx";
 import { DialogButton, DialogForm } from "../ui/dialog.tsx";
 import { Select, type Values } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";

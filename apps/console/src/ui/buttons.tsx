@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { useChange } from "../session/requests.ts";
 import { DialogButton, DialogForm } from "./dialog.tsx";
 import type { Values } from "./form.tsx";
-import { Icon } from "./icon.tsx";
 import { announce } from "./notices.tsx";
 
 interface Action {
@@ -43,30 +42,5 @@ function Confirmation({ label, act, done, children }: ConfirmProps): ReactNode {
     <DialogForm change={change} submit={label} dangerous>
       <p>{children}</p>
     </DialogForm>
-  );
-}
-
-export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
-  async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(text);
-      announce(`Copied the ${what}.`);
-    } catch {
-      announce("The browser does not allow copying here. Select the text instead.", true);
-    }
-  }
-  return (
-    <button type="button" className="icon-button" aria-label={`Copy the ${what}`} title="Copy" onClick={copy}>
-      <Icon name="copy" />
-    </button>
-  );
-}
-
-export function Copyable({ text, what }: { text: string; what: string }): ReactNode {
-  return (
-    <span className="copyable">
-      <code>{text}</code>
-      <CopyButton text={text} what={what} />
-    </span>
   );
 }

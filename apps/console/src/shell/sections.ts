@@ -1,0 +1,43 @@
+import type { ReactNode } from "react";
+import { DeliveriesPage } from "../deliveries/deliveries-page.tsx";
+import { IncidentsPage } from "../incidents/incidents-page.tsx";
+import { OverviewPage } from "../overview/overview-page.tsx";
+import { PortalLinksPage } from "../portal/portal-links-page.tsx";
+import { useSession } from "../session/session.ts";
+import { SubscriptionsPage } from "../subscriptions/subscriptions-page.tsx";
+import type { IconName } from "../ui/icon.tsx";
+
+export interface Section {
+  path: string;
+  title: string;
+  icon: IconName;
+  page(): ReactNode;
+  allowed: boolean;
+}
+
+/** The top-level pages that this token may open. */
+export function useSections(): Section[] {
+  const { maySome, mayMakeLinks } = useSession();
+  const reads = maySome("delivery.read");
+  const subscribes = reads || maySome("subscription.manage");
+  const sections: Section[] = [
+    { path: "/", title: "Overview", icon: "chart", page: OverviewPage, allowed: reads },
+    {
+      path: "/subscriptions",
+      title: "Subscriptions",
+      icon: "target",
+      page: SubscriptionsPage,
+      allowed: subscribes,
+    },
+    { path: "/deliveries", title: "Deliveries", icon: "send", page: DeliveriesPage, allowed: reads },
+    { path: "/incidents", title: "Incidents", icon: "warning", page: IncidentsPage, allowed: reads },
+    {
+      path: "/portal-links",
+      title: "Portal links",
+      icon: "link",
+      page: PortalLinksPage,
+      allowed: mayMakeLinks,
+    },
+  ];
+  return sections.filter(({ allowed }) => allowed);
+}
