@@ -16,11 +16,15 @@ create table weave.portal_links (
   foreign key (tenant_id, project_id, environment_id) references weave.environments
 );
 
--- The link through which a revision was saved; null when an operator saved it.
-alter table weave.subscriptions add column portal_link_id uuid;
+create index portal_links_by_expiry on weave.portal_links (tenant_id, expires_at);
+
+-- Whether a revision is the customer's: saved through a link, or imported for the portal.
+-- In two steps, because a table whose row type a function uses can gain no column with a default.
+alter table weave.subscriptions add column portal boolean;
+alter table weave.subscriptions alter portal set default false, alter portal set not null;
 
 -- A link in force, its maker as weave.authenticate sees them on the request's path, and the destinations
--- in its environment of which no revision is an operator's. Null for any other token.
+-- in its environment whose current revision is the customer's. Null for any other token.
 create function weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text)
 returns json
 language sql stable security definer set search_path = '' as $$
@@ -35,7 +39,7 @@ language sql stable security definer set search_path = '' as $$
       cross join unnest(s.event_types) as event_type
       where (d.tenant_id, d.environment_id) = (l.tenant_id, l.environment_id)
       group by d.id
-      having bool_and(s.portal_link_id is not null)
+      having bool_or(s.portal and s.id = d.subscription_id)
     )
   )
   from weave.portal_links l

@@ -115,7 +115,7 @@ begin
         'connections', 'destinations', 'subscriptions', 'run_transitions', 'definitions', 'activations'
       ]),
       (v_api, 'execute', 'function', array['authenticate_portal_link']),
-      (v_api, 'select, insert, update (revoked_at)', 'table', array['portal_links']),
+      (v_api, 'select, insert, update (revoked_at), delete', 'table', array['portal_links']),
       (v_api, 'select, insert, update, delete', 'table', array['stored_secrets']),
       (v_api, 'update (operations_environment_id)', 'table', array['tenants']),
       (v_api, 'update (deactivated_at)', 'table', array['principals']),

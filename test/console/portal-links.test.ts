@@ -1,5 +1,6 @@
 import { routes } from "@weave-outbox/core";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { explicitMode } from "../cli/terminal.ts";
 import { runWeave, startInstallation, startReceiver } from "../harness/index.ts";
 
 let weave;
@@ -43,15 +44,7 @@ test("a link carries its token in the fragment, and the token is kept nowhere", 
 test("the CLI makes a link", async () => {
   const { stdout } = await runWeave(
     "portal-links create --event-types invoice.* --expires-in-seconds 600 --output json".split(" "),
-    {
-      env: {
-        WEAVE_BASE_URL: weave.url,
-        WEAVE_ACCESS_TOKEN: weave.token,
-        WEAVE_TENANT_ID: weave.tenant_id,
-        WEAVE_PROJECT_ID: weave.project_id,
-        WEAVE_ENVIRONMENT_ID: weave.environment_id,
-      },
-    },
+    { env: explicitMode(weave.url, weave) },
   );
   const session = await weave.ok("GET", `${weave.E}/session`, undefined, JSON.parse(stdout).token);
   expect(session.portal_link.event_types).toEqual(["invoice.*"]);
@@ -151,6 +144,31 @@ test("an operator who saves over a customer's subscription takes it over", async
   expect((await link.save("shared")).status).toBe(403);
 });
 
+test("an import can hand subscriptions to the portal, also later, but none that has had a connection", async () => {
+  const tenant = await weave.newTenant();
+  const link = await linkTo(tenant);
+  const terms = { url: receiver.url, event_types: ["invoice.*"] };
+  await tenant.subscribe(receiver, { name: "reviewed", event_types: terms.event_types });
+  const lines = [{ name: "theirs" }, { name: "ours", portal: false }, { name: "reviewed" }];
+  const stdin = lines.map((line) => JSON.stringify({ ...line, ...terms })).join("\n");
+  const load = async (...flags) => {
+    const args = ["subscriptions", "import", "-", "--output", "json", ...flags];
+    return JSON.parse((await runWeave(args, { stdin, env: explicitMode(weave.url, tenant) })).stdout);
+  };
+  const seen = async () => (await link.read("/subscription-health")).items.map(({ name }) => name);
+
+  await load();
+  expect(await seen()).toEqual([]);
+  expect(await load("--portal")).toMatchObject({
+    updated: 1,
+    unchanged: 1,
+    errors: [{ line: 3, error: expect.stringContaining("reviewed connection") }],
+  });
+  expect(await seen()).toEqual(["theirs"]);
+  expect(await load("--portal")).toMatchObject({ unchanged: 2 });
+  expect([(await link.save("theirs")).status, (await link.save("ours")).status]).toEqual([201, 403]);
+});
+
 test("a link reaches only the event types that it offers, in any revision", async () => {
   const tenant = await weave.newTenant();
   const [wide, narrow] = [await linkTo(tenant, ["*"]), await linkTo(tenant, ["invoice.*"])];
@@ -210,4 +228,21 @@ test("subscriptions keep delivering after their links expire or are revoked", as
   const later = await linkTo(tenant);
   expect((await later.read("/deliveries")).items).toHaveLength(2);
   expect((await later.read(`/events/${event.id}`)).data).toEqual({ total: 7 });
+});
+
+test("a new link clears away its tenant's links that expired over a week ago", async () => {
+  const [tenant, stranger] = [await weave.newTenant(), await weave.newTenant()];
+  const expiredLink = async (owner, days) => {
+    const { id } = await linkTo(owner);
+    const backdate = "update weave.portal_links set expires_at = now() - $2 * interval '1 day' where id = $1";
+    await weave.db.sql(backdate, [id, days]);
+    return id;
+  };
+  const listed = async (owner) =>
+    (await owner.ok("GET", `${owner.E}/portal-links`)).items.map(({ id }) => id);
+  const [recent, strangers] = [await expiredLink(tenant, 6), await expiredLink(stranger, 8)];
+  await expiredLink(tenant, 8);
+
+  const { id } = await linkTo(tenant);
+  expect([await listed(tenant), await listed(stranger)]).toEqual([[id, recent], [strangers]]);
 });

@@ -15,9 +15,17 @@ export function requireCustomersSave({ input }: Call, earlier: Subscription[]): 
   if (!Object.hasOwn(input as object, "url")) {
     throw new Problem("WV-FORBIDDEN", "A portal link can subscribe only by URL.", "/url");
   }
-  if (earlier.some(({ portal_link_id }) => portal_link_id === null)) {
+  if (earlier.at(-1)?.portal === false) {
     throw new Problem("WV-FORBIDDEN", "That name is taken. Choose another.", "/name");
   }
+}
+
+/** The customer will see every revision, and none may show them an operator's connection. */
+export function requireFitForPortal(earlier: Subscription[]): void {
+  if (earlier.every(({ url }) => url !== null)) return;
+  const message =
+    "That name has been on a reviewed connection, so it cannot go in the portal. Choose another.";
+  throw new Problem("WV-VALIDATION", message, "/portal");
 }
 
 /** A customer may read an event only if it was addressed to one of their subscriptions. */

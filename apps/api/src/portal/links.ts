@@ -1,5 +1,5 @@
 import { found, missingPortalAuthority } from "@weave-outbox/core";
-import { issuePortalLink, listPortalLinks, revokePortalLink } from "@weave-outbox/store";
+import { issuePortalLink, listPortalLinks, prunePortalLinks, revokePortalLink } from "@weave-outbox/store";
 import { forbidden, type Handlers } from "../call.ts";
 import { signedInUrl } from "../console/signed-in-url.ts";
 
@@ -9,6 +9,8 @@ export const portalLinkHandlers = {
       const { caller, scope, input } = call;
       const missing = missingPortalAuthority(caller.grants, scope, input.event_types);
       if (missing.length > 0) throw forbidden(missing);
+      // Each new link clears away old ones, so they cannot pile up and no timer is needed.
+      await prunePortalLinks(tx, scope.tenantId);
       const link = await issuePortalLink(tx, scope, { ...input, token_id: caller.tokenId });
       await call.audit(tx, "portal_link.create", link.id, input);
       const origin = call.services.settings.publicUrl ?? `http://${call.host}`;

@@ -3,6 +3,7 @@ import { type EnvironmentScope, resolveScope, type Transaction } from "@weave-ou
 import { createScope } from "../access/scopes.ts";
 import type { Call, Handlers } from "../call.ts";
 import { validate } from "../http/input.ts";
+import { requireFitForPortal } from "../portal/confinement.ts";
 import { beginSave } from "./save-revision.ts";
 import { type BulkCall, trySave } from "./try-save.ts";
 import { saveByUrl } from "./url-form.ts";
@@ -32,7 +33,8 @@ async function importOne(call: BulkCall, given: unknown): Promise<ImportResult> 
   const error = await trySave(call, async (tx, lock) => {
     const entry = validate(importEntry, given);
     const save = await beginSave(call, tx, lock, await ensureEnvironment(call, tx, entry), entry.name);
-    const { subscription } = await saveByUrl(save, entry, true);
+    if (entry.portal) requireFitForPortal(save.earlier);
+    const { subscription } = await saveByUrl({ ...save, portal: entry.portal }, entry, true);
     result =
       subscription === save.earlier.at(-1)
         ? "unchanged"

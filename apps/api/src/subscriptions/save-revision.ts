@@ -1,4 +1,4 @@
-import { defaultRetryPolicy, type ParsedInputOf, Problem } from "@weave-outbox/core";
+import { defaultRetryPolicy, found, type ParsedInputOf, Problem } from "@weave-outbox/core";
 import type { FormatName } from "@weave-outbox/core/wire";
 import {
   addRevision,
@@ -28,6 +28,8 @@ export interface Save {
   destinationId: string;
   /** Oldest first. */
   earlier: Subscription[];
+  /** Whether the customer will manage it through portal links. */
+  portal: boolean;
 }
 
 export type Options = Omit<RevisionTerms, "connection_id" | "principal_id" | "signing_slot" | "url" | "path">;
@@ -40,7 +42,8 @@ export async function beginSave(
   name: string,
 ): Promise<Save> {
   await lock(scope.projectId);
-  const earlier = await revisionsNamed(tx, scope, name);
+  const newId = await createDestination(tx, scope, name);
+  const earlier = newId ? [] : await revisionsNamed(tx, scope, name);
   if (call.caller.portalLink) requireCustomersSave(call, earlier);
   const current = earlier.at(-1);
   if (current) call.require("subscription.manage", resourceNamesOf(current), scope);
@@ -49,7 +52,8 @@ export async function beginSave(
     tx,
     scope,
     earlier,
-    destinationId: current?.destination_id ?? (await createDestination(tx, scope, name)),
+    portal: Boolean(call.caller.portalLink),
+    destinationId: found(newId ?? current?.destination_id, "subscription"),
   };
 }
 
@@ -88,7 +92,7 @@ function leavesUrl({ earlier }: Save, url: string | null): boolean {
 }
 
 export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subscription> {
-  const { call, tx, scope, destinationId, earlier } = save;
+  const { call, tx, scope, destinationId, earlier, portal } = save;
   const current = earlier.at(-1);
   // Earlier revisions' events can be moved or replayed to this one, so it exports them too.
   if (current && (terms.url !== null || leavesUrl(save, terms.url))) {
@@ -105,19 +109,29 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
       `This project has ${limit} active subscriptions, its limit. Disable one first.`,
     );
   }
+  let pause_reason = current?.pause_reason ?? null;
   if (current && leavesUrl(save, terms.url)) {
     await revokeUrlBindings(tx, scope, destinationId, true);
-    if (current.pause_reason === "gone") await setPaused(tx, destinationOf(current), false);
+    if (pause_reason === "gone") {
+      await setPaused(tx, destinationOf(current), false);
+      pause_reason = null;
+    }
   }
   const revision = (current?.revision ?? 0) + 1;
   const saved = await addRevision(tx, scope, {
     ...terms,
     destination_id: destinationId,
     revision,
-    portal_link_id: call.caller.portalLink?.id ?? null,
+    portal,
   });
-  await call.audit(tx, "subscription.save", saved.id, { name: saved.name, revision }, scope);
-  return saved;
+  await call.audit(
+    tx,
+    "subscription.save",
+    saved.id,
+    { name: saved.name, revision, ...(portal && { portal }) },
+    scope,
+  );
+  return { ...saved, pause_reason };
 }
 
 /** Earlier revisions' deliveries may now have somewhere to go. They would also get there when their waits end. */

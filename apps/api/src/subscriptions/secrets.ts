@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type OutputOf, Problem } from "@weave-outbox/core";
 import { type FormatName, secretFromBytes, wireFormats } from "@weave-outbox/core/wire";
 import {
+  addSecret,
   type DestinationKey,
   destinationOf,
   type StoredSecret,
@@ -46,6 +47,16 @@ export function sealSecret(
   overlapSeconds: number | null = null,
 ): Promise<void> {
   return storeSecret(tx, key, purpose, services.keyring.seal(value, { ...key, purpose }), overlapSeconds);
+}
+
+export function sealFirstSecret(
+  { services }: Call,
+  tx: Transaction,
+  key: DestinationKey,
+  purpose: Purpose,
+  value: string,
+): Promise<void> {
+  return addSecret(tx, key, purpose, services.keyring.seal(value, { ...key, purpose }));
 }
 
 async function madeByUrl(call: Call, tx: Transaction): Promise<Subscription> {

@@ -5,7 +5,7 @@ import { createConnection, findConnection, type Subscription, scopeKeys } from "
 import type { Services } from "../call.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 import { finishSave, optionsOf, type Save } from "./save-revision.ts";
-import { newSecret, openSecrets, requireUsableSecret, sealSecret } from "./secrets.ts";
+import { newSecret, openSecrets, requireUsableSecret, sealFirstSecret, sealSecret } from "./secrets.ts";
 
 type UrlRequest = Extract<ParsedInputOf<"saveSubscription">, { url: string }>;
 
@@ -18,7 +18,7 @@ export async function saveByUrl(
   request: UrlRequest,
   unlessUnchanged = false,
 ): Promise<{ subscription: Subscription; secret: string }> {
-  const { call, tx, scope, destinationId } = save;
+  const { call, tx, scope, destinationId, portal } = save;
   const { name, url } = request;
   const options = optionsOf(request, "standard", null);
   const current = save.earlier.at(-1);
@@ -34,12 +34,13 @@ export async function saveByUrl(
   const secret = request.secret ?? heldSecret ?? newSecret();
   for (const value of secret === heldSecret ? held.map((kept) => kept.value) : [secret])
     requireUsableSecret(value, options.format);
-  if (secret !== heldSecret) await sealSecret(call, tx, key, "signing", secret);
+  const seal = current ? sealSecret : sealFirstSecret;
+  if (secret !== heldSecret) await seal(call, tx, key, "signing", secret);
 
   const headers = request.headers && JSON.stringify(request.headers);
   const heldHeaders = current && (await openSecrets(call, tx, key, "headers")).at(-1)?.value;
   const headersChange = headers !== undefined && headers !== heldHeaders;
-  if (headersChange) await sealSecret(call, tx, key, "headers", headers);
+  if (headersChange) await seal(call, tx, key, "headers", headers);
   if (
     options.format === "weave" &&
     Object.keys(JSON.parse(headers ?? heldHeaders ?? "{}")).some((header) => /^authorization$/i.test(header))
@@ -52,7 +53,9 @@ export async function saveByUrl(
   }
 
   const isUnchanged =
-    secret === heldSecret && !headersChange && isDeepStrictEqual(current, { ...current, ...options, url });
+    secret === heldSecret &&
+    !headersChange &&
+    isDeepStrictEqual(current, { ...current, ...options, url, portal });
   if (current && unlessUnchanged && isUnchanged) return { subscription: current, secret };
 
   const { origin } = new URL(url);

@@ -11,6 +11,7 @@ export function addImportCommand(family: Command): void {
     .command("import")
     .description("Import subscriptions and their secrets from JSON Lines")
     .argument("<file>", "the file, or - for standard input")
+    .option("--portal", 'let customers manage them through portal links, unless a line has "portal": false')
     .option("--dry-run", "check every line, and change nothing")
     .addHelpText("after", importHelp)
     .action(async (file: string) => {

@@ -20,10 +20,11 @@ type Outcome = OutputOf<"importSubscriptions">["results"][number] & { line: numb
 
 export async function importSubscriptions(
   file: string,
-  flags: PlatformFlags & { dryRun?: boolean },
+  flags: PlatformFlags & { dryRun?: boolean; portal?: boolean },
 ): Promise<void> {
   const platform = choosePlatform(flags);
-  const { entries, rejected } = readEntries(await readText(file), platform);
+  const defaults = { project: platform.project, environment: platform.environment, portal: flags.portal };
+  const { entries, rejected } = readEntries(await readText(file), defaults);
   if (entries.length === 0) {
     const hint = rejected[0]?.error ?? "It is empty.";
     throw new UsageError(`${sourceName(file)} needs one JSON object on each line, and has none. ${hint}`);
@@ -50,10 +51,7 @@ export async function importSubscriptions(
   if (errors.length > 0) process.exitCode = exitStatus.refused;
 }
 
-function readEntries(
-  text: string,
-  { project, environment }: Platform,
-): { entries: Entry[]; rejected: Outcome[] } {
+function readEntries(text: string, defaults: JsonObject): { entries: Entry[]; rejected: Outcome[] } {
   const entries: Entry[] = [];
   const rejected: Outcome[] = [];
   const firstLines = new Map<string, number>();
@@ -61,7 +59,7 @@ function readEntries(
     if (content.trim() === "") continue;
     const line = index + 1;
     try {
-      const subscription: JsonObject = { project, environment, ...parseObject(content, `Line ${line}`) };
+      const subscription: JsonObject = { ...defaults, ...parseObject(content, `Line ${line}`) };
       // Requests overlap, so which of two lines with one name came last would be left to chance.
       const identity = JSON.stringify([subscription.project, subscription.environment, subscription.name]);
       if (subscription.name !== undefined && firstLines.has(identity)) {

@@ -30,8 +30,8 @@ export function SubscriptionForm({ last }: { last?: Subscription }): ReactNode {
       submit={last ? "Save revision" : "Create subscription"}
       outcome={last ? undefined : showSecret}
     >
-      {last?.portal_link_id && !portal_link && (
-        <Callout tone="warn" title="A customer made this subscription">
+      {last?.portal && !portal_link && (
+        <Callout tone="warn" title="A customer manages this subscription">
           Saving takes it over, and it leaves their portal. To edit it for them, use a portal link.
         </Callout>
       )}

@@ -1,7 +1,9 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
-import { Charts, Figures, useStatistics } from "../overview/activity.tsx";
+import { Charts } from "../overview/activity.tsx";
+import { Figures } from "../overview/figures.tsx";
+import { useStatistics } from "../overview/statistics.ts";
 import { everyItem, useRead } from "../session/requests.ts";
 import { type Subscription, useSession } from "../session/session.ts";
 import { formatSpan } from "../ui/format.ts";
@@ -111,10 +113,10 @@ function Revisions({ name }: { name: string }): ReactNode {
                 </>
               ),
               events: ({ event_types }) => <Tags tags={event_types} />,
-              saved: ({ created_at, portal_link_id }) => (
+              saved: ({ created_at, portal }) => (
                 <>
                   <Time at={created_at} />
-                  {portal_link_id && <small>in the portal</small>}
+                  {portal && <small>in the portal</small>}
                 </>
               ),
             }}

@@ -2,14 +2,18 @@ import { z } from "zod";
 import { count, dryRun, id, scopeName } from "./fields.ts";
 import { urlSubscriptionRequest } from "./subscriptions.ts";
 
-export const importEntry = urlSubscriptionRequest.extend({ project: scopeName, environment: scopeName });
+export const importEntry = urlSubscriptionRequest.extend({
+  project: scopeName,
+  environment: scopeName,
+  portal: z.boolean().default(false),
+});
 export const importRequest = z.strictObject({
   subscriptions: z
     .array(z.unknown())
     .min(1)
     .max(500)
     .describe(
-      "Subscriptions by URL, each with a `project` and an `environment`. Each succeeds or fails alone.",
+      "Subscriptions by URL, each with a `project`, an `environment` and, to hand it to that environment's portal links, `portal: true`. Each succeeds or fails alone.",
     ),
   dry_run: dryRun,
 });

@@ -87,7 +87,7 @@ export const subscription = z.object({
   binding_id: id,
   principal_id: id,
   connection_revision_id: id,
-  portal_link_id: id.nullable().describe("The link through which a customer saved it."),
+  portal: z.boolean().describe("Whether it was saved through a portal link, or imported for the portal."),
   signing_slot: z.string().nullable(),
   url: z.string().nullable(),
   path: z.string(),

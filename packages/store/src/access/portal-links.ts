@@ -4,7 +4,7 @@ import type { Database, Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { portalLinks } from "../schema/index.ts";
 import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
-import { columnsExcept, only } from "../statements.ts";
+import { columnsExcept, only, run } from "../statements.ts";
 import { nowUnlessSet, secondsFromNow } from "../times.ts";
 import type { Caller, Credential } from "./authenticate.ts";
 import { hashToken, newToken } from "./tokens.ts";
@@ -17,7 +17,7 @@ export interface PortalAccess {
   link: NonNullable<Caller["portalLink"]>;
   environmentId: string;
   maker: Caller;
-  /** Those that only links have saved, each with the event types of all its revisions. */
+  /** The customer's own, each with the event types of all its revisions. */
   destinations: { id: string; eventTypes: string[] }[];
 }
 
@@ -30,6 +30,20 @@ export async function issuePortalLink(
   const expires_at = secondsFromNow(terms.expires_in_seconds);
   const values = { ...scopeKeys(scope), ...terms, expires_at, sha256: hashToken(token) };
   return { ...only(await tx.insert(portalLinks).values(values).returning(fields)), token };
+}
+
+/** Forgets some of a tenant's links that expired over a week ago. It waits for no other caller. */
+export async function prunePortalLinks(tx: Transaction, tenantId: string): Promise<void> {
+  await run(
+    tx,
+    `delete from weave.portal_links where ctid = any (array(
+       select ctid from weave.portal_links
+       where tenant_id = $1 and expires_at < now() - interval '7 days'
+       order by expires_at limit 100
+       for update skip locked
+     ))`,
+    [tenantId],
+  );
 }
 
 export function listPortalLinks(

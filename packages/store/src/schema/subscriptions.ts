@@ -35,7 +35,7 @@ export const subscriptions = weave.table("subscriptions", {
   connection_id: uuid().notNull(),
   binding_id: uuid().notNull().default(sql`weave.time_ordered_id()`),
   principal_id: uuid().notNull(),
-  portal_link_id: uuid(),
+  portal: boolean().notNull(),
   signing_slot: text(),
   url: text(),
   path: text().notNull(),

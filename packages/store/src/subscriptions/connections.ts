@@ -1,4 +1,4 @@
-import { eq, max, type SQL } from "drizzle-orm";
+import { eq, max, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { connections } from "../schema/index.ts";
@@ -24,18 +24,14 @@ export async function createConnection(
   values: NewConnection,
 ): Promise<Connection> {
   await lockRecord(tx, scope.environmentId, "connection", values.name);
-  const { latest } = only(
-    await tx
-      .select({ latest: max(connections.revision) })
-      .from(connections)
-      .where(
-        within(connections, scope, eq(connections.kind, values.kind), eq(connections.name, values.name)),
-      ),
-  );
+  const latest = tx
+    .select({ revision: max(connections.revision) })
+    .from(connections)
+    .where(within(connections, scope, eq(connections.kind, values.kind), eq(connections.name, values.name)));
   return only(
     await tx
       .insert(connections)
-      .values({ ...scopeKeys(scope), ...values, revision: (latest ?? 0) + 1 })
+      .values({ ...scopeKeys(scope), ...values, revision: sql`coalesce(${latest}, 0) + 1` })
       .returning(),
   );
 }

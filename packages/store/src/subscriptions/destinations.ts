@@ -27,17 +27,18 @@ export async function countOtherActive(
   return only(await tx.select({ total: count() }).from(destinations).where(where)).total;
 }
 
+/** Answers nothing if the name is taken. */
 export async function createDestination(
   tx: Transaction,
   scope: EnvironmentScope,
   name: string,
-): Promise<string> {
-  return only(
-    await tx
-      .insert(destinations)
-      .values({ ...scopeKeys(scope), name })
-      .returning(),
-  ).id;
+): Promise<string | undefined> {
+  const [made] = await tx
+    .insert(destinations)
+    .values({ ...scopeKeys(scope), name })
+    .onConflictDoNothing()
+    .returning({ id: destinations.id });
+  return made?.id;
 }
 
 export async function deactivateDestination(

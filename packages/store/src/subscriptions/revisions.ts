@@ -28,7 +28,7 @@ export type RevisionTerms = Required<
     | "binding_id"
     | "created_at"
     | "destination_id"
-    | "portal_link_id"
+    | "portal"
     | "revision"
   >
 >;
@@ -136,13 +136,13 @@ export async function revisionIds(
 export async function addRevision(
   tx: Transaction,
   scope: EnvironmentScope,
-  values: RevisionTerms & { destination_id: string; revision: number; portal_link_id: string | null },
-): Promise<Subscription> {
-  const { id } = only(
+  values: RevisionTerms & { destination_id: string; revision: number; portal: boolean },
+): Promise<Omit<Subscription, "pause_reason">> {
+  const added = only(
     await tx
       .insert(subscriptions)
       .values({ ...scopeKeys(scope), ...values })
       .returning(),
   );
-  return only(await revisions(tx).where(within(subscriptions, scope, eq(subscriptions.id, id))));
+  return { ...added, current: true, active: true };
 }

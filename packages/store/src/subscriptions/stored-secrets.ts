@@ -43,7 +43,7 @@ export async function storeSecret(
   tx: Transaction,
   key: DestinationKey,
   purpose: StoredSecret["purpose"],
-  { keyId, ciphertext }: Sealed,
+  sealed: Sealed,
   overlapSeconds: number | null,
 ): Promise<void> {
   await lockRecord(tx, key.destinationId, "secrets");
@@ -53,6 +53,16 @@ export async function storeSecret(
     .set({ retires_at: secondsFromNow(overlapSeconds ?? 0) })
     .where(and(own, overlapSeconds === null ? undefined : isNull(secrets.retires_at)));
   await tx.delete(secrets).where(and(own, lte(secrets.retires_at, sql`now()`)));
+  await addSecret(tx, key, purpose, sealed);
+}
+
+/** On its own, only for a destination that this transaction made, which has no secret to retire. */
+export async function addSecret(
+  tx: Transaction,
+  key: DestinationKey,
+  purpose: StoredSecret["purpose"],
+  { keyId, ciphertext }: Sealed,
+): Promise<void> {
   await tx.insert(secrets).values({
     tenant_id: key.tenantId,
     environment_id: key.environmentId,
