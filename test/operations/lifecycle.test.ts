@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { startProxy } from "../faults/proxy.ts";
 import { eventually, runWeave, startWeave } from "../harness/index.ts";
 import { openTransaction, sharedInstallation, testReceiver } from "../harness/scenario.ts";
-import { startDatabaseLink } from "./database-link.ts";
 import { untilBlockedBy } from "./fixtures.ts";
 
 const weave = sharedInstallation({ dispatcher: false, env: { WEAVE_DISPATCH_POLL_MS: "100" } });
@@ -13,9 +13,10 @@ async function start(command, env = {}) {
 }
 
 async function startLink() {
-  const link = await startDatabaseLink(weave.db.url);
-  onTestFinished(() => link.stop());
-  return link;
+  const { hostname, port } = new URL(weave.db.url);
+  const proxy = await startProxy(() => ({ host: hostname, port: Number(port || 5432) }));
+  onTestFinished(proxy.stop);
+  return { ...proxy, url: proxy.route(weave.db.url) };
 }
 
 const health = (origins, kind) =>
@@ -28,7 +29,7 @@ const emitThrough = (api, tenant, more = {}) =>
     body: JSON.stringify({ type: "thing.happened", data: 1, ...more }),
   });
 
-test.each(["cut", "silence"])(
+test.each(["cut", "stall"])(
   "when the database link fails (%s), processes stay live, report it and recover",
   async (fault) => {
     const [tenant, link, receiver] = await Promise.all([weave.newTenant(), startLink(), testReceiver()]);
@@ -117,7 +118,7 @@ test("a second signal cuts the request off", async () => {
 test("the API exits on SIGTERM while the database is silent", async () => {
   const link = await startLink();
   const api = await start("api", { WEAVE_DATABASE_URL: link.url });
-  link.silence();
+  link.stall();
   expect(await health([api.url], "ready")).toEqual([503]);
   expect(await api.stop()).toBe(0);
 });
