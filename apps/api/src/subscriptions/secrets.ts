@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { type OutputOf, Problem } from "@weave-outbox/core";
 import { type FormatName, secretFromBytes, wireFormats } from "@weave-outbox/core/wire";
 import {
-  addSecret,
   type DestinationKey,
   destinationOf,
+  type Sealed,
   type StoredSecret,
   type Subscription,
   secretsInForce,
@@ -38,25 +38,8 @@ export async function openSecrets(
   }));
 }
 
-export function sealSecret(
-  { services }: Call,
-  tx: Transaction,
-  key: DestinationKey,
-  purpose: Purpose,
-  value: string,
-  overlapSeconds: number | null = null,
-): Promise<void> {
-  return storeSecret(tx, key, purpose, services.keyring.seal(value, { ...key, purpose }), overlapSeconds);
-}
-
-export function sealFirstSecret(
-  { services }: Call,
-  tx: Transaction,
-  key: DestinationKey,
-  purpose: Purpose,
-  value: string,
-): Promise<void> {
-  return addSecret(tx, key, purpose, services.keyring.seal(value, { ...key, purpose }));
+export function sealSecret({ services }: Call, key: DestinationKey, purpose: Purpose, value: string): Sealed {
+  return services.keyring.seal(value, { ...key, purpose });
 }
 
 async function madeByUrl(call: Call, tx: Transaction): Promise<Subscription> {
@@ -100,14 +83,9 @@ export const secretHandlers = {
       const { secret = newSecret(), overlap_seconds, expire_previous } = call.input;
       const subscription = await madeByUrl(call, tx);
       requireUsableSecret(secret, subscription.format);
-      await sealSecret(
-        call,
-        tx,
-        destinationOf(subscription),
-        "signing",
-        secret,
-        expire_previous ? null : overlap_seconds,
-      );
+      const key = destinationOf(subscription);
+      const sealed = sealSecret(call, key, "signing", secret);
+      await storeSecret(tx, key, "signing", sealed, expire_previous ? null : overlap_seconds);
       await call.audit(tx, "subscription.secret.rotate", subscription.id, {
         name: subscription.name,
         overlap_seconds,

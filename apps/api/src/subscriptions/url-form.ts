@@ -1,11 +1,18 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { httpConnector, type ParsedInputOf, Problem, requestTarget } from "@weave-outbox/core";
-import { createConnection, findConnection, type Subscription, scopeKeys } from "@weave-outbox/store";
+import {
+  addSecret,
+  createConnection,
+  findConnection,
+  type Subscription,
+  scopeKeys,
+  storeSecret,
+} from "@weave-outbox/store";
 import type { Services } from "../call.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 import { finishSave, optionsOf, type Save } from "./save-revision.ts";
-import { newSecret, openSecrets, requireUsableSecret, sealFirstSecret, sealSecret } from "./secrets.ts";
+import { newSecret, openSecrets, requireUsableSecret, sealSecret } from "./secrets.ts";
 
 type UrlRequest = Extract<ParsedInputOf<"saveSubscription">, { url: string }>;
 
@@ -29,18 +36,21 @@ export async function saveByUrl(
   requireReachable(new URL(url), call.services);
 
   const key = { ...scope, destinationId };
+  const keep = (purpose: "signing" | "headers", value: string): Promise<void> => {
+    const sealed = sealSecret(call, key, purpose, value);
+    return current ? storeSecret(tx, key, purpose, sealed, null) : addSecret(tx, key, purpose, sealed);
+  };
   const held = current ? await openSecrets(call, tx, key, "signing") : [];
   const heldSecret = held.findLast(({ retiresAt }) => retiresAt === null)?.value;
   const secret = request.secret ?? heldSecret ?? newSecret();
   for (const value of secret === heldSecret ? held.map((kept) => kept.value) : [secret])
     requireUsableSecret(value, options.format);
-  const seal = current ? sealSecret : sealFirstSecret;
-  if (secret !== heldSecret) await seal(call, tx, key, "signing", secret);
+  if (secret !== heldSecret) await keep("signing", secret);
 
   const headers = request.headers && JSON.stringify(request.headers);
   const heldHeaders = current && (await openSecrets(call, tx, key, "headers")).at(-1)?.value;
   const headersChange = headers !== undefined && headers !== heldHeaders;
-  if (headersChange) await seal(call, tx, key, "headers", headers);
+  if (headersChange) await keep("headers", headers);
   if (
     options.format === "weave" &&
     Object.keys(JSON.parse(headers ?? heldHeaders ?? "{}")).some((header) => /^authorization$/i.test(header))

@@ -1,7 +1,7 @@
 import { createScanner } from "jsonc-parser";
 import { RawJson } from "./raw-json.ts";
 
-export const maxDataDepth = 256;
+const maxDataDepth = 256;
 
 export class JsonDepthError extends SyntaxError {}
 export class JsonSizeError extends RangeError {}

@@ -6,7 +6,7 @@ import { lockRecord, run } from "../statements.ts";
 import { secondsFromNow } from "../times.ts";
 
 export type StoredSecret = typeof secrets.$inferSelect;
-type Sealed = { keyId: string; ciphertext: string };
+export type Sealed = { keyId: string; ciphertext: string };
 
 function belongingTo(
   { tenantId, environmentId, destinationId }: DestinationKey,
