@@ -3,7 +3,8 @@ import { seedEnvironment } from "../console/history.ts";
 import { ordinaryMix } from "../harness/history.ts";
 import { runOnce, startInstallation } from "../harness/index.ts";
 import { startPrivateServer } from "../harness/server.ts";
-import { alternate, judge, median, now, whole } from "./figures.ts";
+import { alternate, median, now, whole } from "./rig/figures.ts";
+import { judge } from "./rig/report.ts";
 
 const sizes = [1_000, Number(process.env.BENCH_DELIVERIES ?? 1_000_000)];
 

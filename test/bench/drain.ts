@@ -1,73 +1,55 @@
-import { readFile } from "node:fs/promises";
-import { alternate, judge, median, whole } from "./figures.ts";
-import { measurePeer, tunings } from "./peers/measure.ts";
-import { drainBacklog, withRig } from "./rig.ts";
+import { execFileSync } from "node:child_process";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import {
+  ceiling,
+  contenders,
+  graphileNone,
+  graphileRows,
+  quickTunings,
+  weave,
+  withHistory,
+} from "./peers/contenders.ts";
+import { fastest, medians } from "./rig/figures.ts";
+import { compare } from "./rig/report.ts";
+import { withRig } from "./rig/rig.ts";
 
-const deliveries = 100_000;
-const tuningDeliveries = 30_000;
-const rounds = 3;
+const count = 100_000;
 
-const peers = {
-  "no database (the ceiling)": ["ceiling", "none"],
-  "graphile-worker, no history": ["graphile-worker", "none"],
-  "graphile-worker, attempts by the row": ["graphile-worker", "row"],
-  "graphile-worker, attempts by the batch": ["graphile-worker", "batch"],
-  "pg-boss, no history": ["pg-boss", "none"],
-  "pg-boss, attempts by the row": ["pg-boss", "row"],
-  "pg-boss, attempts by the batch": ["pg-boss", "batch"],
-};
-
-export function measureWeave({ withWeave, receiver }) {
-  return withWeave(async (weave) => {
-    await weave.subscribe(receiver);
-    const { dispatcher, ...result } = await drainBacklog(weave, receiver, [weave], deliveries);
-    const [{ acknowledged }] = await weave.db.sql(
-      "select count(*)::integer as acknowledged from weave.attempts where outcome = 'ACK'",
-    );
-    if (acknowledged !== deliveries) throw new Error(`Only ${acknowledged} acknowledgments were recorded.`);
-    const peakKiB = /VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${dispatcher.pid}/status`, "utf8"))[1];
-    return { ...result, peakMB: (peakKiB * 1024) / 1e6 };
-  });
+async function drain(rig, scenario, rounds, work) {
+  const results = await medians(rounds, contenders(rig, { count, ...work }, quickTunings));
+  const against = (names, target) =>
+    compare(scenario, results[weave].rate, "/s", fastest(results, names), ">=", target);
+  against([ceiling], 0.75);
+  against(withHistory, 1.25);
+  against([graphileNone], 1.5);
+  against([graphileRows], 4);
 }
 
-async function bestTuning(rig, peer, history) {
-  const tried = [];
-  for (const tuning of tunings[peer])
-    tried.push({ tuning, ...(await measurePeer(rig, peer, history, tuning, tuningDeliveries)) });
-  return tried.sort((a, b) => b.rate - a.rate)[0].tuning;
+/** Every process started meanwhile runs on Node 24, and the peers at their newest majors. */
+async function onNewest(work) {
+  const folder = path.join(tmpdir(), "weave-bench-newest");
+  execFileSync("npm", ["install", "--prefix", folder, "node@24", "graphile-worker@0.18", "pg-boss@12"], {
+    stdio: "ignore",
+  });
+  const { execPath } = process;
+  process.execPath = path.join(folder, "node_modules/.bin/node");
+  process.env.PEER_FOLDER = folder;
+  try {
+    await work();
+  } finally {
+    process.execPath = execPath;
+    delete process.env.PEER_FOLDER;
+  }
 }
 
 export default () =>
   withRig(async (rig) => {
-    const measurements = { "Weave Outbox": () => measureWeave(rig) };
-    for (const [name, [peer, history]] of Object.entries(peers)) {
-      const tuning = await bestTuning(rig, peer, history);
-      console.log(`${name} is best at ${JSON.stringify(tuning)}`);
-      measurements[name] = () => measurePeer(rig, peer, history, tuning, deliveries);
-    }
-    const results = await alternate(rounds, measurements);
-    const rateOf = (name) => median(results[name].map(({ rate }) => rate));
-    const ours = results["Weave Outbox"];
-    const ratioTo = (name) => rateOf("Weave Outbox") / rateOf(name);
-
-    console.log(
-      `\n${whole(deliveries)} deliveries with bodies of ${ours[0].bodyBytes} bytes, median of ${rounds}`,
-    );
-    console.table(
-      Object.entries(results).map(([sender, runs]) => ({
-        sender,
-        "deliveries/s": whole(rateOf(sender)),
-        runs: runs.map(({ rate }) => whole(rate)).join(" "),
-        duplicates: runs.reduce((sum, { duplicates }) => sum + duplicates, 0),
-        "ours/theirs": ratioTo(sender).toFixed(2),
-      })),
-    );
-    judge(
-      "times graphile-worker recording attempts by the row",
-      ratioTo("graphile-worker, attempts by the row"),
-      ">=",
-      2.5,
-    );
-    judge("share of the ceiling", ratioTo("no database (the ceiling)"), ">=", 0.5);
-    judge("the dispatcher's peak resident MB", Math.max(...ours.map(({ peakMB }) => peakMB)), "<=", 256);
+    const urls = [`${rig.receiver.url}/hook`];
+    const [secure] = await rig.receiver.listen(1, true);
+    await drain(rig, "Drain, weave format", 3, { urls });
+    await drain(rig, "Drain, standard format", 1, { urls, format: "standard" });
+    await drain(rig, "Drain, plain format", 1, { urls, format: "plain" });
+    await drain(rig, "Drain over TLS", 1, { urls: [`${secure}/hook`] });
+    await onNewest(() => drain(rig, "Drain on Node 24", 1, { urls }));
   });

@@ -1,6 +1,8 @@
 import { eventually } from "../harness/index.ts";
-import { now, whole } from "./figures.ts";
-import { drainBacklog, seedCustomers, withRig } from "./rig.ts";
+import { drainBacklog } from "./rig/draining.ts";
+import { now, whole } from "./rig/figures.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers } from "./rig/seeding.ts";
 
 const events = 50_000;
 
@@ -15,11 +17,12 @@ async function removalRate(weave, env, done) {
 }
 
 export default () =>
-  withRig(async ({ withWeave, receiver }) => {
+  withRig(async (rig) => {
+    const { withWeave, receiver } = rig;
     const withHistory = (use) =>
       withWeave(async (weave) => {
         const customers = await seedCustomers(weave, weave.tenant_id, 1, `${receiver.url}/hook`);
-        await (await drainBacklog(weave, receiver, customers, events)).dispatcher.stop();
+        await drainBacklog(rig, weave, customers, events);
         await use(weave, customers[0]);
       });
 

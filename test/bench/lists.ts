@@ -1,7 +1,7 @@
 import { examinePage, ordinaryMix, seedHistory } from "../harness/history.ts";
-import { eventually, runOnce, startInstallation } from "../harness/index.ts";
+import { runOnce, startInstallation } from "../harness/index.ts";
 import { startPrivateServer } from "../harness/server.ts";
-import { alternate, median, now, whole } from "./figures.ts";
+import { alternate, median, now, whole } from "./rig/figures.ts";
 
 const size = Number(process.env.BENCH_DELIVERIES ?? 1_000_000);
 const limit = 50;
@@ -99,54 +99,4 @@ async function comparePages(weave, [orders]) {
   console.table(rows);
 }
 
-async function workThrough(weave, what, path) {
-  const oldest = `select coalesce(max(date_part('epoch', clock_timestamp() - xact_start)), 0) * 1000 as ms
-                  from pg_stat_activity where application_name = 'weave-api'`;
-  let longestMs = 0;
-  let done = false;
-  const watching = eventually(
-    async () => {
-      longestMs = Math.max(longestMs, (await weave.db.sql(oldest))[0].ms);
-      return done;
-    },
-    { timeoutMs: Number.POSITIVE_INFINITY, intervalMs: 20 },
-  );
-  const started = now();
-  let processed = 0;
-  let cursor;
-  try {
-    do {
-      const answer = await weave.ok("POST", path, { cursor });
-      processed += answer.processed;
-      cursor = answer.next_cursor;
-    } while (cursor);
-  } finally {
-    done = true;
-    await watching;
-  }
-  const seconds = (now() - started) / 1_000;
-  if (processed !== size) throw new Error(`${what} processed ${processed} of ${size}`);
-  console.log(
-    `${what}: ${whole(processed)} in ${seconds.toFixed(1)} s (${whole(processed / seconds)}/s); longest transaction seen ${whole(longestMs)} ms`,
-  );
-}
-
-export const pages = () => withSeeded(subscribeCustomers, ordinaryMix, comparePages);
-
-export function recovery() {
-  const subscribe = (weave) => weave.subscribeByUrl(nowhere, { name: "orders" });
-  return withSeeded(
-    async (weave) => [await subscribe(weave)],
-    "'incident'::text",
-    async (weave) => {
-      await workThrough(weave, "bulk retry", `${weave.E}/deliveries/retry`);
-      await subscribe(weave);
-      await workThrough(weave, "replay to a new revision", `${weave.E}/subscriptions/orders/replay`);
-    },
-  );
-}
-
-export default async function () {
-  await pages();
-  await recovery();
-}
+export default () => withSeeded(subscribeCustomers, ordinaryMix, comparePages);

@@ -1,7 +1,23 @@
+import { writeFile } from "node:fs/promises";
 import { cpus, totalmem } from "node:os";
+import { chart, markdownTable } from "./rig/report.ts";
 
-const benchmarks = [
+const inTable = [
   "drain",
+  "realistic",
+  "sustained",
+  "http-emit",
+  "transaction-emit",
+  "latency",
+  "shapes",
+  "stress",
+  "growth",
+  "bulk",
+  "verify",
+  "cli",
+];
+const others = [
+  "tuning",
   "noisy",
   "tenants",
   "slow",
@@ -11,16 +27,22 @@ const benchmarks = [
   "console",
   "snapshot",
 ];
+const chartFile = new URL("../../docs/images/performance.svg", import.meta.url);
+
 const chosen = process.argv.slice(2);
-if (chosen.length === 0 || chosen.some((name) => !benchmarks.includes(name))) {
-  console.error(`Usage: npm run bench -- ${benchmarks.join("|")} ...`);
+if (chosen.some((name) => ![...inTable, ...others].includes(name))) {
+  console.error(
+    `Usage: npm run bench -- [NAME ...]\nThe table, and the default: ${inTable.join(" ")}\nOthers: ${others.join(" ")}`,
+  );
   process.exit(2);
 }
 
 console.log(
   `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`,
 );
-for (const name of chosen) {
-  console.log(`\n== ${name}`);
+for (const name of chosen.length > 0 ? chosen : inTable) {
+  console.log(`\n== ${name}, at ${Math.round(process.uptime())} s`);
   await (await import(`./${name}.ts`)).default();
 }
+if (chosen.length === 0 || chosen.some((name) => inTable.includes(name))) console.log(`\n${markdownTable()}`);
+if (chosen.length === 0) await writeFile(chartFile, chart());

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { alternate, judge, median, now, percentile, whole } from "./figures.ts";
-import { drainRate, nothingQueued, seedCustomers, seedEvents, settleDatabase, withRig } from "./rig.ts";
+import { drainRate, nothingQueued } from "./rig/draining.ts";
+import { alternate, median, now, percentile, whole } from "./rig/figures.ts";
+import { judge } from "./rig/report.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers, seedEvents, settleDatabase } from "./rig/seeding.ts";
 
 const pollMs = 1_000;
 const hangingBacklog = 100_000;

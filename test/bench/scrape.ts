@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { median, now, whole } from "./figures.ts";
-import { seedCustomers, withRig } from "./rig.ts";
+import { median, now, whole } from "./rig/figures.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers } from "./rig/seeding.ts";
 
 const waiting = 1_000_000;
 

@@ -1,16 +1,20 @@
 import { loadSettings } from "@weave-outbox/runtime";
-import { alternate, judge, median, whole } from "./figures.ts";
-import { drainBacklog, seedCustomers, withRig } from "./rig.ts";
+import { drainBacklog } from "./rig/draining.ts";
+import { alternate, median, whole } from "./rig/figures.ts";
+import { judge } from "./rig/report.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers } from "./rig/seeding.ts";
 
 const deliveries = 80_000;
 const latencySeconds = 0.2;
 
 export default () =>
-  withRig(async ({ withWeave, receiver }) => {
+  withRig(async (rig) => {
+    const { withWeave, receiver } = rig;
     const drain = (receivers) => () =>
       withWeave(async (weave) => {
         const customers = await seedCustomers(weave, weave.tenant_id, receivers, `${receiver.url}/slow`);
-        return (await drainBacklog(weave, receiver, customers, deliveries / receivers)).rate;
+        return (await drainBacklog(rig, weave, customers, deliveries / receivers)).rate;
       });
     const slots = loadSettings({ WEAVE_DATABASE_URL: "postgres://" }).dispatch.maxInFlight;
     const rates = await alternate(1, { 1: drain(1), 20: drain(20) });

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, runOnce } from "../harness/index.ts";
-import { judge, median, now, percentile, whole } from "./figures.ts";
-import { seedCustomers, withRig } from "./rig.ts";
+import { median, now, percentile, whole } from "./rig/figures.ts";
+import { judge } from "./rig/report.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers } from "./rig/seeding.ts";
 
 const perSecond = 500;
 const perCommit = 10;

@@ -1,14 +1,19 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runOnce } from "../harness/index.ts";
-import { alternate, judge, median, whole } from "./figures.ts";
-import { drainBacklog, seedCustomers, withRig } from "./rig.ts";
+import { drainBacklog } from "./rig/draining.ts";
+import { alternate, median, whole } from "./rig/figures.ts";
+import { judge } from "./rig/report.ts";
+import { withRig } from "./rig/rig.ts";
+import { seedCustomers } from "./rig/seeding.ts";
 
 const deliveries = 100_000;
 const idleSeconds = 8;
 
 /** Milliseconds of CPU a second that the dispatcher's database connections use with nothing to send. */
-async function idleLoad(db) {
+async function idleLoad(weave) {
+  const { db } = weave;
+  await weave.startDispatcher();
   // As autovacuum would within a minute, and long enough for polling to slow to its resting pace.
   await runOnce(db.url, "vacuum weave.queue");
   await sleep(5_000);
@@ -26,12 +31,13 @@ async function idleLoad(db) {
 }
 
 export default () =>
-  withRig(async ({ withWeave, receiver }) => {
+  withRig(async (rig) => {
+    const { withWeave, receiver } = rig;
     const measure = (environments) => () =>
       withWeave(async (weave) => {
         const customers = await seedCustomers(weave, weave.tenant_id, environments, `${receiver.url}/hook`);
-        const { rate } = await drainBacklog(weave, receiver, customers, deliveries / environments);
-        return { rate, idle: await idleLoad(weave.db) };
+        const { rate } = await drainBacklog(rig, weave, customers, deliveries / environments);
+        return { rate, idle: await idleLoad(weave) };
       });
     const results = await alternate(3, { 1: measure(1), 10000: measure(10_000) });
     const [one, many] = Object.entries(results).map(([environments, runs]) => {

@@ -5,7 +5,6 @@ import { Transport } from "@weave-outbox/dispatcher";
 import { AddressPolicy, Batcher } from "@weave-outbox/runtime";
 
 const options = { envelope: true, headerPrefix: "webhook" };
-const sign = wireFormats.weave.signer([process.env.SECRET], options);
 const transport = new Transport(new AddressPolicy(["127.0.0.0/8"]), 10_000);
 const scope = {
   tenantId: randomUUID(),
@@ -14,24 +13,25 @@ const scope = {
   resourceId: null,
 };
 
-/** Answers the attempt, as a history table would hold it. */
-export async function send({ id, type, emittedAt, data }) {
-  const event = { id, type, emittedAt, data, ...scope };
-  const body = Buffer.from(wireFormats.weave.render(event, options));
-  const startedAt = Date.now();
-  const headers = sign(
-    { event, deliveryId: id, attemptId: id, nowSeconds: Math.floor(startedAt / 1000) },
-    body,
-  );
-  const result = await transport.post({
-    origin: process.env.ORIGIN,
-    path: "/hook",
-    headers,
-    body,
-    timeoutMs: 30_000,
-  });
-  if (result.status !== 204) throw new Error(`The receiver did not acknowledge: ${JSON.stringify(result)}`);
-  return { id, status: result.status, durationMs: Date.now() - startedAt };
+/** A function that sends a job and answers the attempt, as a history table would hold it. */
+export function sender(formatName = "weave") {
+  const format = wireFormats[formatName];
+  const sign = format.signer([process.env.SECRET], options);
+  const targets = new Map();
+  return async ({ id, type, emittedAt, url, data }) => {
+    if (!targets.has(url)) targets.set(url, { origin: new URL(url).origin, path: new URL(url).pathname });
+    const { origin, path } = targets.get(url);
+    const event = { id, type, emittedAt, data, ...scope };
+    const body = Buffer.from(format.render(event, options));
+    const startedAt = Date.now();
+    const headers = sign(
+      { event, deliveryId: id, attemptId: id, nowSeconds: Math.floor(startedAt / 1000) },
+      body,
+    );
+    const result = await transport.post({ origin, path, headers, body, timeoutMs: 30_000 });
+    if (result.kind !== "answered") throw new Error(`The receiver did not answer: ${JSON.stringify(result)}`);
+    return { id, status: result.status, durationMs: Date.now() - startedAt };
+  };
 }
 
 /** Calls `work` for every item, this many at once. */

@@ -1,0 +1,57 @@
+import { rounded } from "./figures.ts";
+
+const rows = [];
+
+const meets = (value, comparison, target) => (comparison === ">=" ? value >= target : value <= target);
+
+export function judge(what, value, comparison, target) {
+  const verdict = meets(value, comparison, target) ? "met   " : "MISSED";
+  console.log(`${verdict}  ${what}: ${value.toFixed(2)} (target ${comparison} ${target})`);
+}
+
+/** Adds a row to the table: our figure against another of the same run, and the ratio that is the target. */
+export function compare(scenario, ours, unit, [against, theirs], comparison, target) {
+  const ratio = ours / theirs;
+  judge(`${scenario}, against ${against}`, ratio, comparison, target);
+  rows.push({ scenario, ours, unit, against, theirs, ratio, comparison, target });
+}
+
+export function markdownTable() {
+  const lines = rows.map(({ scenario, ours, unit, against, theirs, ratio, comparison, target }, index) => [
+    ...(rows[index - 1]?.scenario === scenario ? ["", ""] : [scenario, rounded(ours) + unit]),
+    against,
+    rounded(theirs) + unit,
+    ratio.toFixed(2),
+    `${comparison === ">=" ? "≥" : "≤"} ${target}`,
+    meets(ratio, comparison, target) ? "met" : "**missed**",
+  ]);
+  const head = ["Scenario", "Weave", "Against", "Its figure", "Ratio", "Target", "Result"];
+  return [head, head.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+/** For each scenario with a peer, how many times better we are than the best of them. */
+export function chart() {
+  const leads = new Map();
+  for (const { scenario, against, ratio, comparison } of rows) {
+    if (!/graphile|pg-boss|standardwebhooks/.test(against) || against.includes("no history")) continue;
+    leads.set(scenario, Math.min(leads.get(scenario) ?? Infinity, comparison === ">=" ? ratio : 1 / ratio));
+  }
+  const [left, perTime, mostTimes, pitch] = [330, 100, 4, 22];
+  const height = 64 + pitch * leads.size;
+  const bars = [...leads].map(([scenario, lead], index) => {
+    const [y, width] = [52 + pitch * index, Math.round(perTime * Math.min(lead, mostTimes))];
+    return `<text x="${left - 8}" y="${y + 12}" text-anchor="end">${scenario}</text>
+<rect x="${left}" y="${y}" width="${width}" height="16" fill="${lead >= 1 ? "#2563eb" : "#9ca3af"}"/>
+<text x="${left + width + 6}" y="${y + 12}">${lead.toFixed(2)}×</text>`;
+  });
+  const title = "Times as fast as the fastest peer doing the same work";
+  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 ${height}" font-family="sans-serif" font-size="12">
+<title>${title}</title>
+<rect width="790" height="${height}" fill="#fff"/>
+<text x="${left}" y="20" font-weight="bold">${title}</text>
+${bars.join("\n")}
+<text x="${left + perTime}" y="42" text-anchor="middle">level</text>
+<path d="M${left + perTime} 46V${height - 12}" stroke="#111" stroke-dasharray="2 3"/>
+</svg>
+`;
+}
