@@ -8,7 +8,7 @@ import { settleDatabase } from "./rig/seeding.ts";
 const count = 100_000;
 
 /** Parks `count` deliveries, and times the requests to `path` that work through them. */
-export function workThrough(rig, path, prepare?) {
+function workThrough(rig, path, prepare?) {
   return rig.withWeave(async (weave) => {
     const subscribe = () => weave.subscribeByUrl(rig.receiver, { name: "orders" });
     await seedHistory(weave.db, [await subscribe()], count, "'incident'::text");

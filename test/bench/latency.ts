@@ -28,7 +28,7 @@ async function latencies({ receiver }, writers, perSecond, seconds) {
 }
 
 /** Events a second that the system takes from 32 writers and delivers. */
-function fullLoad(rig, system) {
+function fullLoad(system) {
   return withWriters(system, 32, async (writers) => {
     await writeFor(1, writers);
     return { rate: (await writeFor(4, writers)).rate };
@@ -37,10 +37,7 @@ function fullLoad(rig, system) {
 
 export default () =>
   withRig(async (rig) => {
-    const full = await medians(
-      1,
-      ofEach(rig, [peer], setup, (system) => fullLoad(rig, system)),
-    );
+    const full = await medians(1, ofEach(rig, [peer], setup, fullLoad));
     const halfLoad = full[peer].rate / 2;
     console.log(`  half load is ${whole(halfLoad)} events a second`);
     const measure = (system) =>
