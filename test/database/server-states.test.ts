@@ -52,3 +52,26 @@ test("a server whose certificate is refused counts as an outage", async () => {
   expect(error.code).toBe("DEPTH_ZERO_SELF_SIGNED_CERT");
   expect(isOutage(error)).toBe(true);
 });
+
+test("connections to a read-only server are given up, so writes resume once there is a primary", async () => {
+  const { weave, emit, alter, disconnect } = await setUp();
+  const addProject = () => weave.request("POST", `${weave.T}/projects`, { name: "later" });
+  for (const write of [emit, addProject]) {
+    await alter("set default_transaction_read_only = on");
+    await disconnect();
+    expectProblem(await write(), 503, "WV-UNAVAILABLE");
+    await alter("reset all");
+    await eventually(async () => (await write()).status < 300, { timeoutMs: 5_000 });
+  }
+});
+
+test("times are the same under any DateStyle", async () => {
+  const { weave, alter, disconnect } = await setUp();
+  await weave.subscribeByUrl({ url: "https://receiver.test" });
+  await weave.emit();
+  const read = async () => [await weave.deliveries(), await weave.ok("GET", `${weave.E}/subscriptions`)];
+  const before = await read();
+  await alter("set datestyle = 'SQL, DMY'");
+  await disconnect();
+  expect(await eventually(read)).toEqual(before);
+});

@@ -30,6 +30,12 @@ const silenceTimeoutMs = 30_000;
 // between two statements or while reading a large answer.
 const abandonedAfterMs = 10_000;
 
+/** The connection leads to a standby. A new one may find the primary. */
+function isReadOnly(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return error.code === "25006";
+  return error instanceof Error && isReadOnly(error.cause);
+}
+
 /**
  * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction
  * at a time and no statement is named, so it works through a transaction pooler.
@@ -46,6 +52,8 @@ export class Database {
       max: poolSize,
       pipeline: true,
       keepAlive: true,
+      // The system would wait two hours, and the connection that listens for hints sends nothing else.
+      keepAliveInitialDelayMillis: silenceTimeoutMs,
       idleTimeoutMillis: 60_000,
       connectionTimeoutMillis: connectTimeoutMs,
       query_timeout: role === "owner" ? undefined : silenceTimeoutMs,
@@ -77,7 +85,7 @@ export class Database {
     } catch (error) {
       // The commit turns into a rollback after an error; only a connection that got that far is reusable.
       const [, , commit] = await Promise.allSettled(steps);
-      client.release(commit.status === "rejected");
+      client.release(commit.status === "rejected" || isReadOnly(error));
       throw error;
     }
   }
@@ -96,6 +104,7 @@ export class Database {
       if (command !== "COMMIT") throw new Error("The transaction was rolled back by an earlier error.");
       return result;
     } catch (error) {
+      reusable = !isReadOnly(error);
       await client.query("rollback").catch(() => {
         reusable = false;
       });
@@ -127,6 +136,7 @@ export class Database {
              set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true),
              set_config('idle_in_transaction_session_timeout', '${abandonedAfterMs}', true),
              set_config('tcp_user_timeout', '${abandonedAfterMs}', true),
+             set_config('datestyle', 'ISO', true),
              set_config('jit', 'off', true)`;
   }
 }
