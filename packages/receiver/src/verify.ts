@@ -64,8 +64,13 @@ export function createVerifier<Data = unknown>(options: VerifyOptions): Verifier
 
 function headerReader(headers: RawRequest["headers"]): Received["header"] {
   if (typeof headers.get === "function") return (name) => (headers as Headers).get(name) ?? undefined;
-  const values = new Map(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-  return (name) => [values.get(name)].flat().join(" ") || undefined;
+  const values = headers as Record<string, string | string[] | undefined>;
+  const anyCase = (name: string): string =>
+    Object.keys(values).find((key) => key.toLowerCase() === name) ?? name;
+  return (name) => {
+    const value = values[name] ?? values[anyCase(name)];
+    return (Array.isArray(value) ? value.join(" ") : value?.toString()) || undefined;
+  };
 }
 
 function rawBytes(body: unknown): Uint8Array {
@@ -79,13 +84,14 @@ function rawBytes(body: unknown): Uint8Array {
 }
 
 function refuseOtherFormats(received: Received, expected: FormatName): void {
-  const signedAs = Object.entries(wireFormats)
-    .filter(([, format]) => format.signatureHeaders.some(received.header))
-    .map(([name]) => name);
-  if (signedAs.length === 0 || signedAs.includes(expected)) return;
+  const isSignedAs = (name: string): boolean =>
+    wireFormats[name as FormatName].signatureHeaders.some(received.header);
+  if (isSignedAs(expected)) return;
+  const signedAs = Object.keys(wireFormats).find(isSignedAs);
+  if (!signedAs) return;
   throw new VerificationError(
     "wrong-format",
-    `The request has the headers of format ${signedAs[0]}, and this receiver expects ${expected}. Give it the subscription's format.`,
+    `The request has the headers of format ${signedAs}, and this receiver expects ${expected}. Give it the subscription's format.`,
   );
 }
 
