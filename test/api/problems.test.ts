@@ -169,11 +169,12 @@ test("what is not a readable HTTP request still gets a problem", async () => {
 test("one caller's stalled uploads get it 429, and leave room for others", async () => {
   const { token } = await weave.member(["publisher"]);
   const emit = (as) => weave.request("POST", `${weave.E}/events`, event, as);
-  const uploads = [1, 2, 3, 4].map(() => write(uploadHead(`${weave.E}/events/batch`, 8 * 2 ** 20, token)));
-  // An emit in flight would take the room that the last upload needs, so first let them all be admitted.
-  await weave.request("GET", `${weave.T}/identity`, undefined, token);
+  const stall = () => write(uploadHead(`${weave.E}/events/batch`, 8 * 2 ** 20, token));
+  const uploads = [stall(), stall(), stall()];
 
   const refused = await eventually(async () => {
+    // Four fill the room, but one that meets an emit in flight is refused and must be replaced.
+    uploads.push(stall());
     const response = await emit(token);
     return response.status !== 202 && response;
   });

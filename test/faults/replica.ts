@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { eventually, startWeave } from "../harness/index.ts";
-import { startProxy } from "./proxy.ts";
+import { startProxy } from "../harness/proxy.ts";
 
 const skewedClock = fileURLToPath(new URL("./skewed-clock.cjs", import.meta.url));
 

@@ -1,7 +1,7 @@
 import { Database, isOutage } from "@weave-outbox/store";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { eventually, startInstallation } from "../harness/index.ts";
-import { startProxy } from "./proxy.ts";
+import { startProxy } from "../harness/proxy.ts";
 
 let weave;
 beforeAll(async () => {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startProxy } from "../faults/proxy.ts";
 import { eventually, runWeave, startWeave } from "../harness/index.ts";
+import { startProxy } from "../harness/proxy.ts";
 import { openTransaction, sharedInstallation, testReceiver } from "../harness/scenario.ts";
 import { untilBlockedBy } from "./fixtures.ts";
 
