@@ -199,6 +199,10 @@ create view weave.subscription_authority with (security_invoker) as
 select
   s.tenant_id,
   s.id as subscription_id,
+  -- For weave.routes, which would otherwise read the same rows again.
+  s.project_id, s.environment_id, s.destination_id, s.path, s.format, s.envelope, s.header_prefix, s.statuses,
+  s.retry, s.timeout_seconds, e.name as environment_name, c.kind as connection_kind, c.base_url,
+  c.allowed_destinations, c.secret_ref ->> s.signing_slot as handle,
   json_build_object(
     'scope', json_build_object('tenantId', s.tenant_id, 'projectId', s.project_id, 'environmentId', s.environment_id),
     'name', s.name,

@@ -19,6 +19,14 @@ create table weave.events (
   primary key (tenant_id, id)
 );
 
+-- Large bodies are stored and read several times faster with lz4 than with the default method.
+do $$
+begin
+  alter table weave.events alter column data set compression lz4;
+exception when feature_not_supported then
+  null; -- This server was built without it.
+end $$;
+
 create index events_listed on weave.events (tenant_id, environment_id, id) where resource_id is null;
 create unique index events_idempotent on weave.events (tenant_id, environment_id, idempotency_key)
   where idempotency_key is not null;

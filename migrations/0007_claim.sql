@@ -143,65 +143,46 @@ begin
 end $$;
 
 -- All that sending to a subscription revision takes, with its authority as of now.
-create function weave.route(p_tenant uuid, p_subscription uuid) returns json
-language plpgsql as $$
-begin
-  return (
-    select json_build_object(
-      'id', s.id,
-      'scopeName', concat_ws('/', t.name, p.name, e.name),
-      'baseUrl', c.base_url,
-      'allowedDestinations', c.allowed_destinations,
-      'path', s.path,
-      'handle', c.secret_ref ->> s.signing_slot,
-      'storedSecrets', case when c.kind = 'url' then array(
-        select json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext)
-        from weave.stored_secrets k
-        where (k.tenant_id, k.environment_id, k.destination_id) = (s.tenant_id, s.environment_id, s.destination_id)
-          and coalesce(k.retires_at > now(), true)
-        order by k.id
-      ) end,
-      'format', s.format,
-      'envelope', s.envelope,
-      'headerPrefix', s.header_prefix,
-      'statuses', s.statuses,
-      'retry', s.retry,
-      'timeoutSeconds', s.timeout_seconds,
-      'hasFailures', f.failures > 0,
-      'authority', (
-        select a.authority from weave.subscription_authority a
-        where (a.tenant_id, a.subscription_id) = (p_tenant, p_subscription)
-      )
-    )
-    from weave.subscriptions s
-    cross join lateral (
-      select * from weave.connections c
-      where (c.tenant_id, c.environment_id, c.id) = (s.tenant_id, s.environment_id, s.connection_id)
-      limit 1
-    ) c
-    cross join lateral (
-      select * from weave.flows f
-      where (f.tenant_id, f.environment_id, f.destination_id) = (s.tenant_id, s.environment_id, s.destination_id)
-      limit 1
-    ) f
-    cross join lateral (
-      select * from weave.environments e
-      where (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
-      limit 1
-    ) e
-    cross join lateral (
-      select * from weave.projects p
-      where (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
-      limit 1
-    ) p
-    cross join lateral (
-      select * from weave.tenants t
-      where t.id = s.tenant_id
-      limit 1
-    ) t
-    where (s.tenant_id, s.id) = (p_tenant, p_subscription)
-  );
-end $$;
+create view weave.routes as
+select
+  a.tenant_id,
+  a.subscription_id,
+  (
+    select to_json(route)
+    from (
+      select
+        a.subscription_id as id,
+        a.base_url as "baseUrl",
+        a.allowed_destinations as "allowedDestinations",
+        a.path,
+        a.handle,
+        case when a.handle is not null then concat_ws(
+          '/',
+          (select t.name from weave.tenants t where t.id = a.tenant_id),
+          (select p.name from weave.projects p where (p.tenant_id, p.id) = (a.tenant_id, a.project_id)),
+          a.environment_name
+        ) end as "scopeName",
+        case when a.connection_kind = 'url' then array(
+          select json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext)
+          from weave.stored_secrets k
+          where (k.tenant_id, k.environment_id, k.destination_id) = (a.tenant_id, a.environment_id, a.destination_id)
+            and coalesce(k.retires_at > now(), true)
+          order by k.id
+        ) end as "storedSecrets",
+        a.format,
+        a.envelope,
+        a.header_prefix as "headerPrefix",
+        a.statuses,
+        a.retry,
+        a.timeout_seconds as "timeoutSeconds",
+        (
+          select f.failures > 0 from weave.flows f
+          where (f.tenant_id, f.environment_id, f.destination_id) = (a.tenant_id, a.environment_id, a.destination_id)
+        ) as "hasFailures",
+        a.authority
+    ) route
+  ) as route
+from weave.subscription_authority a;
 
 -- Leases up to p_wanted[i] deliveries of each destination, from after p_after[i]. A destination's rows are
 -- taken only while the event data taken before them, in this call, is under its byte ceiling.
@@ -219,7 +200,7 @@ create function weave.claim(
   delivery_id uuid, subscription_id uuid, token uuid, attempts integer, granted_attempts integer,
   last_outcome text, give_up_in_ms float8, ordered boolean,
   event_id uuid, event_type text, emitted_at_ms float8, resource_id uuid, project_wide boolean, data text,
-  report json
+  bytes integer, report json
 )
 language plpgsql security definer as $$
 #variable_conflict use_column
@@ -245,62 +226,75 @@ begin
       where (f.tenant_id, f.environment_id, f.destination_id) = (o.tenant_id, o.environment_id, o.destination_id)
       limit 1
     ) f
-  ), picked as (
-    select
-      q.location, o.pauses, o.byte_ceiling, s.give_up_seconds, s.timeout_seconds, e.*,
-      sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) as bytes_before
-    from orders o
-    cross join lateral (
-      select * from (
-        select q.ctid as location, q.subscription_id, q.event_id
-        from weave.queue q
-        where not o.controlled
-          and q.due is null
-          and (q.tenant_id, q.environment_id, q.destination_id) = (o.tenant_id, o.environment_id, o.destination_id)
-          and q.delivery_id > coalesce(o.after, '00000000-0000-0000-0000-000000000000')
-        order by q.delivery_id
-        limit o.wanted
-        for update skip locked
-      ) free
-      union all
-      select q.ctid, q.subscription_id, q.event_id
-      from weave.queue q
-      where o.controlled and q.ctid = any ((o.admission).admitted)
-    ) q
-    cross join lateral (
-      select s.give_up_seconds, s.timeout_seconds from weave.subscriptions s
-      where (s.tenant_id, s.id) = (o.tenant_id, q.subscription_id)
-      limit 1
-    ) s
-    cross join lateral (
-      select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
-      where (e.tenant_id, e.id) = (o.tenant_id, q.event_id)
-      limit 1
-    ) e
+  ), picked as materialized (
+    select *, gen_random_uuid() as token
+    from (
+      select
+        o.tenant_id, q.*, e.*, s.timeout_seconds,
+        1000 * date_part('epoch', weave.give_up_at(q.delivery_id, s.give_up_seconds, o.pauses) - now()) as give_up_in_ms,
+        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < o.byte_ceiling as fits
+      from orders o
+      cross join lateral (
+        select * from (
+          select
+            q.ctid as location, q.delivery_id, q.subscription_id, q.event_id,
+            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
+          from weave.queue q
+          where not o.controlled
+            and q.due is null
+            and (q.tenant_id, q.environment_id, q.destination_id) = (o.tenant_id, o.environment_id, o.destination_id)
+            and q.delivery_id > coalesce(o.after, '00000000-0000-0000-0000-000000000000')
+          order by q.delivery_id
+          limit o.wanted
+          for update skip locked
+        ) free
+        union all
+        select * from (
+          select
+            q.ctid, q.delivery_id, q.subscription_id, q.event_id,
+            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
+          from weave.queue q
+          -- Not `due is null`, which would draw the planner from the row's address to the ready index.
+          where o.controlled and q.ctid = any ((o.admission).admitted) and num_nulls(q.due) = 1
+          for update
+        ) admitted
+      ) q
+      cross join lateral (
+        select s.give_up_seconds, s.timeout_seconds from weave.subscriptions s
+        where (s.tenant_id, s.id) = (o.tenant_id, q.subscription_id)
+        limit 1
+      ) s
+      cross join lateral (
+        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
+        where (e.tenant_id, e.id) = (o.tenant_id, q.event_id)
+        limit 1
+      ) e
+    ) locked
+    where fits
   ), leased as (
     update weave.queue q
-    set lease_token = gen_random_uuid(),
+    set lease_token = p.token,
         leased_at = now(),
         due = clock_timestamp()
           + (p_lease_ms + greatest(0, p.timeout_seconds * 1000 - p_http_ms)) * interval '1 millisecond'
-    from picked p
-    -- Not `due is null`, which would draw the planner from the row's address to the ready index.
-    where q.ctid = p.location and num_nulls(q.due) = 1 and p.bytes_before < p.byte_ceiling
-    returning
-      q.tenant_id, q.delivery_id, q.subscription_id, q.lease_token, q.attempts, q.granted_attempts, q.last_outcome,
-      1000 * date_part('epoch', weave.give_up_at(q.delivery_id, p.give_up_seconds, p.pauses) - now()) as give_up_in_ms,
-      q.ordering_key is not null as ordered,
-      q.event_id, p.type, round(1000 * date_part('epoch', p.emitted_at)) as emitted_at_ms, p.resource_id, p.project_wide, p.data
+    -- An update copies the whole of each joined row, so `offset 0` keeps the event data out of it.
+    from (select location, token, timeout_seconds from picked offset 0) p
+    where q.ctid = p.location
   )
   select
-    delivery_id, subscription_id, lease_token, attempts, granted_attempts, last_outcome, give_up_in_ms, ordered,
-    event_id, type, emitted_at_ms, resource_id, project_wide, data, null::json
-  from leased
+    delivery_id, subscription_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms,
+    ordering_key is not null, event_id, type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide,
+    data, octet_length(data), null::json
+  from picked
   union all
   select
-    null, null, null, null, null, null, null, null, null, null, null, null, null, null,
+    null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
     json_build_object(
-      'routes', array(select weave.route(tenant_id, subscription_id) from leased group by tenant_id, subscription_id),
+      'routes', array(
+        select (select r.route from weave.routes r where (r.tenant_id, r.subscription_id) = (p.tenant_id, p.subscription_id))
+        from picked p
+        group by p.tenant_id, p.subscription_id
+      ),
       'waits', (select json_object_agg(destination_id, (admission).wait_ms) from orders where controlled)
     );
 end $$;

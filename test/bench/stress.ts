@@ -18,7 +18,7 @@ async function roundTripMs(url) {
 
 export default () =>
   withRig(async (rig) => {
-    const work = { count: 200_000, urls: [`${rig.receiver.url}/hook`] };
+    const work = { count: 300_000, urls: [`${rig.receiver.url}/hook`] };
     const proxy = forkScript("rig/distance-process.ts", { DATABASE_PORT: new URL(rig.serverUrl).port });
     const [port] = await once(proxy, "message");
     const distant = (url) => Object.assign(new URL(url), { port }).href;

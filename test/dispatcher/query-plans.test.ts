@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { bootstrap } from "@weave-outbox/store";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { seedCustomers, seedEvents } from "../bench/rig.ts";
+import { seedCustomers, seedEvents } from "../bench/rig/seeding.ts";
 import { connect, createDatabase } from "../harness/index.ts";
 
 let db;

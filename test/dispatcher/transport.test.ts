@@ -150,6 +150,19 @@ test("a send that is refused once its socket has opened writes nothing", async (
   expect(receiver.requests).toHaveLength(1);
 });
 
+test("a server that speaks first, while the send is being checked, is dialled once", async () => {
+  const server = net.createServer((socket) => socket.on("error", () => {}).write("220 ready\r\n"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const { post, dialled } = transportOf();
+  const result = await post(`http://127.0.0.1:${server.address().port}`, {
+    timeoutMs: 1_000,
+    stillAllowed: () => sleep(50, true),
+  });
+  expect(result).toEqual({ kind: "failed", reason: "protocol" });
+  expect(dialled).toHaveLength(1);
+});
+
 const endless = (chunk, everyMs) => (_, response) => {
   const timer = setInterval(() => response.write(chunk), everyMs);
   response

@@ -51,7 +51,7 @@ export class Dispatcher implements Service {
     this.#scheduler = new Scheduler(settings.dispatch);
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
-    const isBusy = (): boolean => this.#sender.pacer.unstarted > 0;
+    const isBusy = (): boolean => this.#scheduler.isLoaded;
     this.#settler = new Settler(db, logger, settings.dispatch.leaseMs, isBusy, (attempt, applied) =>
       applied ? this.#onSettled(attempt) : this.#reporter.fencedOut(attempt),
     );
@@ -126,7 +126,7 @@ export class Dispatcher implements Service {
     if (this.#settler.unsettled >= 2 * limits.maxInFlight) return minTimerRestMs;
     // More leases now would only wait their turn, and the claim will be larger for coming later.
     if (this.#sender.pacer.unstarted > limits.maxInFlight / 4) return 1;
-    const turns = this.#scheduler.plan();
+    const turns = this.#scheduler.plan(this.#sender.longestTurn);
     if (turns.length === 0) return limits.pollMs;
     const consignments = await claimTurns(this.#db, this.#scheduler, turns, limits);
     this.#sender.send(consignments, claimedAt);

@@ -1,9 +1,10 @@
 import { isPastGiveUp, type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
-import type { ClaimedLease, DestinationKey, Route } from "@weave-outbox/store";
-import type { PostResult } from "../transport/exchange.ts";
+import type { ClaimedLease, Route } from "@weave-outbox/store";
+import type { Post, PostResult } from "../transport/exchange.ts";
 import type { Transport } from "../transport/transport.ts";
+import type { Lane, SendResult } from "../turns/lane.ts";
 import { type AuthorityChecker, type Refusal, refusalFor } from "./authority-checker.ts";
 import type { Credentials, Resolution } from "./credentials.ts";
 
@@ -21,15 +22,12 @@ export interface Batch {
 /** A route, and how to reach it. `origin` is null when the connection does not allow its own base URL. */
 export interface Target {
   route: Route;
-  destination: DestinationKey;
+  destination: Lane;
   origin: string | null;
   transport: Transport;
 }
 
-export interface AttemptResult {
-  /** Null when there is nothing to settle: the lease was lost, or shutdown cut the send off. */
-  end: LeaseEnd | null;
-  durationMs?: number;
+export interface AttemptResult extends SendResult {
   providerVersion?: string | null;
 }
 
@@ -38,7 +36,7 @@ const handBack: LeaseEnd = { kind: "unsent", delayMs: 0 };
 
 /**
  * Authority and the lease are checked before credentials are resolved, after, and just before sending.
- * One check stands for the next only while nothing has been awaited and it is under 100 ms old.
+ * One check stands for the next only while no secret provider has been awaited and it is under 100 ms old.
  */
 export async function attemptDelivery(
   lease: ClaimedLease,
@@ -63,28 +61,36 @@ export async function attemptDelivery(
   const waited = resolution instanceof Promise;
   const credentials = waited ? await resolution : resolution;
   if (credentials.kind !== "ready") return { end: credentials };
-  if ((waited || isStale()) && !(await recheck())) return refused(refusal);
 
-  const { attemptMs, httpMs } = batch.budgets;
-  const budgetMs = route.timeoutSeconds === null ? httpMs : Math.ceil(route.timeoutSeconds * 1000);
-  const startedAt = performance.now();
-  const leftMs = batch.claimedAt + attemptMs + Math.max(0, budgetMs - httpMs) - startedAt;
-  // The time went on our side, so the receiver should not be charged an attempt for it.
-  if (leftMs < budgetMs / 2) return { end: handBack };
+  const loan = transport.connections.borrow(route.id, origin, destination.mayOpen);
+  const queuedAt = loan instanceof Promise ? performance.now() : undefined;
+  const connection = loan instanceof Promise ? await loan : loan;
+  let post: Post | undefined;
+  let startedAt: number;
+  try {
+    if ((waited || isStale()) && !(await recheck())) return refused(refusal);
 
-  const { headers, body } = signedRequest(lease, route, credentials);
-  const result = await transport.post({
-    origin,
-    path: route.path,
-    headers,
-    body,
-    timeoutMs: Math.min(budgetMs, Math.floor(leftMs)),
-    stillAllowed: async () => !isStale() || recheck(),
-  });
+    const { attemptMs, httpMs } = batch.budgets;
+    const budgetMs = route.timeoutSeconds === null ? httpMs : Math.ceil(route.timeoutSeconds * 1000);
+    startedAt = performance.now();
+    const leftMs = batch.claimedAt + attemptMs + Math.max(0, budgetMs - httpMs) - startedAt;
+    // The time went on our side, so the receiver should not be charged an attempt for it.
+    if (leftMs < budgetMs / 2) return { end: handBack };
+
+    const { headers, body } = signedRequest(lease, route, credentials);
+    const timeoutMs = Math.min(budgetMs, Math.floor(leftMs));
+    const stillAllowed = async (): Promise<boolean> => !isStale() || recheck();
+    post = { origin, path: route.path, headers, body, timeoutMs, stillAllowed };
+  } finally {
+    if (!post) transport.connections.giveBack(connection, !connection.isNew);
+  }
+
+  const result = await transport.post(post, connection);
   if (result.kind === "withheld") return refused(refusal);
   return {
     end: result.kind === "cancelled" ? null : endOf(result, route.statuses),
     durationMs: Math.round(performance.now() - startedAt),
+    queuedMs: startedAt - (queuedAt ?? startedAt),
     providerVersion: credentials.version,
   };
 }
@@ -109,7 +115,9 @@ function signedRequest(
     resourceId: lease.resourceId,
     data: lease.data,
   };
-  const body = Buffer.from(wireFormats[route.format].render(event, route));
+  // Envelopes are ASCII. Where the data is too, copying it gives the same bytes as encoding, several times faster.
+  const encoding = lease.bytes === lease.data.length ? "latin1" : "utf8";
+  const body = Buffer.from(wireFormats[route.format].render(event, route), encoding);
   const nowSeconds = Math.floor(Date.now() / 1000);
   const headers = credentials.sign(
     { event, deliveryId: lease.deliveryId, attemptId: lease.token, nowSeconds },

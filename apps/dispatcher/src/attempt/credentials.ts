@@ -17,7 +17,7 @@ import { CredentialSlots, type SlotResult } from "./credential-slots.ts";
 export interface Credentials {
   kind: "ready";
   sign: Signer;
-  /** The subscription's own headers: name, value, name, value. */
+  /** The headers that no format sets: name, value, name, value. */
   headers: string[];
   version: string | null;
 }
@@ -25,6 +25,8 @@ export interface Credentials {
 export type Resolution = Credentials | LeaseEnd;
 
 const noSlot: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
+// Common firewall rules refuse a request without one.
+const userAgent = ["User-Agent", "weave-outbox"];
 
 /** Turns routes into signing keys. Nothing is kept between batches, so a rotation applies to the next one. */
 export class CredentialResolver {
@@ -64,7 +66,7 @@ export class CredentialResolver {
   ): Resolution | Promise<Resolution> {
     if (route.storedSecrets) return this.#openStored(route, route.storedSecrets);
 
-    const scope = { ...route.authority.scope, name: route.scopeName };
+    const scope = { ...route.authority.scope, name: route.scopeName ?? "" };
     const grant = findSecretGrant(this.#settings.secretGrants, scope, route.handle ?? "");
     if (!grant)
       throw new UnusableSecretError(`WEAVE_SECRET_GRANTS does not grant ${route.handle} to ${scope.name}`);
@@ -93,7 +95,7 @@ export class CredentialResolver {
     return {
       kind: "ready",
       sign: wireFormats[route.format].signer(signing.map(open), route),
-      headers: headers ? Object.entries<string>(JSON.parse(open(headers))).flat() : [],
+      headers: headers ? withUserAgent(JSON.parse(open(headers))) : userAgent,
       // A format with room for one signature keeps the old key until the overlap ends.
       version: signing.at(route.format === "standard" ? -1 : 0)?.id ?? null,
     };
@@ -108,5 +110,15 @@ export class CredentialResolver {
 }
 
 function fromHandle(route: Route, { value, version }: ResolvedSecret): Credentials {
-  return { kind: "ready", sign: wireFormats[route.format].signer([value], route), headers: [], version };
+  return {
+    kind: "ready",
+    sign: wireFormats[route.format].signer([value], route),
+    headers: userAgent,
+    version,
+  };
+}
+
+function withUserAgent(own: Record<string, string>): string[] {
+  const hasOne = Object.keys(own).some((name) => name.toLowerCase() === "user-agent");
+  return [...Object.entries(own).flat(), ...(hasOne ? [] : userAgent)];
 }

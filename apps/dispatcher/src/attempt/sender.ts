@@ -12,6 +12,9 @@ import { AuthorityChecker } from "./authority-checker.ts";
 import { CredentialResolver } from "./credentials.ts";
 import { Pacer } from "./pacer.ts";
 
+const idlePerSlot = 4;
+const minTurn = 4;
+
 /** Sends the leases of a claim side by side. Each frees its slot and is settled as soon as it ends. */
 export class Sender {
   readonly credentials: CredentialResolver;
@@ -20,6 +23,7 @@ export class Sender {
   readonly #scheduler: Scheduler;
   readonly #settler: Settler;
   readonly #checker: AuthorityChecker;
+  readonly #maxIdle: number;
   readonly #reviewed: Transport;
   readonly #byUrl: Transport;
 
@@ -31,14 +35,20 @@ export class Sender {
     settler: Settler,
   ) {
     const { settings, logger } = context;
-    const { maxInFlight } = settings.dispatch;
+    this.#maxIdle = idlePerSlot * settings.dispatch.maxInFlight;
     this.credentials = new CredentialResolver(settings, keyring, logger);
     this.#context = context;
     this.#scheduler = scheduler;
     this.#settler = settler;
     this.#checker = new AuthorityChecker(db, logger);
-    this.#reviewed = new Transport(new AddressPolicy(settings.httpPrivateNetworks), maxInFlight);
-    this.#byUrl = new Transport(new AddressPolicy(settings.urlPrivateNetworks), maxInFlight);
+    this.#reviewed = new Transport(new AddressPolicy(settings.httpPrivateNetworks), this.#maxIdle);
+    this.#byUrl = new Transport(new AddressPolicy(settings.urlPrivateNetworks), this.#maxIdle);
+  }
+
+  /** A turn opens a connection for each send. With many origins, only short turns find theirs still open. */
+  get longestTurn(): number {
+    const origins = Math.max(this.#reviewed.idleOrigins, this.#byUrl.idleOrigins);
+    return Math.max(minTurn, Math.floor(this.#maxIdle / 2 / origins));
   }
 
   send(consignments: Consignment[], claimedAt: number): void {
@@ -57,11 +67,7 @@ export class Sender {
         origin: route.allowedDestinations.includes(origin) ? origin : null,
         transport: route.storedSecrets ? this.#byUrl : this.#reviewed,
       };
-      return leases.map(
-        ({ lease, bytes }) =>
-          () =>
-            void this.#run(lease, bytes, target, turn, batch),
-      );
+      return leases.map((lease) => () => void this.#run(lease, target, turn, batch));
     });
     this.pacer.add(starts);
   }
@@ -72,7 +78,7 @@ export class Sender {
     this.#byUrl.close();
   }
 
-  async #run(lease: ClaimedLease, bytes: number, target: Target, turn: Turn, batch: Batch): Promise<void> {
+  async #run(lease: ClaimedLease, target: Target, turn: Turn, batch: Batch): Promise<void> {
     let result: AttemptResult;
     try {
       result = await attemptDelivery(lease, target, batch);
@@ -103,6 +109,6 @@ export class Sender {
       // The rest of its backlog would only be handed back too.
       if (end.kind === "unsent" && end.delayMs > 0) this.#scheduler.rest(turn.destination, end.delayMs);
     }
-    this.#scheduler.release(turn, bytes, end);
+    this.#scheduler.release(turn, lease.bytes, result);
   }
 }

@@ -11,7 +11,7 @@ export interface EndedAttempt extends Settlement {
 export type OnSettled = (attempt: EndedAttempt, applied: boolean) => void;
 
 const retryAfterMs = 250;
-const restWhileBusyMs = 15;
+const restWhileBusyMs = 30;
 
 /** Writes results as they come, in batches, and keeps trying through a database outage while it matters. */
 export class Settler {
@@ -52,7 +52,7 @@ export class Settler {
     }
     this.unsettled -= attempts.length;
     if (refused) for (const attempt of attempts) this.#onSettled(attempt, !refused.has(attempt.lease.token));
-    // With sends waiting for the processor, a statement for every few results would only slow them.
-    if (this.#isBusy()) await sleep(restWhileBusyMs);
+    // Under load, a statement for every few results would only slow the sends. Only an ordering key waits on one.
+    if (this.#isBusy() && !attempts.some(({ lease }) => lease.ordered)) await sleep(restWhileBusyMs);
   }
 }

@@ -14,6 +14,8 @@ const closed = new Error("The connection was closed.");
 export class Connection {
   readonly origin: string;
   readonly client: Client;
+  /** It has yet to bring an answer. */
+  isNew = true;
   /** Awaited after a socket opens and before the borrower's request is written to it. */
   onOpened: (() => Promise<void>) | undefined;
   readonly #closing = new AbortController();
@@ -43,6 +45,11 @@ export class Connection {
     const socket = await connector.connect(new URL(this.origin), this.#closing.signal);
     await this.onOpened?.();
     if (socket.destroyed) throw new ConnectFailure("reset");
+    // undici answers bytes that come before the request by dialling again, without limit.
+    if (socket.readableLength > 0) {
+      socket.destroy();
+      throw new ConnectFailure("protocol");
+    }
     return socket;
   }
 }
@@ -60,6 +67,14 @@ export class ConnectionPool {
     this.#maxIdle = maxIdle;
   }
 
+  get idleOrigins(): number {
+    return this.#idleByOrigin.size;
+  }
+
+  hasIdle(origin: string): boolean {
+    return this.#idleByOrigin.has(origin);
+  }
+
   borrow(origin: string): Connection {
     const idle = this.#idleByOrigin.get(origin)?.at(-1);
     if (idle) {
@@ -73,6 +88,7 @@ export class ConnectionPool {
 
   giveBack(connection: Connection): void {
     connection.onOpened = undefined;
+    connection.isNew = false;
     const siblings = this.#idleByOrigin.get(connection.origin);
     if (siblings) siblings.push(connection);
     else this.#idleByOrigin.set(connection.origin, [connection]);

@@ -12,7 +12,7 @@ export interface Network {
   dial(address: string, port: number): net.Socket;
 }
 
-export const systemNetwork: Network = {
+const systemNetwork: Network = {
   resolve: async (hostname) => (await lookup(hostname, { all: true })).map(({ address }) => address),
   dial: (host, port) => net.connect({ host, port, noDelay: true }),
 };

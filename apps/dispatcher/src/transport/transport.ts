@@ -1,5 +1,6 @@
 import type { AddressPolicy } from "@weave-outbox/runtime";
-import { ConnectionPool } from "./connection-pool.ts";
+import { type Connection, ConnectionPool } from "./connection-pool.ts";
+import { ConnectionQueues } from "./connection-queues.ts";
 import { Exchange, type Post, type PostResult } from "./exchange.ts";
 import { GuardedConnector, type Network } from "./guarded-connector.ts";
 
@@ -8,22 +9,30 @@ import { GuardedConnector, type Network } from "./guarded-connector.ts";
  * transport, so a socket opened under one is never used under the other.
  */
 export class Transport {
+  readonly connections: ConnectionQueues;
   readonly #pool: ConnectionPool;
   readonly #open = new Set<Exchange>();
   #closed = false;
 
   constructor(policy: AddressPolicy, maxIdleSockets: number, network?: Network) {
     this.#pool = new ConnectionPool(new GuardedConnector(policy, network), maxIdleSockets);
+    this.connections = new ConnectionQueues(this.#pool);
   }
 
-  post(post: Post): Promise<PostResult> {
-    if (this.#closed) return Promise.resolve({ kind: "withheld" });
+  get idleOrigins(): number {
+    return this.#pool.idleOrigins;
+  }
+
+  /** Gives the connection back when the exchange ends. */
+  post(post: Post, connection: Connection = this.#pool.borrow(post.origin)): Promise<PostResult> {
+    if (this.#closed) {
+      this.connections.giveBack(connection, false);
+      return Promise.resolve({ kind: "withheld" });
+    }
     return new Promise((resolve) => {
-      const connection = this.#pool.borrow(post.origin);
       const exchange = new Exchange(post.timeoutMs, (result, reusable) => {
         this.#open.delete(exchange);
-        if (reusable) this.#pool.giveBack(connection);
-        else connection.close();
+        this.connections.giveBack(connection, reusable);
         resolve(result);
       });
       this.#open.add(exchange);

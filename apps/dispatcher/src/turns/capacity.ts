@@ -40,6 +40,10 @@ export class Capacity {
     return Math.max(1, Math.floor(silentSlots / this.#doubtfulLanes));
   }
 
+  get mostForOne(): number {
+    return portion(this.#limit.slots, destinationShare);
+  }
+
   hasRoomFor(standing: Standing): boolean {
     if (standing !== "healthy" && this.#doubtfulServed.size >= doubtfulTurnsPerClaim) return false;
     return this.#free("slots", standing) > 0 && this.#free("bytes", standing) > 0;

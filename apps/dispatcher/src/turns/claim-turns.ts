@@ -3,11 +3,11 @@ import { type ClaimedLease, claimDeliveries, type Database, type Route } from "@
 import type { Turn } from "./lane.ts";
 import type { Scheduler, TurnYield } from "./scheduler.ts";
 
-/** The leases of one subscription revision in one turn, each with the size of its data. */
+/** The leases of one subscription revision in one turn. */
 export interface Consignment {
   route: Route;
   turn: Turn;
-  leases: { lease: ClaimedLease; bytes: number }[];
+  leases: ClaimedLease[];
 }
 
 /** Claims the planned turns in one statement, and tells the scheduler what each of them got. */
@@ -36,12 +36,11 @@ export async function claimTurns(
   for (const lease of leases) {
     const consignment = byRoute.get(lease.subscriptionId);
     if (!consignment) continue;
-    const bytes = Buffer.byteLength(lease.data);
-    consignment.leases.push({ lease, bytes });
+    consignment.leases.push(lease);
     consignment.got.leases++;
-    consignment.got.bytes += bytes;
+    consignment.got.bytes += lease.bytes;
     consignment.got.lastDeliveryId = lease.deliveryId;
-    totalBytes += bytes;
+    totalBytes += lease.bytes;
   }
 
   for (const [destinationId, { turn, got }] of byDestination) {
@@ -50,5 +49,6 @@ export async function claimTurns(
     got.moreInMs = wait ?? (isFilled || totalBytes >= turn.byteCeiling ? 0 : null);
     scheduler.claimed(turn, got);
   }
+  scheduler.claimEnded(leases.length);
   return [...byRoute.values()];
 }

@@ -17,8 +17,18 @@ export interface Load {
   bytes: number;
 }
 
+export interface SendResult {
+  /** Null when there is nothing to settle: the lease was lost, or shutdown cut the send off. */
+  end: LeaseEnd | null;
+  durationMs?: number;
+  /** How long it waited for a connection. */
+  queuedMs?: number;
+}
+
 const initialWindow = 8;
 const minWindow = 4;
+const msPerNewConnection = 2;
+const maxQueuedMs = 40;
 const overdueAfterMs = 1_000;
 const silentAfterMs = 3_000;
 const coolsAfterMs = 2_000;
@@ -41,6 +51,7 @@ export class Lane implements DestinationKey {
   reportedFailing = false;
   failing = false;
   #window = initialWindow;
+  #quickestAnswerMs: number | undefined;
   /** The last delivery taken, while there is a backlog behind it. */
   #position: string | null = null;
   #fullPassAt = 0;
@@ -65,8 +76,14 @@ export class Lane implements DestinationKey {
   window(now: number): number {
     if (this.load.slots === 0 && now - this.lastActiveAt > coolsAfterMs) {
       this.#window = Math.min(this.#window, initialWindow);
+      this.#quickestAnswerMs = undefined;
     }
     return this.#window;
+  }
+
+  /** How many new connections may await their first answer. A receiver that is slow by nature needs more. */
+  get mayOpen(): number {
+    return Math.max(initialWindow, (this.#quickestAnswerMs ?? 0) / msPerNewConnection);
   }
 
   /** Where to resume. Once a second it is the start, where late commits and woken retries land. */
@@ -81,14 +98,19 @@ export class Lane implements DestinationKey {
   }
 
   /** Adapts the window to how a send ended. */
-  learn(end: LeaseEnd, now: number): void {
+  learn({ end, durationMs = 0, queuedMs = 0 }: SendResult, now: number): void {
+    if (!end) return;
     this.lastActiveAt = now;
     if (end.kind === "acknowledged") {
       this.lastAcknowledgedAt = now;
       this.failing = false;
-      // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
-      if (this.wantsTurn)
-        this.#window = Math.min(this.#window + 1, Math.max(this.#window, 2 * this.load.slots + 1));
+      this.#quickestAnswerMs = Math.min(durationMs, this.#quickestAnswerMs ?? Infinity);
+      if (queuedMs > Math.max(maxQueuedMs, 2 * this.#quickestAnswerMs)) {
+        this.#window = Math.max(2 * initialWindow, Math.min(this.#window, 2 * this.load.slots) - 1);
+      } else if (this.wantsTurn && this.#window <= 2 * this.load.slots) {
+        // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
+        this.#window++;
+      }
     } else if (
       end.kind === "failed" ||
       (end.kind === "rejected" && (end.status === 429 || end.status >= 500))

@@ -1,10 +1,9 @@
-import type { LeaseEnd } from "@weave-outbox/core";
 import type { Settings } from "@weave-outbox/runtime";
 import type { DestinationKey } from "@weave-outbox/store";
 import { Bell } from "../bell.ts";
 import { Capacity } from "./capacity.ts";
 import { FairQueue } from "./fair-queue.ts";
-import { Lane, type Load, type Standing, type Turn } from "./lane.ts";
+import { Lane, type Load, type SendResult, type Standing, type Turn } from "./lane.ts";
 
 /** What a claim gave one turn. */
 export interface TurnYield {
@@ -18,6 +17,9 @@ export interface TurnYield {
 type Limits = Pick<Settings["dispatch"], "maxInFlight" | "maxBytes" | "candidates" | "claimsPerTurn">;
 
 const maxRestAfterTimeoutMs = 1_000;
+const loadedBy = { leases: 32, forMs: 100 };
+const minWideWindow = 32;
+const refillBelow = 3 / 4;
 
 /** Decides whose turn it is and how much each may take. Slots are reserved here before anything is claimed. */
 export class Scheduler {
@@ -33,6 +35,7 @@ export class Scheduler {
     suspect: new FairQueue(),
   };
   readonly #rota: Standing[] = ["healthy", "unproven", "suspect"];
+  #loadedUntil = 0;
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -40,6 +43,11 @@ export class Scheduler {
 
   get isFull(): boolean {
     return this.load.slots >= this.#limits.maxInFlight || this.load.bytes >= this.#limits.maxBytes;
+  }
+
+  /** Claims are coming back large, so throughput matters more than a few milliseconds. */
+  get isLoaded(): boolean {
+    return performance.now() < this.#loadedUntil;
   }
 
   laneOf(key: DestinationKey): Lane {
@@ -63,7 +71,7 @@ export class Scheduler {
   }
 
   /** Shares out the free slots. Each turn must be answered with `claimed`. */
-  plan(): Turn[] {
+  plan(longestTurn: number): Turn[] {
     const now = performance.now();
     const { maxInFlight, maxBytes, candidates, claimsPerTurn } = this.#limits;
     const doubtful = this.#waiting.unproven.size + this.#waiting.suspect.size;
@@ -80,8 +88,12 @@ export class Scheduler {
       }
       const isSilent = standing !== "healthy" && lane.isSilent(now);
       const window = Math.min(lane.window(now), isSilent ? capacity.silentWindow : Infinity);
+      // A wide window is refilled a quarter at a time, since a claim costs as much as fifty deliveries.
+      const refillsAt = Math.max(minWideWindow, refillBelow * Math.min(window, capacity.mostForOne));
+      if (!turns.has(lane) && lane.load.slots > refillsAt) continue;
       const slots = Math.min(
         claimsPerTurn,
+        longestTurn,
         window - lane.load.slots,
         capacity.roomFor(lane, standing, "slots"),
       );
@@ -109,11 +121,17 @@ export class Scheduler {
     else if (moreInMs !== null || lane.wantsTurn) this.offer(lane);
   }
 
+  /** Notes the size of a whole claim. */
+  claimEnded(leases: number): void {
+    if (leases >= loadedBy.leases) this.#loadedUntil = performance.now() + loadedBy.forMs;
+  }
+
   /** Frees the slot of a send that has ended. */
-  release(turn: Turn, bytes: number, end: LeaseEnd | null): void {
+  release(turn: Turn, bytes: number, result: SendResult): void {
     const now = performance.now();
     const lane = turn.destination;
-    if (end) lane.learn(end, now);
+    const { end } = result;
+    lane.learn(result, now);
     this.#adjust(turn, -1, -bytes);
     // Receivers that began to hang together would otherwise time out and reconnect together for ever.
     const hangs = end?.kind === "failed" && end.reason === "timeout" && lane.isSilent(now);

@@ -4,8 +4,8 @@ import { Bell } from "../bell.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 const minRestMs = 5;
-// Searching may take about a tenth of one connection's time.
-const restPerMsWorked = 10;
+// Searching may take about a tenth of one connection's time, and less while there is plenty to send.
+const restPerMsWorked = { idle: 10, loaded: 40 };
 
 /** The poll: finds destinations with ready deliveries, quickly after recent work and once a poll interval at rest. */
 export class Survey {
@@ -66,6 +66,7 @@ export class Survey {
     if (this.#urged) return Math.min(tookMs, pollMs);
     // A poll interval must cover several pages, or held-back destinations would hide the others.
     const idleRestMs = Math.min((endedAt - this.#lastWorkAt) / 4, cutShort ? pollMs / 20 : pollMs);
-    return Math.min(Math.max(minRestMs, tookMs * restPerMsWorked, idleRestMs), pollMs - tookMs);
+    const earnedRestMs = tookMs * restPerMsWorked[this.#scheduler.isLoaded ? "loaded" : "idle"];
+    return Math.min(Math.max(minRestMs, earnedRestMs, idleRestMs), pollMs - tookMs);
   }
 }

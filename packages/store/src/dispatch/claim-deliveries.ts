@@ -27,6 +27,8 @@ export interface ClaimedLease extends Lease {
   resourceId: string | null;
   projectWide: boolean;
   data: string;
+  /** The size of the data in UTF-8. */
+  bytes: number;
 }
 
 export interface RouteSecret {
@@ -39,7 +41,8 @@ export interface RouteSecret {
 /** A subscription revision, as sending needs it. */
 export interface Route extends FormatOptions {
   id: string;
-  scopeName: string;
+  /** Null unless there is a handle to grant. */
+  scopeName: string | null;
   baseUrl: string;
   allowedDestinations: string[];
   path: string;
@@ -70,7 +73,7 @@ export async function claimDeliveries(
     `select delivery_id as "deliveryId", subscription_id as "subscriptionId", token, attempts,
             granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",
             ordered, event_id as "eventId", event_type as "eventType", emitted_at_ms as "emittedAtMs",
-            resource_id as "resourceId", project_wide as "projectWide", data, report
+            resource_id as "resourceId", project_wide as "projectWide", data, bytes, report
      from weave.claim($1, $2, $3, $4, $5, $6, $7, $8)`,
     [
       ...scopeColumns(orders, (order) => order.destination),

@@ -10,7 +10,7 @@ export async function authoritiesOf(
 ): Promise<Map<string, AuthorityFacts>> {
   const rows = await run<{ subscription_id: string; authority: AuthorityFacts }>(
     tx,
-    "select * from weave.subscription_authority where tenant_id = $1 and subscription_id = any ($2)",
+    "select subscription_id, authority from weave.subscription_authority where tenant_id = $1 and subscription_id = any ($2)",
     [tenantId, [...new Set(subscriptionIds)]],
   );
   return new Map(rows.map((row) => [row.subscription_id, row.authority]));
