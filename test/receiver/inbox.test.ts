@@ -35,6 +35,12 @@ const failures: Record<string, (tx: pg.PoolClient) => Promise<unknown>> = {
 const failing = (fail: (typeof failures)[string]) => (tx: pg.PoolClient, event: { id: string }) =>
   effect(tx, event).then(() => fail(tx));
 
+test("a client or a URL in place of the pool is refused at once", () => {
+  for (const notPool of [new pg.Client(database.url), database.url, undefined]) {
+    expect(() => new Inbox(notPool as never)).toThrow("Inbox needs a pool");
+  }
+});
+
 test("a process that starts does not wait for another's open transaction", async () => {
   const impatient = new pg.Pool({ connectionString: database.url, lock_timeout: 1_000 });
   onTestFinished(() => impatient.end());

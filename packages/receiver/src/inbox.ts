@@ -30,6 +30,12 @@ export class Inbox<Client extends Connection> {
   readonly #source: string;
 
   constructor(pool: Pool<Client>, { source = "default" }: InboxOptions = {}) {
+    // A pg client has connect too, but it answers no connection that could be released.
+    if (typeof pool?.connect !== "function" || "connectionParameters" in pool) {
+      throw new TypeError(
+        "Inbox needs a pool, such as new pg.Pool({ connectionString }), not a client or a URL.",
+      );
+    }
     this.#pool = pool;
     this.#source = source;
   }

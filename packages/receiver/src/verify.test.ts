@@ -127,7 +127,16 @@ test("standard without its envelope has no type, and is not mistaken for an enve
   });
 });
 
-test.each([[`v1,${secret}`], ["whsec_"], [""], [undefined], [[]], [[secret, ""]]])(
+test.each([[""], ["\n"], [undefined], [[]], [[secret, ""]]])(
+  "the secret %j is named as missing",
+  (missing) => {
+    expect(() => createVerifier({ secret: missing })).toThrow(
+      refusal("malformed-secret", /missing or empty/),
+    );
+  },
+);
+
+test.each([[`v1,${secret}`], ["whsec_"]])(
   "the secret %j fails at once, naming the expected form and not itself",
   (malformed) => {
     expect(() => createVerifier({ secret: malformed })).toThrow(

@@ -49,7 +49,14 @@ export function createVerifier<Data = unknown>(options: VerifyOptions): Verifier
   const { toleranceSeconds = format.signsTimestamp ? 300 : Number.POSITIVE_INFINITY } = options;
   if (!(toleranceSeconds >= 0)) throw new TypeError("toleranceSeconds must be a number, 0 or more.");
   // A secret read from a file often has a byte-order mark or a line ending, and no secret holds either.
-  const authenticate = format.authenticator([secret].flat().map((text) => `${text ?? ""}`.trim()));
+  const secrets = [secret].flat().map((text) => `${text ?? ""}`.trim());
+  if (secrets.length === 0 || secrets.includes("")) {
+    throw new VerificationError(
+      "malformed-secret",
+      "A secret is missing or empty. Check the variable or file that should hold the subscription's secret.",
+    );
+  }
+  const authenticate = format.authenticator(secrets);
 
   return (request) => {
     const received = { header: headerReader(request.headers), body: rawBytes(request.body) };
