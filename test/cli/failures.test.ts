@@ -30,6 +30,8 @@ test.each([
   ["deliveries list --limit ten", "--limit takes a number"],
   ["deliveries list --profile absent", 'no profile named "absent"'],
   ["deliveries list --base-url localhost:8080", "http or https URL"],
+  ["deliveries list --tenant=", "Pass --tenant, or set WEAVE_TENANT_ID."],
+  ["deliveries list --environment=", "Pass --environment, or set WEAVE_ENVIRONMENT_ID."],
   ["events emit a.b --data {a:1}", "--data is not valid JSON"],
   ["subscriptions save --request absent.json", "absent.json cannot be read"],
   ["subscriptions save --request comma.json", "line 3, column 1"],

@@ -30,9 +30,15 @@ export function reportFailure(error: Error, output: string | undefined): void {
     const remedy = "This command needs WEAVE_DATABASE_URL to name the role that ran `weave migrate`.";
     reportFailure(new UsageError(`${error.message}. ${remedy}`), output);
   } else {
-    console.error(`error: ${error.message.split("\n").map(terminalText).join("\n")}`);
+    console.error(`error: ${error.message.split("\n").map(terminalText).join("\n")}${scopeHint(error)}`);
     process.exitCode = localErrors.has(error.name) ? exitStatus.usage : exitStatus.fault;
   }
+}
+
+// Only the SDK knows which parts of the scope a route needs, and only the CLI how they are given.
+function scopeHint({ message }: Error): string {
+  const part = /^No (tenant|project|environment) was given/.exec(message)?.[1];
+  return part ? ` Pass --${part}, or set WEAVE_${part.toUpperCase()}_ID.` : "";
 }
 
 function reportProblem(problem: WeaveApiError, output: string | undefined): void {
