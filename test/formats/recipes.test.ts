@@ -55,6 +55,12 @@ test.each(["node:http", "Express", "Fastify"])("%s", async (heading) => {
   expect(await weave.db.sql("select from settled_invoices where id = $1", [`${heading} é😀`])).toHaveLength(
     1,
   );
+
+  const tenant = await weave.newTenant();
+  const subscription = await tenant.subscribeByUrl(server, { url: `${server.url}/hooks`, secret });
+  await tenant.ok("POST", `${tenant.E}/subscriptions/${subscription.id}/test`, {});
+  await tenant.until({ status: "delivered" });
+  expect(await weave.db.sql("select from settled_invoices where id is null")).toHaveLength(0);
 });
 
 test.each(["weave", "plain"])("Python verifies %s", async (format) => {
