@@ -67,10 +67,18 @@ export async function startWeave(command, env, { quiet = false } = {}) {
     signal: (name) => child.kill(name),
     stop: () => end("SIGTERM"),
     kill: () => end("SIGKILL"),
-    /** The value of one sample, such as `weave_attempts_total{outcome="ACK"}`, or 0. */
+    /** The value of one sample, such as `weave_attempts_total{outcome="ACK"}`, or 0 if it has none yet. */
     async metric(sample) {
       const lines = (await (await fetch(`${metricsUrl}/metrics`)).text()).split("\n");
-      return Number(lines.find((line) => line.startsWith(`${sample} `))?.slice(sample.length) ?? 0);
+      const after = (prefix) => lines.find((line) => line.startsWith(prefix))?.slice(prefix.length);
+      const value = after(`${sample} `);
+      if (value !== undefined) return Number(value);
+      // A misspelt name would read 0 for ever. The installation's gauges are absent while the database is.
+      const [name] = sample.split("{");
+      if (!after(`# TYPE ${name} `) && after("weave_database_up ") === "1") {
+        throw new Error(`weave ${command} serves no sample ${sample}. Is it misspelt, or not built yet?`);
+      }
+      return 0;
     },
   };
 }

@@ -29,6 +29,15 @@ test("a command takes an id exactly when its route has one", () => {
   }
 });
 
+test("a list's columns are fields of its items", () => {
+  for (const { title, operation, columns = [] } of commands) {
+    const unknown = columns.filter(
+      (name) => !(name in operations[operation].output.shape.items.element.shape),
+    );
+    expect(unknown, title).toEqual([]);
+  }
+});
+
 test("a command's flags are the fields of its request", () => {
   for (const { title, operation, fields = [], body } of commands) {
     if (body || operation === "emitEvents") continue;
