@@ -32,6 +32,7 @@ export interface AttemptResult extends SendResult {
 }
 
 const checkHoldsForMs = 100;
+/** Returns the delivery to the queue with no attempt spent, or parks it if it is past its give-up point. */
 const handBack: LeaseEnd = { kind: "unsent", delayMs: 0 };
 
 /**

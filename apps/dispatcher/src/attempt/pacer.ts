@@ -4,7 +4,7 @@ const msPerLoopTurn = 2;
 
 /**
  * Starts a claim's sends a few at a time, reading answers in between. A quick receiver then needs few
- * sockets, and a request's buffers die young; a slow one still gets a socket for every send.
+ * sockets, and a request's buffers die young; a slow one gets as many as `ConnectionQueues` will lend.
  */
 export class Pacer {
   #waiting: (() => void)[] = [];

@@ -45,7 +45,7 @@ export class Sender {
     this.#byUrl = new Transport(new AddressPolicy(settings.urlPrivateNetworks), this.#maxIdle);
   }
 
-  /** A turn opens a connection for each send. With many origins, only short turns find theirs still open. */
+  /** A turn may open a connection for each send. With many origins, only short turns find theirs still open. */
   get longestTurn(): number {
     const origins = Math.max(this.#reviewed.idleOrigins, this.#byUrl.idleOrigins);
     return Math.max(minTurn, Math.floor(this.#maxIdle / 2 / origins));

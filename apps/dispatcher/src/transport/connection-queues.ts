@@ -1,9 +1,10 @@
 import type { Connection, ConnectionPool } from "./connection-pool.ts";
 
-/** One sender's use of one origin. */
+/** One sender's use of one origin. A sender is a subscription revision, by its route's id. */
 interface Queue {
   readonly sender: string;
   readonly origin: string;
+  /** The limit on `opening`, as the latest borrower gave it. */
   mayOpen: number;
   /** New connections that have not answered yet. */
   opening: number;
@@ -25,6 +26,7 @@ export class ConnectionQueues {
     this.#pool = pool;
   }
 
+  /** A promise means a wait, which only `giveBack` ends: every loan must come back, used or not. */
   borrow(sender: string, origin: string, mayOpen: number): Connection | Promise<Connection> {
     let queue = this.#queues.get(sender);
     if (!queue) {

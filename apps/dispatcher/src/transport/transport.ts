@@ -23,7 +23,7 @@ export class Transport {
     return this.#pool.idleOrigins;
   }
 
-  /** Gives the connection back when the exchange ends. */
+  /** Gives the connection back when the exchange ends. Without one it takes its own, past the queues. */
   post(post: Post, connection: Connection = this.#pool.borrow(post.origin)): Promise<PostResult> {
     if (this.#closed) {
       this.connections.giveBack(connection, false);

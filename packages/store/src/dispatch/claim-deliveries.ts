@@ -40,6 +40,7 @@ export interface RouteSecret {
 
 /** A subscription revision, as sending needs it. */
 export interface Route extends FormatOptions {
+  /** The subscription revision's id. The view `weave.routes` builds these objects, and must keep to their keys. */
   id: string;
   /** Null unless there is a handle to grant. */
   scopeName: string | null;
