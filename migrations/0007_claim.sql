@@ -143,7 +143,7 @@ begin
 end $$;
 
 -- All that sending to a subscription revision takes, with its authority as of now.
-create view weave.routes as
+create view weave.routes with (security_invoker) as
 select
   a.tenant_id,
   a.subscription_id,

@@ -24,8 +24,8 @@ export default () =>
     const quick = Object.fromEntries([ceiling, ...withHistory].map((name) => [name, quickTunings[name]]));
     for (const [scenario, work, tunings] of [
       ["Fan-out to 64 subscriptions", { count: 96_000, urls: fan, fanOut: true }, quick],
-      ["Bodies of 20 kB", { count: 20_000, bytes: 20_000, urls: [`${url}/hook`] }, holding(64, 1_000)],
-      ["Bodies of 1 MiB", { count: 500, bytes: 2 ** 20, urls: [`${url}/hook`] }, holding(8, 32)],
+      ["Bodies of 20 kB", { count: 30_000, bytes: 20_000, urls: [`${url}/hook`] }, holding(64, 1_000)],
+      ["Bodies of 1 MiB", { count: 800, bytes: 2 ** 20, urls: [`${url}/hook`] }, holding(8, 32)],
     ]) {
       const results = await medians(1, contenders(rig, work, tunings));
       compare(scenario, results[weave].rate, "/s", fastest(results, withHistory), ">=", 2);

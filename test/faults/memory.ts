@@ -68,6 +68,7 @@ async function floodApi(weave) {
     }
     console.log(`${count} ${name} at once:`, tally);
     assert.equal((await weave.request("POST", `${weave.E}/events`, event("{}"))).status, 202);
+    assert.ok(tally[429] || tally[503], "Nothing was refused, so this was no flood");
     for (const status of Object.keys(tally)) assert.match(status, /^(202|413|422|429|503)$/);
   }
   console.log(`The API is still answering, in ${await residentMiB(weave.api)} MiB of resident memory`);

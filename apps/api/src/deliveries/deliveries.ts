@@ -51,8 +51,10 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
   const { tenantId } = call.scope;
   const mended = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
-    if (delivery.status !== from)
-      throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one is ${delivery.status}.`);
+    if (delivery.status !== from) {
+      const state = delivery.status === "retry" ? "waiting for its next attempt" : delivery.status;
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one is ${state}.`);
+    }
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);
     const changed = (await applyRemedy(tx, tenantId, remedy, [delivery.id])) > 0;
     const now = await deliveryInPath(call, tx, "delivery.retry");

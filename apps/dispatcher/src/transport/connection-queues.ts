@@ -1,8 +1,8 @@
 import type { Connection, ConnectionPool } from "./connection-pool.ts";
 
-/** One sender's use of one origin. A sender is a subscription revision, by its route's id. */
+/** The connections of one subscription revision. */
 interface Queue {
-  readonly sender: string;
+  readonly routeId: string;
   readonly origin: string;
   /** The limit on `opening`, as the latest borrower gave it. */
   mayOpen: number;
@@ -13,9 +13,9 @@ interface Queue {
 }
 
 /**
- * Lets each sender open only a few connections at a time; its other sends wait for one to come back. A busy
+ * Lets each route open only a few connections at a time; its other sends wait for one to come back. A busy
  * server accepts slowly, and a flood of new connections would time out in its backlog and be sent twice.
- * The queue is the sender's, not the origin's, so that one hanging path delays no other.
+ * The queue is the route's, not the origin's, so that one hanging path delays no other.
  */
 export class ConnectionQueues {
   readonly #pool: ConnectionPool;
@@ -27,11 +27,11 @@ export class ConnectionQueues {
   }
 
   /** A promise means a wait, which only `giveBack` ends: every loan must come back, used or not. */
-  borrow(sender: string, origin: string, mayOpen: number): Connection | Promise<Connection> {
-    let queue = this.#queues.get(sender);
+  borrow(routeId: string, origin: string, mayOpen: number): Connection | Promise<Connection> {
+    let queue = this.#queues.get(routeId);
     if (!queue) {
-      queue = { sender, origin, mayOpen, opening: 0, lent: 0, waiting: [] };
-      this.#queues.set(sender, queue);
+      queue = { routeId, origin, mayOpen, opening: 0, lent: 0, waiting: [] };
+      this.#queues.set(routeId, queue);
     }
     queue.mayOpen = mayOpen;
     const { waiting } = queue;
@@ -52,7 +52,7 @@ export class ConnectionQueues {
     while (queue.waiting.length > 0 && this.#canLend(queue)) {
       queue.waiting.shift()?.(this.#lend(queue));
     }
-    if (queue.lent === 0) this.#queues.delete(queue.sender);
+    if (queue.lent === 0) this.#queues.delete(queue.routeId);
   }
 
   #canLend({ origin, opening, mayOpen }: Queue): boolean {
