@@ -28,6 +28,7 @@ export interface SendResult {
 const initialWindow = 8;
 const minWindow = 4;
 const msPerNewConnection = 2;
+const quickBelowMs = 50;
 const maxQueuedMs = 40;
 const overdueAfterMs = 1_000;
 const silentAfterMs = 3_000;
@@ -79,6 +80,11 @@ export class Lane implements DestinationKey {
       this.#quickestAnswerMs = undefined;
     }
     return this.#window;
+  }
+
+  /** Its sends are limited by the processor, and not by how many are in flight. */
+  get isQuick(): boolean {
+    return (this.#quickestAnswerMs ?? Infinity) < quickBelowMs;
   }
 
   /** How many new connections may await their first answer. A receiver that is slow by nature needs more. */

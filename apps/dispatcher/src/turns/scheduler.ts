@@ -88,9 +88,9 @@ export class Scheduler {
       }
       const isSilent = standing !== "healthy" && lane.isSilent(now);
       const window = Math.min(lane.window(now), isSilent ? capacity.silentWindow : Infinity);
-      // A wide window is refilled a quarter at a time, since a claim costs as much as fifty deliveries.
+      // A claim has a fixed cost, so a quick receiver's wide window is refilled a quarter at a time.
       const refillsAt = Math.max(minWideWindow, refillBelow * Math.min(window, capacity.mostForOne));
-      if (!turns.has(lane) && lane.load.slots > refillsAt) continue;
+      if (lane.isQuick && !turns.has(lane) && lane.load.slots > refillsAt) continue;
       const slots = Math.min(
         claimsPerTurn,
         longestTurn,
