@@ -42,7 +42,7 @@ export function chart() {
     const [y, width] = [52 + pitch * index, Math.round(perTime * Math.min(lead, mostTimes))];
     return `<text x="${left - 8}" y="${y + 12}" text-anchor="end">${scenario}</text>
 <rect x="${left}" y="${y}" width="${width}" height="16" fill="${lead >= 1 ? "#2563eb" : "#9ca3af"}"/>
-<text x="${left + width + 6}" y="${y + 12}">${lead.toFixed(2)}×</text>`;
+<text x="${left + Math.max(width, perTime) + 6}" y="${y + 12}">${lead.toFixed(2)}×</text>`;
   });
   const title = "Times as fast as the fastest peer doing the same work";
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 ${height}" font-family="sans-serif" font-size="12">
