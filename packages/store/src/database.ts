@@ -1,5 +1,6 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
+import { isReadOnly } from "./failures.ts";
 
 export type DatabaseRole = "api" | "dispatcher" | "owner";
 export type Transaction = NodePgDatabase & { $client: pg.PoolClient };
@@ -29,12 +30,6 @@ const silenceTimeoutMs = 30_000;
 // The same from the server's side: a frozen or vanished process would keep its locks, whether it stopped
 // between two statements or while reading a large answer.
 const abandonedAfterMs = 10_000;
-
-/** The connection leads to a standby. A new one may find the primary. */
-function isReadOnly(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return error.code === "25006";
-  return error instanceof Error && isReadOnly(error.cause);
-}
 
 /**
  * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "@weave-outbox/core";
 import type { Database, Transaction } from "../database.ts";
-import { isLockFailure, run } from "../statements.ts";
+import { isLockFailure } from "../failures.ts";
+import { run } from "../statements.ts";
 
 const giveUpAfterMs = 5_000;
 const firstWaitMs = 20;
