@@ -72,6 +72,8 @@ create table weave.subscriptions (
   timeout_seconds float8,
   rate_limit_per_second float8,
   ordered boolean not null default false,
+  -- Whether it is the customer's: saved through a portal link, or imported for the portal.
+  portal boolean not null default false,
   created_at timestamptz not null default now(),
   primary key (tenant_id, id),
   unique (tenant_id, environment_id, destination_id, revision),

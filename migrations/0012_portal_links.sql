@@ -18,11 +18,6 @@ create table weave.portal_links (
 
 create index portal_links_by_expiry on weave.portal_links (tenant_id, expires_at);
 
--- Whether a revision is the customer's: saved through a link, or imported for the portal.
--- In two steps, because a table whose row type a function uses can gain no column with a default.
-alter table weave.subscriptions add column portal boolean;
-alter table weave.subscriptions alter portal set default false, alter portal set not null;
-
 -- A link in force, its maker as weave.authenticate sees them on the request's path, and the destinations
 -- in its environment whose current revision is the customer's. Null for any other token.
 create function weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text)
