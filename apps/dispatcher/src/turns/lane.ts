@@ -112,7 +112,8 @@ export class Lane implements DestinationKey {
       this.failing = false;
       this.#quickestAnswerMs = Math.min(durationMs, this.#quickestAnswerMs ?? Infinity);
       if (queuedMs > Math.max(maxQueuedMs, 2 * this.#quickestAnswerMs)) {
-        this.#window = Math.max(2 * initialWindow, Math.min(this.#window, 2 * this.load.slots) - 1);
+        const narrower = Math.min(this.#window, 2 * this.load.slots) - 1;
+        this.#window = Math.min(this.#window, Math.max(2 * initialWindow, narrower));
       } else if (this.wantsTurn && this.#window <= 2 * this.load.slots) {
         // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
         this.#window++;
