@@ -7,7 +7,7 @@ import { cpuMicroseconds } from "./rig/usage.ts";
 
 const peers = ["graphile-worker", "pg-boss"];
 
-export async function emitRate(rig, api, seconds) {
+async function emitRate(rig, api, seconds) {
   const [databaseBefore, apiBefore, startedAt] = [rig.databaseCpu(), cpuMicroseconds(api.pid), now()];
   const sent = await emitOverHttp(api, () => now() < startedAt + 1000 * seconds);
   return {
