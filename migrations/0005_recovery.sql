@@ -1,4 +1,4 @@
--- What operators do to finished deliveries. Each function takes delivery ids of one tenant, skips those
+-- What operators do to deliveries. Each function takes delivery ids of one tenant, skips those
 -- in the wrong state, and answers the ones it changed. The caller checks authority and writes the audit.
 
 -- Ordering, rate limits and the breaker are decided under the flow's row lock, taken in key order.
@@ -32,19 +32,44 @@ begin
   );
 end $$;
 
--- One more attempt for each incident. Deleting the incident is what makes racing callers add only one.
-create function weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
-language plpgsql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
+-- Locks these deliveries' flows. A person asked for their attempts, so no breaker may hold them back.
+create function weave.close_breakers_of(p_tenant uuid, p_deliveries uuid[]) returns void
+language plpgsql as $$
 declare
   v_flow weave.flows;
 begin
-  -- A person asked for this attempt, so an open breaker does not hold it back.
   for v_flow in select * from weave.lock_flows_of(p_tenant, p_deliveries) loop
     update weave.flows set probe_at = null
     where (tenant_id, environment_id, destination_id) = (p_tenant, v_flow.environment_id, v_flow.destination_id)
       and probe_at is not null;
   end loop;
+end $$;
 
+-- Ends each delivery's wait for its next attempt. A locked row is being woken or claimed already.
+create function weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
+language sql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
+  select weave.close_breakers_of(p_tenant, p_deliveries);
+
+  update weave.queue set due = null
+  where ctid = any (array(
+    select q.location
+    from unnest(p_deliveries) as wanted (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) d
+    cross join lateral (
+      select q.ctid as location from weave.queue q
+      where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+        and q.attempts > 0 and q.leased_at is null and not q.blocked
+      for update skip locked
+    ) q
+  ))
+  returning delivery_id
+$$;
+
+-- One more attempt for each incident. Deleting the incident is what makes racing callers add only one.
+create function weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
+language plpgsql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
+begin
+  perform weave.close_breakers_of(p_tenant, p_deliveries);
   return query
   with reopened as (
     delete from weave.incidents where tenant_id = p_tenant and delivery_id = any (p_deliveries) returning *
@@ -147,7 +172,7 @@ $$;
 
 -- Ends the retry waits of a destination's superseded revisions, so that their deliveries move to the
 -- new URL now. Call it until it answers less than the limit.
-create function weave.hasten_retries(p_tenant uuid, p_environment uuid, p_destination uuid, p_limit integer)
+create function weave.hasten_superseded(p_tenant uuid, p_environment uuid, p_destination uuid, p_limit integer)
 returns integer
 language sql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
   with hastened as (

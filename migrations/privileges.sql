@@ -99,7 +99,7 @@ begin
       (v_api, 'execute', 'function', array[
         'applied_migrations', 'time_ordered_id', 'id_time', 'with_pause', 'source_fingerprint', 'fan_out_lock',
         'append_events', 'retry_incidents', 'close_incidents', 'resend_deliveries', 'redirect_deliveries',
-        'hasten_retries', 'authenticate', 'resolve_scope', 'as_id', 'tenants_granting'
+        'hasten_deliveries', 'hasten_superseded', 'authenticate', 'resolve_scope', 'as_id', 'tenants_granting'
       ]),
       (v_api, 'execute', 'function', array['vital_signs', 'delete_scope', 'erase_event']),
       (v_dispatcher, 'execute', 'function', array[

@@ -36,6 +36,7 @@ async function delivery(t, type, status) {
   return (await t.until({ event_id: id, status }))[0];
 }
 const incident = (t) => delivery(t, "thing.refused", "incident");
+const waiting = (t) => delivery(t, "thing.postponed", "retry");
 const delivered = (t) => delivery(t, "thing.happened", "delivered");
 
 /** The routes of principals, tokens and grants, which are the same in a tenant and at platform level. */
@@ -113,10 +114,13 @@ export const routeTable = {
   deliveryAttempts: { allowed: readers, on: incident },
   retryDelivery: { allowed: ["operator"], on: incident },
   resendDelivery: { allowed: ["operator"], on: delivered },
+  hastenDelivery: { allowed: ["operator"], on: waiting },
   closeDelivery: { allowed: ["operator"], on: incident },
   retryDeliveries: { allowed: ["operator"] },
+  hastenDeliveries: { allowed: ["operator"] },
   closeDeliveries: { allowed: ["operator"] },
   retryTenantDeliveries: { allowed: ["operator"] },
+  hastenTenantDeliveries: { allowed: ["operator"] },
   closeTenantDeliveries: { allowed: ["operator"] },
 
   readSession: { allowed: roles },

@@ -15,6 +15,8 @@ beforeAll(async () => {
   tenant = { ...weave, receiver, run: randomUUID() };
   await weave.subscribe(receiver, { event_types: ["thing.happened"] });
   await weave.subscribe(receiver, { event_types: ["thing.refused"], path: "/refusing", ...noRetries });
+  const retry = { delays_seconds: [3_600] };
+  await weave.subscribe(receiver, { event_types: ["thing.postponed"], path: "/refusing", retry });
 
   for (const role of tenantRoles) tokens[role] = (await weave.member([role])).token;
   const { id: principal_id } = await weave.ok("POST", "/admin/principals", { name: "root" });

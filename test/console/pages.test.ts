@@ -166,6 +166,24 @@ describe.skipIf(skipped)("in Chromium", () => {
     await tenant.until({ status: "delivered" }, 3);
   });
 
+  test("deliveries that wait for a retry are tried now, singly and together", async () => {
+    const tenant = await weave.newTenant();
+    receiver.handler = () => 503;
+    await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [3_600] } });
+    await tenant.emitMany(6);
+    const [{ id }] = await tenant.until({ status: "retry" }, 6);
+    receiver.handler = () => 204;
+    await open(consoleUrl(weave, tenant, `deliveries/${id}`));
+    await button("Try now").click();
+    await status("Delivered");
+
+    await follow("Subscriptions");
+    await follow("shop");
+    await button("Try all now").click();
+    await button("Try 5 deliveries").click();
+    await tenant.until({ status: "delivered" }, 6);
+  });
+
   test("a subscription is tested, paused, given a new secret and disabled", async () => {
     const tenant = await weave.newTenant();
     receiver.handler = () => 204;
@@ -219,7 +237,7 @@ describe.skipIf(skipped)("in Chromium", () => {
     await button("Retry").waitFor();
     await follow("shop");
     await see("Revision 1");
-    expect(await page.locator("main button").allTextContents()).toEqual(["Replay"]);
+    expect(await page.locator("main button").allTextContents()).toEqual(["Try all now", "Replay"]);
   });
 
   test("every page shows markup as text, fits a phone, and has no serious fault for axe", async () => {

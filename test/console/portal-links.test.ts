@@ -114,6 +114,7 @@ test("an operator's subscriptions, with their deliveries and events, are out of 
   }
   expect((await link.read("/incident-groups")).groups).toEqual([]);
   expect((await link.request("POST", "/deliveries/retry")).body.processed).toBe(0);
+  expect((await link.request("POST", "/deliveries/hasten")).body.processed).toBe(0);
   expect(await link.status("GET", `/events/${event.id}`)).toBe(404);
   for (const { id, name, destination_id } of [byUrl, reviewed]) {
     expect((await link.save(name)).status).toBe(403);

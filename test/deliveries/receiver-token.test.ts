@@ -59,7 +59,12 @@ test("it lists its parked deliveries and has them sent again", async () => {
 
 test("recovery is all that it can do, and what it reads is its own and holds no secret", async () => {
   const writes = await routesOpenFor(["mine"], (method) => method !== "GET");
-  expect(writes.sort()).toEqual(["closeDeliveries", "replaySubscription", "retryDeliveries"]);
+  expect(writes.sort()).toEqual([
+    "closeDeliveries",
+    "hastenDeliveries",
+    "replaySubscription",
+    "retryDeliveries",
+  ]);
   for (const [, template] of Object.values(routes).filter(([method]) => method === "GET")) {
     expect((await own.request("GET", pathOf(template, "mine"))).text, template).not.toMatch(/theirs|whsec_/);
   }

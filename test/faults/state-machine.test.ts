@@ -96,6 +96,12 @@ const steps = {
     if (model.place === "incident") model.grantAttempt();
   },
 
+  async hasten(model, { id }) {
+    const awaitsRetry = ["ready", "waiting"].includes(model.place) && model.outcomes.length > 0;
+    expect(await accepts(id, "hasten")).toBe(awaitsRetry);
+    if (awaitsRetry) model.place = "ready";
+  },
+
   async resend(model, { id }) {
     expect(await accepts(id, "resend")).toBe(model.place === "delivered");
     if (model.place === "delivered") model.grantAttempt();

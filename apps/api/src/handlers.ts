@@ -5,7 +5,7 @@ import { principalHandlers } from "./access/principals.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import { tokenHandlers } from "./access/tokens.ts";
 import { deliveryHandlers } from "./deliveries/deliveries.ts";
-import { incidentHandlers } from "./deliveries/incidents.ts";
+import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { replayHandlers } from "./deliveries/replay.ts";
 import { summaryHandlers } from "./deliveries/summaries.ts";
 import { eventHandlers } from "./events/events.ts";
@@ -30,7 +30,7 @@ export const handlers = keepingToSchemas({
   ...scopeHandlers,
   ...tokenHandlers,
   ...deliveryHandlers,
-  ...incidentHandlers,
+  ...bulkDeliveryHandlers,
   ...replayHandlers,
   ...summaryHandlers,
   ...eventHandlers,

@@ -43,17 +43,26 @@ async function requireOwnersAuthority(tx: Transaction, tenantId: string, deliver
 const remedies = {
   retry: { from: "incident", refusal: "Only an incident can be retried" },
   resend: { from: "delivered", refusal: "Only a delivered delivery can be resent" },
+  hasten: { from: "retry", refusal: "Only a delivery that is waiting for its next attempt can be hastened" },
   close: { from: "incident", refusal: "Only an incident can be closed" },
 } as const;
+
+function describeState({ status, blocked_by }: Delivery): string {
+  if (blocked_by) return `this one is behind delivery ${blocked_by}, which has the same ordering key`;
+  if (status === "retry")
+    return "this one is waiting for its next attempt. Hasten it to make that attempt now";
+  return status === "incident"
+    ? "this one is an incident. Retry it to give it one more attempt"
+    : `this one is ${status}`;
+}
 
 async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies): Promise<Delivery> {
   const { from, refusal } = remedies[remedy];
   const { tenantId } = call.scope;
   const mended = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
-    if (delivery.status !== from) {
-      const state = delivery.status === "retry" ? "waiting for its next attempt" : delivery.status;
-      throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one is ${state}.`);
+    if (delivery.status !== from || delivery.blocked_by) {
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery)}.`);
     }
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);
     const changed = (await applyRemedy(tx, tenantId, remedy, [delivery.id])) > 0;
@@ -61,7 +70,7 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
     // More attempts than a moment ago mean that a racing caller's attempt has come and gone.
     const lostRace = remedy === "close" ? !now.closed_at : !changed || now.attempts !== delivery.attempts;
     if (lostRace)
-      throw new Problem("WV-DELIVERY-STATE", `${refusal}; someone else has just acted on this one.`);
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one has just changed. Read it again.`);
     if (changed)
       await call.audit(tx, `delivery.${remedy}`, delivery.id, {
         code: delivery.code,
@@ -89,5 +98,6 @@ export const deliveryHandlers = {
     ),
   retryDelivery: (call) => mend(call, "retry"),
   resendDelivery: (call) => mend(call, "resend"),
+  hastenDelivery: (call) => mend(call, "hasten"),
   closeDelivery: (call) => mend(call, "close"),
 } satisfies Partial<Handlers>;

@@ -6,7 +6,7 @@ import {
   createDestination,
   destinationOf,
   type EnvironmentScope,
-  hastenRetries,
+  hastenSuperseded,
   type RevisionTerms,
   resourceNamesOf,
   revisionsNamed,
@@ -137,6 +137,6 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
 /** Earlier revisions' deliveries may now have somewhere to go. They would also get there when their waits end. */
 export async function afterSave({ services }: Call, saved: Subscription): Promise<void> {
   if (saved.revision === 1) return;
-  await hastenRetries(services.db, destinationOf(saved)).catch(() => {});
+  await hastenSuperseded(services.db, destinationOf(saved)).catch(() => {});
   services.wake();
 }

@@ -14,8 +14,12 @@ const filter = [
   field("--subscription-id <id>", "one revision"),
   field("--event-id <id>", "one event"),
   field("--event-type <type>", "one event type"),
-  field("--code <code>", "incidents with this code, such as RECEIVER_FAILURE"),
   ...timeRange,
+];
+
+const incidentFilter = [
+  ...filter,
+  field("--code <code>", "incidents with this code, such as RECEIVER_FAILURE"),
 ];
 
 // biome-ignore format: a table
@@ -28,7 +32,7 @@ export const deliveries: Family = {
       fields: [
         field("--status <status>", "pending, leased, retry, delivered or incident"),
         field("--closed <true|false>", "only closed incidents, or only open ones"),
-        ...filter,
+        ...incidentFilter,
       ],
       examples: ["--status incident --since 2026-10-20", "--all-projects --all --output json"],
     }),
@@ -37,6 +41,7 @@ export const deliveries: Family = {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
     onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt"),
+    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now"),
     onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more"),
     onOne("close", "delivery-id", "closeDelivery", "Close an incident that nobody will mend"),
     {
@@ -51,13 +56,19 @@ export const deliveries: Family = {
     {
       name: "retry-all", summary: "Retry every open incident that matches",
       operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",
-      fields: [...filter, ...bulk],
+      fields: [...incidentFilter, ...bulk],
       examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
+    },
+    {
+      name: "hasten-all", summary: "Make the next attempt now for every waiting delivery that matches",
+      operation: "hastenDeliveries", tenantWide: "hastenTenantDeliveries",
+      fields: [...filter, ...bulk],
+      examples: ["--subscription orders"],
     },
     {
       name: "close-all", summary: "Close every open incident that matches",
       operation: "closeDeliveries", tenantWide: "closeTenantDeliveries",
-      fields: [...filter, ...bulk],
+      fields: [...incidentFilter, ...bulk],
       examples: ["--subscription orders --until 2026-10-01"],
     },
   ],

@@ -32,6 +32,15 @@ export function DeliveryActions({ delivery, revision, firstQueuedAt }: Props): R
       )
     );
   }
+  if (status === "retry" && canSend && !delivery.blocked_by) {
+    return (
+      <ActionButton
+        label="Try now"
+        act={(weave) => weave.hastenDelivery(id)}
+        done="Its next attempt is due now."
+      />
+    );
+  }
   if (status !== "incident") return null;
   return (
     <>

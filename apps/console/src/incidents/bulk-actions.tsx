@@ -24,6 +24,20 @@ export function RetryAllButton(filter: IncidentFilter): ReactNode {
   );
 }
 
+export function HastenAllButton({ subscription }: { subscription: string }): ReactNode {
+  return (
+    <DialogButton label="Try all now" title={`Try waiting deliveries of ${subscription} now`}>
+      <BulkForm
+        verb="Try"
+        terms={{ subscription }}
+        run={(weave, dry_run, options) => weave.hastenDeliveries({ subscription, dry_run }, options)}
+      >
+        <p>Each delivery that is waiting to be retried makes its next attempt now. Mend the cause first.</p>
+      </BulkForm>
+    </DialogButton>
+  );
+}
+
 export function CloseAllButton(filter: IncidentFilter): ReactNode {
   return (
     <DialogButton label="Close all" title={`Close incidents of ${filter.subscription}`}>

@@ -8,18 +8,19 @@ import { announce } from "../ui/notices.tsx";
 import { Failure } from "../ui/states.tsx";
 
 interface Props {
-  verb: "Retry" | "Replay" | "Close";
+  verb: "Retry" | "Try" | "Replay" | "Close";
   /** Whatever changes the count. */
   terms: unknown;
   run(weave: WeaveClient, dryRun: boolean, options?: BulkOptions): Promise<BulkResult>;
   children: ReactNode;
 }
 
-const pastTense = { Retry: "Queued", Replay: "Queued", Close: "Closed" };
+const pastTense = { Retry: "Queued", Try: "Queued", Replay: "Queued", Close: "Closed" };
 
 const skipReasons: Record<string, string> = {
   binding_revoked: "their URL was replaced or disabled, or their binding revoked; replay them instead",
   authority_revoked: "the subscription's owner has lost the authority to send them",
+  blocked: "an earlier delivery with the same ordering key must go first",
   already_queued: "they are queued already",
   already_delivered: "the current revision has delivered them",
 };

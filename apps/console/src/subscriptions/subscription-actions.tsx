@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { ReplayButton } from "../incidents/bulk-actions.tsx";
+import { HastenAllButton, ReplayButton } from "../incidents/bulk-actions.tsx";
 import { type Subscription, useSession } from "../session/session.ts";
 import { ActionButton, ConfirmButton } from "../ui/buttons.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -38,7 +38,12 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
           </ConfirmButton>
         </>
       )}
-      {active && may("delivery.retry", subscription) && <ReplayButton name={name} />}
+      {active && may("delivery.retry", subscription) && (
+        <>
+          <HastenAllButton subscription={name} />
+          <ReplayButton name={name} />
+        </>
+      )}
       {edits && (
         <DialogButton label={active ? "Edit" : "Enable"} title={`Edit ${name}`} className="primary">
           <SubscriptionForm last={subscription} />

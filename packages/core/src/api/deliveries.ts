@@ -26,6 +26,7 @@ export const deliveryQuery = pageQuery.extend({
 const bulk = { dry_run: dryRun, cursor: idCursor };
 
 export const bulkRequest = z.strictObject({ ...filter, ...bulk });
+export const hastenRequest = bulkRequest.omit({ code: true });
 export const replayRequest = z.strictObject({
   ...range,
   ...bulk,

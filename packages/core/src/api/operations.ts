@@ -120,10 +120,13 @@ export const operations = {
   deliveryAttempts: { summary: "List a delivery's attempts, oldest first", ...readsDeliveries, input: numberedPageQuery, output: pageOf(deliveries.attempt) },
   retryDelivery: { summary: "Give an incident one more attempt", ...retries, output: deliveries.delivery },
   resendDelivery: { summary: "Give a delivered delivery one more attempt", ...retries, output: deliveries.delivery },
+  hastenDelivery: { summary: "Make a waiting delivery's next attempt now", ...retries, output: deliveries.delivery },
   closeDelivery: { summary: "Close an incident that nobody will mend", ...retries, output: deliveries.delivery },
   retryDeliveries: { summary: "Retry every open incident that matches", ...bulk },
+  hastenDeliveries: { summary: "Make the next attempt now for every waiting delivery that matches", ...bulk, input: deliveries.hastenRequest },
   closeDeliveries: { summary: "Close every open incident that matches", ...bulk },
   retryTenantDeliveries: { summary: "Retry matching incidents across the tenant", ...bulk },
+  hastenTenantDeliveries: { summary: "Hasten matching deliveries across the tenant", ...bulk, input: deliveries.hastenRequest },
   closeTenantDeliveries: { summary: "Close matching incidents across the tenant", ...bulk },
 
   readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: portal.session },

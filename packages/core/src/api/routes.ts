@@ -49,10 +49,13 @@ export const routes = {
   deliveryAttempts: ["GET", `${E}/deliveries/{id}/attempts`],
   retryDelivery: ["POST", `${E}/deliveries/{id}/retry`],
   resendDelivery: ["POST", `${E}/deliveries/{id}/resend`],
+  hastenDelivery: ["POST", `${E}/deliveries/{id}/hasten`],
   closeDelivery: ["POST", `${E}/deliveries/{id}/close`, "repeatable"],
   retryDeliveries: ["POST", `${E}/deliveries/retry`],
+  hastenDeliveries: ["POST", `${E}/deliveries/hasten`],
   closeDeliveries: ["POST", `${E}/deliveries/close`, "repeatable"],
   retryTenantDeliveries: ["POST", `${T}/deliveries/retry`],
+  hastenTenantDeliveries: ["POST", `${T}/deliveries/hasten`],
   closeTenantDeliveries: ["POST", `${T}/deliveries/close`, "repeatable"],
 
   readSession: ["GET", `${E}/session`],

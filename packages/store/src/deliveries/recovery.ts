@@ -4,6 +4,7 @@ import { only, run } from "../statements.ts";
 
 const functions = {
   retry: "retry_incidents",
+  hasten: "hasten_deliveries",
   close: "close_incidents",
   resend: "resend_deliveries",
   redirect: "redirect_deliveries",

@@ -16,7 +16,7 @@ export async function setPaused(tx: Transaction, key: DestinationKey, paused: bo
 }
 
 /** Ends the waits of earlier revisions' retries, so that they move to a new URL now and not when they wake. */
-export async function hastenRetries(
+export async function hastenSuperseded(
   db: Database,
   { tenantId, environmentId, destinationId }: DestinationKey,
 ): Promise<void> {
@@ -24,7 +24,10 @@ export async function hastenRetries(
   for (let hastened = limit; hastened === limit; ) {
     const values = [tenantId, environmentId, destinationId, limit];
     ({ hastened } = only(
-      await db.query<{ hastened: number }>("select weave.hasten_retries($1, $2, $3, $4) as hastened", values),
+      await db.query<{ hastened: number }>(
+        "select weave.hasten_superseded($1, $2, $3, $4) as hastened",
+        values,
+      ),
     ));
   }
 }

@@ -4,16 +4,22 @@ import { type BulkResult, batchSize, workThrough } from "./batches.ts";
 import { narrowedFilter } from "./filter.ts";
 import { reasonNotToSend } from "./refusals.ts";
 
-async function mendIncidents(
+const candidatesFor = {
+  retry: { closed: false },
+  hasten: { status: "retry" },
+  close: { closed: false },
+} as const;
+
+async function mendAll(
   call: CallTo<"retryTenantDeliveries">,
-  remedy: "retry" | "close",
+  remedy: keyof typeof candidatesFor,
 ): Promise<BulkResult> {
   const filter = {
     ...(await call.transact((tx) => narrowedFilter(call, tx, "delivery.retry"))),
-    closed: false,
+    ...candidatesFor[remedy],
   };
   return workThrough(call, `delivery.bulk_${remedy}`, filter, async (tx, candidateIds) => {
-    const { items: incidents } = await findDeliveries(
+    const { items: deliveries } = await findDeliveries(
       tx,
       call.scope,
       { ...filter, ids: candidateIds },
@@ -22,12 +28,13 @@ async function mendIncidents(
     const authorities = await authoritiesOf(
       tx,
       call.scope.tenantId,
-      incidents.map(({ subscription_id }) => subscription_id),
+      deliveries.map(({ subscription_id }) => subscription_id),
     );
     const ids: string[] = [];
     const skipped: string[] = [];
-    for (const { id, subscription_id, event_type } of incidents) {
-      const reason = remedy === "retry" && reasonNotToSend(authorities.get(subscription_id), event_type);
+    for (const { id, subscription_id, event_type, blocked_by } of deliveries) {
+      const refusal = remedy !== "close" && reasonNotToSend(authorities.get(subscription_id), event_type);
+      const reason = blocked_by ? "blocked" : refusal;
       if (reason) skipped.push(reason);
       else ids.push(id);
     }
@@ -35,9 +42,11 @@ async function mendIncidents(
   });
 }
 
-export const incidentHandlers = {
-  retryDeliveries: (call) => mendIncidents(call, "retry"),
-  retryTenantDeliveries: (call) => mendIncidents(call, "retry"),
-  closeDeliveries: (call) => mendIncidents(call, "close"),
-  closeTenantDeliveries: (call) => mendIncidents(call, "close"),
+export const bulkDeliveryHandlers = {
+  retryDeliveries: (call) => mendAll(call, "retry"),
+  retryTenantDeliveries: (call) => mendAll(call, "retry"),
+  hastenDeliveries: (call) => mendAll(call, "hasten"),
+  hastenTenantDeliveries: (call) => mendAll(call, "hasten"),
+  closeDeliveries: (call) => mendAll(call, "close"),
+  closeTenantDeliveries: (call) => mendAll(call, "close"),
 } satisfies Partial<Handlers>;
