@@ -76,7 +76,8 @@ create table weave.subscriptions (
   portal boolean not null default false,
   created_at timestamptz not null default now(),
   primary key (tenant_id, id),
-  unique (tenant_id, environment_id, destination_id, revision),
+  -- With tenant_id here, a plan made while the table was small would find a revision by scanning its tenant's.
+  unique (environment_id, destination_id, revision),
   foreign key (tenant_id, environment_id, destination_id) references weave.destinations,
   foreign key (tenant_id, environment_id, connection_id) references weave.connections (tenant_id, environment_id, id)
 );

@@ -9,7 +9,7 @@ language sql as $$
     array[row_to_json(subject)::text]
   )
   from weave.tenants t
-  join weave.environments inbox on inbox.id = t.operations_environment_id and inbox.tenant_id = t.id
+  cross join lateral (select * from weave.environments e where e.id = t.operations_environment_id limit 1) inbox
   cross join lateral (
     select
       d.name as subscription, d.subscription_id, p.name as project, d.project_id,
@@ -19,7 +19,7 @@ language sql as $$
     join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
     where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_destination) and e.deleted_at is null
   ) subject
-  where t.id = p_tenant and inbox.deleted_at is null
+  where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
 $$;
 
 create function weave.announce_flow_change() returns trigger

@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { bootstrap } from "@weave-outbox/store";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test } from "vitest";
 import { seedCustomers, seedEvents } from "../bench/rig/seeding.ts";
 import { connect, createDatabase } from "../harness/index.ts";
 
 let db;
 let client;
-beforeAll(async () => {
+beforeEach(async () => {
   db = await createDatabase();
   client = await connect(db.url);
 });
-afterAll(async () => {
+afterEach(async () => {
   await client.end();
   await db.drop();
 });
@@ -53,19 +53,18 @@ async function readsOfOneRound({ tenant_id, environment_id, destination_id }) {
 test.each(["never analyzed", "analyzed while nearly empty"])(
   "plans made on tables %s read only a few rows once they have grown",
   async (history) => {
-    const { tenant_id } = await bootstrap(db.url, { tenant: history, project: "p", environment: "e" });
+    const { tenant_id } = await bootstrap(db.url, { tenant: "t", project: "p", environment: "e" });
     const weave = { db, settings: { WEAVE_MASTER_KEY: randomBytes(32).toString("base64") } };
-    const customers = await seedCustomers(weave, tenant_id, 300, "https://receiver.test/hook");
-    await db.sql("truncate weave.queue, weave.events, weave.deliveries, weave.incidents");
-    await seedEvents(db, customers.slice(0, 1), 1);
-    if (history !== "never analyzed")
-      await db.sql(
-        "vacuum analyze weave.queue, weave.events, weave.deliveries, weave.incidents, weave.attempts",
-      );
-    await readsOfOneRound(customers[0]);
+    const seed = (count) =>
+      seedCustomers(weave, tenant_id, count, "https://receiver.test/hook", { analyze: false });
+    const first = await seed(1);
+    await seedEvents(db, first, 1);
+    if (history !== "never analyzed") await db.sql("vacuum analyze");
+    await readsOfOneRound(first[0]);
 
+    const customers = await seed(300);
     await seedEvents(db, customers, 10);
-    await seedEvents(db, customers.slice(0, 1), 3_000);
-    expect((await readsOfOneRound(customers[0])).filter(({ reads }) => reads > 40)).toEqual([]);
+    await seedEvents(db, customers.slice(-1), 3_000);
+    expect((await readsOfOneRound(customers.at(-1))).filter(({ reads }) => reads > 40)).toEqual([]);
   },
 );

@@ -6,7 +6,7 @@ import { secret } from "./rig.ts";
 import { chunks, sampleData } from "./sample-data.ts";
 
 /** Makes customers, each a project with one environment and one subscription by URL, faster than the API would. Several URLs are used in turn. */
-export async function seedCustomers(weave, tenant_id, count, url) {
+export async function seedCustomers(weave, tenant_id, count, url, { analyze = true } = {}) {
   const urls = [url].flat();
   const keyring = new Keyring([Buffer.from(weave.settings.WEAVE_MASTER_KEY, "base64")]);
   const customers = Array.from({ length: count }, (_, n) => {
@@ -57,7 +57,7 @@ export async function seedCustomers(weave, tenant_id, count, url) {
        )`,
       [JSON.stringify(customers)],
     );
-    await weave.db.sql(`analyze weave.${statement.split(" ")[0]}`);
+    if (analyze) await weave.db.sql(`analyze weave.${statement.split(" ")[0]}`);
   }
   return customers;
 }
