@@ -39,7 +39,7 @@ describe.for([
 ])("weave dev on $database", ({ database, env }) => {
   // The other tests may be using a container or a given server, on a machine with no binaries.
   test.skipIf(database === "PostgreSQL" && !findBinaries())(
-    "delivers, suggests commands that work, survives SIGKILL, and stops cleanly",
+    "delivers, suggests commands that work, survives SIGKILL, stops cleanly, and keeps its database's URL",
     { timeout: 150_000 },
     async () => {
       const { folder, receiver, shell } = await newUser(env);
@@ -77,6 +77,13 @@ describe.for([
       expect(await second.closed).toBe(0);
       expect(serverIsGone()).toBe(true);
       expect(second.output()).not.toContain('"level"');
+
+      const databaseUrl = () => readFileSync(path.join(folder, ".weave/database-url"), "utf8");
+      const before = databaseUrl();
+      const third = await startDev(weave, shell);
+      expect(databaseUrl()).toBe(before);
+      third.interrupt();
+      await third.closed;
     },
   );
 });

@@ -20,6 +20,8 @@ export interface ClusterOptions {
   dataDir: string;
   /** False turns fsync off, for tests. */
   durable: boolean;
+  /** Used if it is free. */
+  preferredPort?: number;
 }
 
 const stopArguments = ["stop", "--pgdata=cluster", "--mode=fast"];
@@ -32,7 +34,7 @@ export async function startCluster(options: ClusterOptions): Promise<LocalDataba
   // A server is still running on this folder if its guardian was killed too.
   await run(options, "pg_ctl", stopArguments).catch(() => {});
 
-  const port = await freePort();
+  const port = await freePort(options.preferredPort).catch(() => freePort());
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${durable}`;
   const log = path.resolve(dataDir, "server.log");
   const stop = startGuardian(options);

@@ -34,11 +34,11 @@ class SharedSession extends PGlite {
 }
 
 /** Starts PostgreSQL compiled to WebAssembly, inside this process. It does not fsync or deliver NOTIFY. */
-export async function startPglite(dataDir: string): Promise<LocalDatabase> {
+export async function startPglite(dataDir: string, preferredSocketDir?: string): Promise<LocalDatabase> {
   if (!existsSync(dataDir)) await initialize(dataDir);
   const db = new SharedSession(dataDir);
   // PGlite asks for no password, so it listens in a folder that only this user can enter.
-  const socketDir = await mkdtemp(path.join(tmpdir(), "weave-pglite-"));
+  const socketDir = await makePrivateFolder(preferredSocketDir);
   const server = new PGLiteSocketServer({
     db,
     path: path.join(socketDir, ".s.PGSQL.5432"),
@@ -53,6 +53,12 @@ export async function startPglite(dataDir: string): Promise<LocalDatabase> {
       await rm(socketDir, { recursive: true });
     },
   };
+}
+
+/** A folder that exists already may be someone else's, so it gives way to a new one. */
+async function makePrivateFolder(preferred: string | undefined): Promise<string> {
+  const anyNew = (): Promise<string> => mkdtemp(path.join(tmpdir(), "weave-pglite-"));
+  return preferred ? mkdir(preferred, { mode: 0o700 }).then(() => preferred, anyNew) : anyNew();
 }
 
 /** Works in a draft, so that being killed leaves no half-made database. */

@@ -7,7 +7,7 @@ import { createClient } from "@weave-outbox/sdk";
 import { bootstrap, migrate } from "@weave-outbox/store";
 import { saveProfile } from "../profiles.ts";
 import { claimDataDir, keptMasterKey } from "./data-dir.ts";
-import { openDatabase } from "./database.ts";
+import { openDatabase, urlFileIn } from "./database.ts";
 import { deliverFirstEvent } from "./first-event.ts";
 import { nextSteps } from "./next-steps.ts";
 import { choosePorts, devSettings } from "./settings.ts";
@@ -31,8 +31,8 @@ export async function runDev(options: DevOptions): Promise<void> {
     const settings = devSettings(database.url, masterKey, ports);
     console.log(`Database  ${database.description}`);
     if (!options.databaseUrl) {
-      // The port changes with each start, and the URL holds a password.
-      const urlFile = path.join(dataDir, "database-url");
+      // Not printed, since it holds a password.
+      const urlFile = urlFileIn(dataDir);
       await writeFile(urlFile, `${database.url}\n`, { mode: 0o600 });
       console.log(`          with its URL in ${urlFile}`);
     }
