@@ -169,3 +169,13 @@ describe("import", () => {
     expect(stdout + stderr).not.toContain("whsec_");
   });
 });
+
+test("a missing scope is named", async () => {
+  const { cli } = await workspace();
+  const create = "portal-links create --project cus_42 --environment live --event-types invoice.*";
+  expect((await cli.run(create)).stderr).toContain('There is no project "cus_42"');
+  await cli.json("projects create cus_42");
+  expect((await cli.run(create)).stderr).toContain('There is no environment "live"');
+  await cli.json("environments create live --project cus_42");
+  expect((await cli.json(create)).url).toContain("/console/");
+});

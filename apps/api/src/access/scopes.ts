@@ -1,4 +1,4 @@
-import { Problem } from "@weave-outbox/core";
+import { noSuchScope, Problem } from "@weave-outbox/core";
 import {
   ensureScope,
   listScopes,
@@ -19,12 +19,7 @@ export async function namedScope(
   const missing =
     (names.project && !scope.projectId && "project") ||
     (names.environment && !scope.environmentId && "environment");
-  if (missing)
-    throw new Problem(
-      "WV-NOT-FOUND",
-      `There is no such ${missing}. Check its id or name.`,
-      `/scope/${missing}`,
-    );
+  if (missing) throw noSuchScope(missing, names[missing], `/scope/${missing}`);
   return scope;
 }
 

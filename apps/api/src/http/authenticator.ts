@@ -2,6 +2,7 @@ import {
   type Capability,
   covers,
   type Grant,
+  noSuchScope,
   type Operation,
   Problem,
   portalTokenPrefix,
@@ -67,7 +68,7 @@ export class Authenticator {
     const missing = parts.find(([part, id]) => path[part] !== undefined && caller.scope[id] === null)?.[0];
     // Only someone who could have used it learns that it does not exist.
     if (missing && caller.grants.some((grant) => covers(grant, caller.scope))) {
-      throw new Problem("WV-NOT-FOUND", `There is no such ${missing}. Check its id or name.`);
+      throw noSuchScope(missing, path[missing]);
     }
     if (missing || !caller.grants.some((grant) => opens(grant, operation, caller))) {
       throw forbidden(operation.capabilities, "or");

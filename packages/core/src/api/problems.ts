@@ -36,6 +36,11 @@ export class Problem extends Error {
   }
 }
 
+export function noSuchScope(part: string, named: string | undefined, path?: string): Problem {
+  const message = `There is no ${part} ${JSON.stringify(named)}. Check its id or name, or create it first.`;
+  return new Problem("WV-NOT-FOUND", message, path);
+}
+
 export function found<Value>(value: Value | undefined, what: string): Value {
   if (value === undefined) throw new Problem("WV-NOT-FOUND", `There is no such ${what} in this scope.`);
   return value;
