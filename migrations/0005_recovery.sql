@@ -58,7 +58,7 @@ language sql security definer set search_path = '' set enable_seqscan = off set 
     cross join lateral (
       select q.ctid as location from weave.queue q
       where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-        and q.attempts > 0 and q.leased_at is null and not q.blocked
+        and q.leased_at is null and not q.blocked
       for update skip locked
     ) q
   ))

@@ -67,12 +67,16 @@ test("deliveries stay pending until a dispatcher runs", async () => {
   await tenant.until({ status: "delivered" });
 });
 
-test("status retry follows a status that is not a configured success", async () => {
+test("status retry follows a status that is not a configured success, and hastening ends its wait", async () => {
   const { tenant, cli, receiver } = await workspace(() => 201);
   await tenant.subscribe(receiver, { retry: { delays_seconds: [600] } });
   await tenant.emit();
   const [{ id }] = await tenant.until({ status: "retry" });
   expect((await cli.run(`deliveries history ${id}`)).stdout).toMatch(/^1 +RECEIVER_FAILURE +201 /m);
+  expect((await cli.run("deliveries retry-all")).stderr).toContain("use hasten-all");
+  receiver.handler = () => 204;
+  expect((await cli.run(`deliveries hasten ${id}`)).stderr).toContain("It goes now");
+  await tenant.until({ status: "delivered" });
 });
 
 test("an incident from spent attempts is mended by a retry, and one from a revoked binding is not", async () => {

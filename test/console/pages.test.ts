@@ -172,8 +172,10 @@ describe.skipIf(skipped)("in Chromium", () => {
     await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [3_600] } });
     await tenant.emitMany(6);
     const [{ id }] = await tenant.until({ status: "retry" }, 6);
+    await open(consoleUrl(weave, tenant));
+    await see(/Began failing .* The receiver answered 503/);
     receiver.handler = () => 204;
-    await open(consoleUrl(weave, tenant, `deliveries/${id}`));
+    await page.goto(consoleUrl(weave, tenant, `deliveries/${id}`));
     await button("Try now").click();
     await status("Delivered");
 
@@ -182,6 +184,39 @@ describe.skipIf(skipped)("in Chromium", () => {
     await button("Try all now").click();
     await button("Try 5 deliveries").click();
     await tenant.until({ status: "delivered" }, 6);
+  });
+
+  test("a delivery says that the breaker holds it, and that it has moved to a new URL", async () => {
+    const tenant = await weave.newTenant();
+    await tenant.subscribeByUrl(receiver, { name: "shop" });
+    await weave.db.sql("update weave.flows set probe_at = now() + interval '1 hour' where tenant_id = $1", [
+      tenant.tenant_id,
+    ]);
+    const [{ id }] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
+    await open(consoleUrl(weave, tenant, `deliveries/${id}`));
+    await see("Its receiver is failing");
+    await button("Try now").waitFor();
+
+    receiver.handler = () => 204;
+    await tenant.subscribeByUrl({ url: `${receiver.url}/moved` }, { name: "shop" });
+    await see("It moved to a later revision");
+    expect(await page.locator("main").textContent()).not.toMatch(/withdrawn|Replay/);
+    await follow("a new delivery");
+    await status("Delivered");
+  });
+
+  test("a first subscription is made from the overview, with a fault named in words", async () => {
+    await open(consoleUrl(weave, await weave.newTenant()));
+    await button("New subscription").click();
+    await page.getByLabel("Name", { exact: true }).fill("first");
+    await page.getByLabel("URL", { exact: true }).fill(receiver.url);
+    await page.getByLabel("Event types").fill("in/voice");
+    await button("Create subscription").click();
+    await see("Check the event types: must be");
+    await page.getByLabel("Event types").fill("invoice.*");
+    await button("Create subscription").click();
+    await see("All is well");
+    expect(await dialog().textContent()).toContain("whsec_");
   });
 
   test("a subscription is tested, paused, given a new secret and disabled", async () => {
@@ -237,7 +272,7 @@ describe.skipIf(skipped)("in Chromium", () => {
     await button("Retry").waitFor();
     await follow("shop");
     await see("Revision 1");
-    expect(await page.locator("main button").allTextContents()).toEqual(["Try all now", "Replay"]);
+    expect(await page.locator("main button").allTextContents()).toEqual(["Replay"]);
   });
 
   test("every page shows markup as text, fits a phone, and has no serious fault for axe", async () => {

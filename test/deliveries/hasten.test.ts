@@ -64,7 +64,7 @@ test("in bulk it follows its filter and its scope, and has a dry run", async () 
   expect(await auditOf(tenant, "delivery.bulk_hasten")).toHaveLength(2);
 });
 
-test("it closes an open breaker", async () => {
+test.each(["in bulk", "on a pending delivery"])("it closes an open breaker, %s", async (how) => {
   const tenant = await weave.newTenant();
   const receiver = await testReceiver(() => 500);
   const retry = { initial_seconds: 3_600, factor: 2, ceiling_seconds: 7_200, give_up_seconds: 86_400 };
@@ -75,8 +75,10 @@ test("it closes an open breaker", async () => {
     tenant.tenant_id,
   ]);
   receiver.handler = () => 204;
-  await tenant.ok("POST", `${tenant.E}/deliveries/hasten`);
-  expect(await tenant.until({ status: "delivered" }, 5)).toHaveLength(5);
+  const [held] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
+  const [path, count] = how === "in bulk" ? ["hasten", 6] : [`${held.id}/hasten`, 1];
+  await tenant.ok("POST", `${tenant.E}/deliveries/${path}`);
+  expect(await tenant.until({ status: "delivered" }, count)).toHaveLength(count);
 });
 
 test("it is refused on a revoked binding", async () => {

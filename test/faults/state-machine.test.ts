@@ -97,9 +97,9 @@ const steps = {
   },
 
   async hasten(model, { id }) {
-    const awaitsRetry = ["ready", "waiting"].includes(model.place) && model.outcomes.length > 0;
-    expect(await accepts(id, "hasten")).toBe(awaitsRetry);
-    if (awaitsRetry) model.place = "ready";
+    const isQueued = ["ready", "waiting"].includes(model.place);
+    expect(await accepts(id, "hasten")).toBe(isQueued);
+    if (isQueued) model.place = "ready";
   },
 
   async resend(model, { id }) {

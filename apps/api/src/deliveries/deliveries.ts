@@ -41,10 +41,13 @@ async function requireOwnersAuthority(tx: Transaction, tenantId: string, deliver
 }
 
 const remedies = {
-  retry: { from: "incident", refusal: "Only an incident can be retried" },
-  resend: { from: "delivered", refusal: "Only a delivered delivery can be resent" },
-  hasten: { from: "retry", refusal: "Only a delivery that is waiting for its next attempt can be hastened" },
-  close: { from: "incident", refusal: "Only an incident can be closed" },
+  retry: { from: ["incident"], refusal: "Only an incident can be retried" },
+  resend: { from: ["delivered"], refusal: "Only a delivered delivery can be resent" },
+  hasten: {
+    from: ["pending", "retry"],
+    refusal: "Only a delivery that is waiting for its next attempt can be hastened",
+  },
+  close: { from: ["incident"], refusal: "Only an incident can be closed" },
 } as const;
 
 function describeState({ status, blocked_by }: Delivery): string {
@@ -61,7 +64,7 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
   const { tenantId } = call.scope;
   const mended = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
-    if (delivery.status !== from || delivery.blocked_by) {
+    if (!from.some((status) => status === delivery.status) || delivery.blocked_by) {
       throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery)}.`);
     }
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);

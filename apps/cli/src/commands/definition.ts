@@ -31,6 +31,8 @@ export interface RemoteCommand {
   body?: Record<string, unknown>;
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
+  /** What to tell the person after this answer, if anything. */
+  advice?(answer: { id?: string; processed?: number }): string | undefined;
   /** What follows the command's name in each example. */
   examples: string[];
 }

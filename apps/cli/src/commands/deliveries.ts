@@ -27,7 +27,7 @@ export const deliveries: Family = {
   name: "deliveries",
   summary: "Inspect deliveries and recover from incidents",
   commands: [
-    list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at", {
+    list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at closed_at", {
       tenantWide: "listTenantDeliveries",
       fields: [
         field("--status <status>", "pending, leased, retry, delivered or incident"),
@@ -41,7 +41,9 @@ export const deliveries: Family = {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
     onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt"),
-    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now"),
+    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now", {
+      advice: ({ id }) => `It goes now, unless its subscription is paused. To see how it went: weave deliveries history ${id}`,
+    }),
     onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more"),
     onOne("close", "delivery-id", "closeDelivery", "Close an incident that nobody will mend"),
     {
@@ -57,12 +59,14 @@ export const deliveries: Family = {
       name: "retry-all", summary: "Retry every open incident that matches",
       operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",
       fields: [...incidentFilter, ...bulk],
+      advice: ({ processed }) => (processed ? undefined : "No open incident was retried. For deliveries in status retry, use hasten-all."),
       examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
     },
     {
       name: "hasten-all", summary: "Make the next attempt now for every waiting delivery that matches",
       operation: "hastenDeliveries", tenantWide: "hastenTenantDeliveries",
       fields: [...filter, ...bulk],
+      advice: ({ processed }) => (processed ? "They go now, and pending ones follow, unless their subscription is paused." : undefined),
       examples: ["--subscription orders"],
     },
     {

@@ -24,8 +24,11 @@ export async function runRemoteCommand(definition: RemoteCommand, command: Comma
     const columns = flags.allProjects ? [...definition.columns, "project_id"] : definition.columns;
     printList(await readList(client, { operation, id, input }, flags), columns, flags.output);
   } else {
-    printRecord(await callWithProgress(client, { operation, id, input }), flags.output);
+    const answer = await callWithProgress(client, { operation, id, input });
+    printRecord(answer, flags.output);
     if (input.dry_run) note("This was a dry run: nothing changed.");
+    const advice = !input.dry_run && flags.output !== "json" && definition.advice?.(answer);
+    if (advice) note(advice);
   }
 }
 

@@ -35,9 +35,9 @@ export function AttemptTimeline({
             {attempt.duration_ms !== null && ` · ${formatLatency(attempt.duration_ms)}`}
           </small>
           {/* The latest remedy heads the page, and a repeated one is said once. */}
-          {remedies[index] !== remedies.at(-1) && remedies[index] !== remedies[index + 1] && (
-            <small>{remedies[index]}</small>
-          )}
+          {delivery.status !== "delivered" &&
+            remedies[index] !== remedies.at(-1) &&
+            remedies[index] !== remedies[index + 1] && <small>{remedies[index]}</small>}
         </li>
       ))}
       {delivery.status === "leased" && (

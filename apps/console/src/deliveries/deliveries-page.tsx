@@ -1,6 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
+import { HastenAllButton } from "../incidents/bulk-actions.tsx";
 import { useRead } from "../session/requests.ts";
+import { useSession } from "../session/session.ts";
 import { Checkbox } from "../ui/form.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -11,6 +13,7 @@ import { DeliveryTable, NoDeliveries } from "./delivery-table.tsx";
 const filterKeys = ["event_id", "status", "subscription", "event_type", "since", "until", "code", "closed"];
 
 export function DeliveriesPage(): ReactNode {
+  const { maySome } = useSession();
   const [search, setSearch] = useSearchParams();
   const [isLive, setLive] = useState(true);
   const filter = Object.fromEntries([...search].filter(([key, value]) => filterKeys.includes(key) && value));
@@ -33,7 +36,16 @@ export function DeliveriesPage(): ReactNode {
       title="Deliveries"
       summary="Every event sent to every subscription, newest first."
       actions={
-        <Checkbox label="Live updates" checked={isLive} onChange={({ target }) => setLive(target.checked)} />
+        <>
+          <Checkbox
+            label="Live updates"
+            checked={isLive}
+            onChange={({ target }) => setLive(target.checked)}
+          />
+          {filter.subscription && maySome("delivery.retry") && (
+            <HastenAllButton subscription={filter.subscription} />
+          )}
+        </>
       }
     >
       <div className="card">

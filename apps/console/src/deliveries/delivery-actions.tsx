@@ -32,7 +32,7 @@ export function DeliveryActions({ delivery, revision, firstQueuedAt }: Props): R
       )
     );
   }
-  if (status === "retry" && canSend && !delivery.blocked_by) {
+  if (delivery.next_attempt_at && canSend) {
     return (
       <ActionButton
         label="Try now"

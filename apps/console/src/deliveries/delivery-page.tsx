@@ -5,13 +5,13 @@ import type { Subscription } from "../session/session.ts";
 import { targetOf } from "../subscriptions/revisions.ts";
 import { Copyable } from "../ui/copy.tsx";
 import { Card, Facts, Page } from "../ui/page.tsx";
-import { Callout, Loaded } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { type Attempt, AttemptTimeline } from "./attempt-timeline.tsx";
 import { DeliveryActions } from "./delivery-actions.tsx";
+import { DeliveryCallouts } from "./delivery-callouts.tsx";
 import { type Delivery, DeliveryTable, StatusBadge } from "./delivery-table.tsx";
 import { EventData } from "./event-data.tsx";
-import { explain } from "./explanations.ts";
 
 interface Story {
   delivery: Delivery;
@@ -19,6 +19,7 @@ interface Story {
   revision: Subscription;
   /** Every delivery of its event, newest first. */
   related: Delivery[];
+  successor: Delivery | undefined;
 }
 
 export function DeliveryPage({ id }: { id: string }): ReactNode {
@@ -31,7 +32,10 @@ export function DeliveryPage({ id }: { id: string }): ReactNode {
         weave.readSubscription(delivery.subscription_id),
         everyItem(weave.listDeliveries({ event_id: delivery.event_id, limit: 100 })),
       ]);
-      return { delivery, attempts, revision, related };
+      const isLater = (other: Delivery): boolean =>
+        other.subscription_name === revision.name && other.id > id;
+      const successor = delivery.closed_at ? related.find(isLater) : undefined;
+      return { delivery, attempts, revision, related, successor };
     },
     { everyMs: 2_000 },
   );
@@ -49,33 +53,23 @@ export function DeliveryPage({ id }: { id: string }): ReactNode {
           </>
         )
       }
-      actions={data && <DeliveryActions {...data} firstQueuedAt={(first ?? data.delivery).created_at} />}
+      actions={
+        data &&
+        !data.successor && <DeliveryActions {...data} firstQueuedAt={(first ?? data.delivery).created_at} />
+      }
     >
       <Loaded read={story}>{(loaded) => <DeliveryStory {...loaded} />}</Loaded>
     </Page>
   );
 }
 
-function DeliveryStory({ delivery, attempts, revision, related }: Story): ReactNode {
-  const { id, status, code, event_id, attempt_limit, ordering_key, blocked_by } = delivery;
-  const trouble = code && code !== "ACK" && explain({ ...attempts.at(-1), code });
+function DeliveryStory(story: Story): ReactNode {
+  const { delivery, attempts, revision, related } = story;
+  const { id, code, event_id, attempt_limit, ordering_key } = delivery;
   const others = related.filter((other) => other.id !== id);
   return (
     <>
-      {trouble && (
-        <Callout tone={status === "incident" ? "bad" : "warn"} title={trouble.title}>
-          {trouble.remedy}
-        </Callout>
-      )}
-      {blocked_by && (
-        <Callout tone="warn">
-          It waits for <Link href={`/deliveries/${blocked_by}`}>an earlier delivery</Link> with the same
-          ordering key.
-        </Callout>
-      )}
-      {revision.paused && delivery.next_attempt_at && (
-        <Callout tone="warn">It waits until its subscription is resumed.</Callout>
-      )}
+      <DeliveryCallouts {...story} />
       <div className="columns">
         <div className="stack">
           <Card title="Attempts">

@@ -16,12 +16,11 @@ const byCode: Record<Cause["code"], Explanation> = {
   RECEIVER_FAILURE: {
     title: "The receiver refused it",
     remedy:
-      "Look in the receiver's log for this event id and mend the cause. It is tried again on schedule until it becomes an incident, which needs a retry.",
+      "Look in the receiver's log for this event id and mend the cause. The body of an answer is not kept.",
   },
   DELIVERY_FAILED: {
     title: "The request did not get through",
-    remedy:
-      "Check that the URL can be reached. It is tried again on schedule until it becomes an incident, which needs a retry.",
+    remedy: "Check that the URL can be reached.",
   },
   AUTHORITY_REVOKED: {
     title: "Permission to send it was withdrawn",

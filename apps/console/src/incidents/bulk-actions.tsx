@@ -32,7 +32,10 @@ export function HastenAllButton({ subscription }: { subscription: string }): Rea
         terms={{ subscription }}
         run={(weave, dry_run, options) => weave.hastenDeliveries({ subscription, dry_run }, options)}
       >
-        <p>Each delivery that is waiting to be retried makes its next attempt now. Mend the cause first.</p>
+        <p>
+          Each delivery that is waiting to be retried makes its next attempt now, and pending ones follow.
+          Mend the cause first.
+        </p>
       </BulkForm>
     </DialogButton>
   );

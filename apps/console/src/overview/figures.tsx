@@ -62,7 +62,7 @@ export function Figures({
       <Figure
         label="Open incidents"
         value={health && formatCount(total("open_incidents"))}
-        note={health && (total("open_incidents") ? "no longer retried" : "nothing to mend")}
+        note={health && (total("open_incidents") ? "no longer retried" : "none is parked")}
         alarming={total("open_incidents") > 0}
       />
     </dl>

@@ -1,7 +1,8 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
 import { concernOf, HealthBadge, useHealth } from "../subscriptions/health.tsx";
+import { NewSubscriptionButton } from "../subscriptions/new-subscription.tsx";
 import { Choice } from "../ui/form.tsx";
 import { formatCount, formatShare } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
@@ -16,17 +17,23 @@ export function OverviewPage(): ReactNode {
   const period = (Object.keys(periods) as Period[]).find((known) => known === search.get("period")) ?? "day";
   const statistics = useStatistics(period);
   const health = useHealth();
+  // It stays set, since the button's dialog shows the new subscription's secret.
+  const [beganEmpty, setBeganEmpty] = useState(false);
+  if (!beganEmpty && health.data?.length === 0) setBeganEmpty(true);
   return (
     <Page
       title="Overview"
       summary="What was sent, how receivers answered, and what needs mending."
       actions={
-        <Choice
-          label="Period"
-          options={periods}
-          value={period}
-          onChange={(period) => setSearch({ period })}
-        />
+        <>
+          <Choice
+            label="Period"
+            options={periods}
+            value={period}
+            onChange={(period) => setSearch({ period })}
+          />
+          {beganEmpty && <NewSubscriptionButton />}
+        </>
       }
     >
       <Figures statistics={statistics} health={health.data} />

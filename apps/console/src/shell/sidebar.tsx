@@ -37,7 +37,7 @@ export function Sidebar({ sections, onSkip }: { sections: Section[]; onSkip(): v
         ))}
       </nav>
       <div className="account">
-        <span className="muted wide-only">
+        <span className={portal_link ? "muted" : "muted wide-only"}>
           {portal_link ? (
             <>
               Link expires <Time at={portal_link.expires_at} />

@@ -5,6 +5,7 @@ import { everyItem, useRead } from "../session/requests.ts";
 import { counted } from "../ui/format.ts";
 import { Badge, type Tone } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
+import { LastFailure } from "./last-failure.tsx";
 
 export type Health = OutputOf<"readSubscriptionHealth">;
 
@@ -30,6 +31,7 @@ export function HealthBadge({ health }: { health: Health }): ReactNode {
 
 /** Why a subscription needs attention, if it does. */
 export function concernOf({
+  name,
   state,
   pause_reason,
   failing_since,
@@ -45,10 +47,14 @@ export function concernOf({
   if (state === "failing" && failing_since)
     return (
       <>
-        Began failing <Time at={failing_since} />.
+        Began failing <Time at={failing_since} />. <LastFailure subscription={name} />
       </>
     );
   if (state === "blocked") return `Incidents hold up ${counted(blocked_keys, "ordering key")}.`;
   if (open_incidents > 0) return `${counted(open_incidents, "delivery", "deliveries")} did not get through.`;
-  return state === "degraded" ? "Every recent attempt has failed." : null;
+  return state === "degraded" ? (
+    <>
+      Every recent attempt has failed. <LastFailure subscription={name} />
+    </>
+  ) : null;
 }

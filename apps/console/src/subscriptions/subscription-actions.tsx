@@ -5,7 +5,13 @@ import { ActionButton, ConfirmButton } from "../ui/buttons.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { SubscriptionForm } from "./subscription-form.tsx";
 
-export function SubscriptionActions({ subscription }: { subscription: Subscription }): ReactNode {
+export function SubscriptionActions({
+  subscription,
+  hasBacklog,
+}: {
+  subscription: Subscription;
+  hasBacklog: boolean;
+}): ReactNode {
   const { may, maySome, mayExport } = useSession();
   const { name, active, paused, url, event_types } = subscription;
   const manages = may("subscription.manage", subscription);
@@ -40,7 +46,7 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
       )}
       {active && may("delivery.retry", subscription) && (
         <>
-          <HastenAllButton subscription={name} />
+          {hasBacklog && <HastenAllButton subscription={name} />}
           <ReplayButton name={name} />
         </>
       )}

@@ -42,6 +42,7 @@ export function SubscriptionForm({ last }: { last?: Subscription }): ReactNode {
         readOnly={last !== undefined}
         required
         pattern="[A-Za-z0-9][A-Za-z0-9_.\-]*"
+        title="Letters, digits, dots, hyphens and underscores, with no spaces."
         placeholder="billing"
         hint={last ? undefined : "Letters, digits, dots, hyphens and underscores."}
       />

@@ -26,7 +26,11 @@ export function SubscriptionPage({ name }: { name: string }): ReactNode {
       parent={{ title: "Subscriptions", path: "/subscriptions" }}
       badge={health.data && <HealthBadge health={health.data} />}
       summary={current.data && targetOf(current.data)}
-      actions={current.data && <SubscriptionActions subscription={current.data} />}
+      actions={
+        current.data && (
+          <SubscriptionActions subscription={current.data} hasBacklog={Boolean(health.data?.backlog)} />
+        )
+      }
     >
       <Loaded read={current}>
         {(subscription) => (

@@ -1,21 +1,16 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useSession } from "../session/session.ts";
-import { DialogButton } from "../ui/dialog.tsx";
 import { formatCount, formatShare } from "../ui/format.ts";
-import { Icon } from "../ui/icon.tsx";
 import { Page, Tags } from "../ui/page.tsx";
 import { Empty, Failure, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { type Health, HealthBadge, useHealth } from "./health.tsx";
+import { NewSubscriptionButton } from "./new-subscription.tsx";
 import { targetOf, useSubscriptions } from "./revisions.ts";
-import { SubscriptionForm } from "./subscription-form.tsx";
 
 export function SubscriptionsPage(): ReactNode {
-  const { maySome, portal_link } = useSession();
   const subscriptions = useSubscriptions();
   const health = useHealth();
-  const mayCreate = maySome("subscription.manage") && (portal_link !== null || maySome("event.read"));
   const ofHealth =
     (show: (health: Health) => ReactNode) =>
     (row: { name: string }): ReactNode => {
@@ -26,22 +21,7 @@ export function SubscriptionsPage(): ReactNode {
     <Page
       title="Subscriptions"
       summary="Where events go, and how each receiver is doing."
-      actions={
-        mayCreate && (
-          <DialogButton
-            label={
-              <>
-                <Icon name="plus" />
-                New subscription
-              </>
-            }
-            title="New subscription"
-            className="primary"
-          >
-            <SubscriptionForm />
-          </DialogButton>
-        )
-      }
+      actions={<NewSubscriptionButton />}
     >
       {health.error && !subscriptions.error && (
         <Failure error={health.error} title="Health could not be read" />

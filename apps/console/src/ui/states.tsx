@@ -19,7 +19,7 @@ interface CalloutProps {
 export function Callout({ tone, title, alert, children }: CalloutProps): ReactNode {
   return (
     <div className={`callout ${tone}`} role={alert ? "alert" : undefined}>
-      <Icon name={tone === "good" ? "check" : "warning"} />
+      <Icon name={tone === "good" || tone === "neutral" ? "check" : "warning"} />
       <div>
         {title && <strong>{title}</strong>}
         <p>{children}</p>
@@ -28,10 +28,20 @@ export function Callout({ tone, title, alert, children }: CalloutProps): ReactNo
   );
 }
 
+/** Names the fields at fault in words, where the API's own message gives JSON pointers. */
+function plainMessage(error: Error): string {
+  const faults = error instanceof WeaveApiError ? error.diagnostics : [];
+  return faults.reduce((message, { path }) => {
+    const field = (path.split("/")[1] ?? "").replaceAll("_", " ");
+    return field ? message.replace(`${path}:`, `Check the ${field}:`) : message;
+  }, error.message);
+}
+
 export function Failure({ error, title }: { error: Error; title?: string }): ReactNode {
   return (
     <Callout tone="bad" title={title} alert>
-      {error.message} {error instanceof WeaveApiError && error.status >= 500 && `Request ${error.requestId}.`}
+      {plainMessage(error)}{" "}
+      {error instanceof WeaveApiError && error.status >= 500 && `Request ${error.requestId}.`}
     </Callout>
   );
 }

@@ -1,0 +1,24 @@
+import type { ReactNode } from "react";
+import { useSession } from "../session/session.ts";
+import { DialogButton } from "../ui/dialog.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { SubscriptionForm } from "./subscription-form.tsx";
+
+export function NewSubscriptionButton(): ReactNode {
+  const { maySome, portal_link } = useSession();
+  if (!maySome("subscription.manage") || (portal_link === null && !maySome("event.read"))) return null;
+  return (
+    <DialogButton
+      label={
+        <>
+          <Icon name="plus" />
+          New subscription
+        </>
+      }
+      title="New subscription"
+      className="primary"
+    >
+      <SubscriptionForm />
+    </DialogButton>
+  );
+}
