@@ -7,11 +7,11 @@ import { settleDatabase } from "./rig/seeding.ts";
 
 const count = 100_000;
 
-/** Parks `count` deliveries, and times the requests to `path` that work through them. */
-function workThrough(rig, path, prepare?) {
+/** Makes `count` deliveries with a status, and times the requests to `path` that work through them. */
+function workThrough(rig, status, path, prepare?) {
   return rig.withWeave(async (weave) => {
     const subscribe = () => weave.subscribeByUrl(rig.receiver, { name: "orders" });
-    await seedHistory(weave.db, [await subscribe()], count, "'incident'::text");
+    await seedHistory(weave.db, [await subscribe()], count, `'${status}'::text`);
     await settleDatabase(weave.db);
     await prepare?.(subscribe);
     const startedAt = now();
@@ -29,11 +29,14 @@ function workThrough(rig, path, prepare?) {
 
 export default () =>
   withRig(async (rig) => {
-    const { drain, retry, replay } = await medians(1, {
-      retry: () => workThrough(rig, "deliveries/retry"),
+    const { drain, retry, hasten, replay } = await medians(1, {
+      retry: () => workThrough(rig, "incident", "deliveries/retry"),
+      hasten: () => workThrough(rig, "retry", "deliveries/hasten"),
       drain: () => drainWeave(rig, { count, urls: [`${rig.receiver.url}/hook`] }),
-      replay: () => workThrough(rig, "subscriptions/orders/replay", (subscribeAgain) => subscribeAgain()),
+      replay: () =>
+        workThrough(rig, "incident", "subscriptions/orders/replay", (subscribeAgain) => subscribeAgain()),
     });
     compare("Bulk retry of 100,000", retry.rate, "/s", ["draining them", drain.rate], ">=", 1);
+    compare("Bulk hasten of 100,000", hasten.rate, "/s", ["draining them", drain.rate], ">=", 1);
     compare("Replay of 100,000 to a new revision", replay.rate, "/s", ["draining them", drain.rate], ">=", 1);
   });

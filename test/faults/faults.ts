@@ -110,6 +110,9 @@ export const tracks = {
         system.ledger.write("revocations", [[subscription.id, "-infinity"]]);
       },
 
+      "hasten every retry twice at once": ({ insist }) =>
+        Promise.all([insist("POST", "/deliveries/hasten", {}), insist("POST", "/deliveries/hasten", {})]),
+
       async "retry incidents twice at once"({ insist, call, ledger }) {
         const { items } = await insist("GET", "/deliveries?status=incident&limit=20&event_type=for.broken");
         await Promise.all(
