@@ -32,14 +32,18 @@ begin
   );
 end $$;
 
--- Locks these deliveries' flows. A person asked for their attempts, so no breaker may hold them back.
-create function weave.close_breakers_of(p_tenant uuid, p_deliveries uuid[]) returns void
+-- Locks these deliveries' flows. A person asked for their attempts, so an open breaker is closed. A lone
+-- delivery becomes its next probe instead, since an older backlog would go first and open it again.
+create function weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) returns void
 language plpgsql as $$
 declare
   v_flow weave.flows;
 begin
   for v_flow in select * from weave.lock_flows_of(p_tenant, p_deliveries) loop
-    update weave.flows set probe_at = null
+    update weave.flows
+    set probe_at = case when cardinality(p_deliveries) = 1 then now() end,
+        -- A probe takes the delivery after this id, and only random digits end a real one.
+        last_probe_id = overlay(p_deliveries[1]::text placing '000000000000' from 25)::uuid
     where (tenant_id, environment_id, destination_id) = (p_tenant, v_flow.environment_id, v_flow.destination_id)
       and probe_at is not null;
   end loop;
@@ -48,7 +52,7 @@ end $$;
 -- Ends each delivery's wait for its next attempt. A locked row is being woken or claimed already.
 create function weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
 language sql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
-  select weave.close_breakers_of(p_tenant, p_deliveries);
+  select weave.pass_breakers(p_tenant, p_deliveries);
 
   update weave.queue set due = null
   where ctid = any (array(
@@ -69,7 +73,7 @@ $$;
 create function weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
 language plpgsql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
 begin
-  perform weave.close_breakers_of(p_tenant, p_deliveries);
+  perform weave.pass_breakers(p_tenant, p_deliveries);
   return query
   with reopened as (
     delete from weave.incidents where tenant_id = p_tenant and delivery_id = any (p_deliveries) returning *
@@ -108,7 +112,7 @@ end $$;
 create function weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) returns setof uuid
 language plpgsql security definer set search_path = '' set enable_seqscan = off set jit = off as $$
 begin
-  perform weave.lock_flows_of(p_tenant, p_deliveries);
+  perform weave.pass_breakers(p_tenant, p_deliveries);
   return query
   insert into weave.queue (
     tenant_id, environment_id, destination_id, delivery_id, subscription_id, event_id,

@@ -64,7 +64,7 @@ test("in bulk it follows its filter and its scope, and has a dry run", async () 
   expect(await auditOf(tenant, "delivery.bulk_hasten")).toHaveLength(2);
 });
 
-test.each(["in bulk", "on a pending delivery"])("it closes an open breaker, %s", async (how) => {
+test.each(["in bulk", "on a pending delivery"])("it ends an open breaker's wait, %s", async (how) => {
   const tenant = await weave.newTenant();
   const receiver = await testReceiver(() => 500);
   const retry = { initial_seconds: 3_600, factor: 2, ceiling_seconds: 7_200, give_up_seconds: 86_400 };
@@ -117,4 +117,20 @@ test("it does not pass an earlier delivery of the same ordering key", async () =
   });
   expect((await tenant.ok("POST", `${tenant.E}/deliveries/hasten`)).skipped).toEqual({ blocked: 1 });
   expect(receiver.requests).toHaveLength(3);
+});
+
+test("one delivery goes at once, ahead of the backlog behind an open breaker", async () => {
+  const tenant = await weave.newTenant();
+  const receiver = await testReceiver(() => 500);
+  await tenant.subscribeByUrl(receiver, { name: "orders" });
+  await weave.db.sql(
+    `update weave.flows set failures = 5, failing_since = now() - interval '1 day', probe_at = now() + interval '1 hour'
+     where tenant_id = $1`,
+    [tenant.tenant_id],
+  );
+  await tenant.emitMany(100);
+  const [, chosen] = await tenant.deliveries();
+  await tenant.ok("POST", `${tenant.E}/deliveries/${chosen.id}/hasten`);
+  expect(await tenant.until({ status: "retry" })).toMatchObject([{ id: chosen.id }]);
+  expect(receiver.requests).toHaveLength(1);
 });
