@@ -99,6 +99,7 @@ test("an incident from spent attempts is mended by a retry, and one from a revok
     status: 1,
     stderr: expect.stringContaining("WV-CONNECTION"),
   });
+  expect((await cli.run("deliveries retry-all")).stderr).toContain("weave subscriptions replay");
 });
 
 test("the receiver sees an event twice when its acknowledgment is lost", async () => {

@@ -50,13 +50,13 @@ const remedies = {
   close: { from: ["incident"], refusal: "Only an incident can be closed" },
 } as const;
 
-function describeState({ status, blocked_by }: Delivery): string {
+function describeState({ status, blocked_by }: Delivery, remedy: keyof typeof remedies): string {
   if (blocked_by) return `this one is behind delivery ${blocked_by}, which has the same ordering key`;
-  if (status === "retry")
-    return "this one is waiting for its next attempt. Hasten it to make that attempt now";
-  return status === "incident"
-    ? "this one is an incident. Retry it to give it one more attempt"
-    : `this one is ${status}`;
+  if (status === "incident") return "this one is an incident. Retry it to give it one more attempt";
+  if (status !== "retry") return `this one is ${status}`;
+  const advice =
+    remedy === "close" ? "It can be closed once its attempts run out" : "Hasten it to make that attempt now";
+  return `this one is waiting for its next attempt. ${advice}`;
 }
 
 async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies): Promise<Delivery> {
@@ -65,7 +65,7 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
   const mended = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
     if (!from.some((status) => status === delivery.status) || delivery.blocked_by) {
-      throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery)}.`);
+      throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery, remedy)}.`);
     }
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);
     const changed = (await applyRemedy(tx, tenantId, remedy, [delivery.id])) > 0;

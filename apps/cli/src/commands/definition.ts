@@ -1,4 +1,4 @@
-import type { OperationName } from "@weave-outbox/sdk";
+import type { BulkResult, OperationName } from "@weave-outbox/sdk";
 
 /** How a flag's or an argument's text becomes a value in the request. */
 export type FieldKind = "text" | "number" | "list" | "numbers" | "headers" | "data" | "data-file";
@@ -32,7 +32,7 @@ export interface RemoteCommand {
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
   /** What to tell the person after this answer, if anything. */
-  advice?(answer: { id?: string; processed?: number }): string | undefined;
+  advice?(answer: Partial<BulkResult> & { id?: string }): string | undefined;
   /** What follows the command's name in each example. */
   examples: string[];
 }

@@ -1,3 +1,4 @@
+import type { BulkResult } from "@weave-outbox/sdk";
 import { dryRun, type Family, field, list, onOne } from "./definition.ts";
 
 export const timeRange = [
@@ -22,6 +23,18 @@ const incidentFilter = [
   field("--code <code>", "incidents with this code, such as RECEIVER_FAILURE"),
 ];
 
+function goesNow({ id }: { id?: string }): string {
+  return `It goes now, unless its subscription is paused. To see how it went: weave deliveries history ${id}`;
+}
+
+function afterRetryingAll({ processed, skipped = {} }: Partial<BulkResult>): string | undefined {
+  if (skipped.binding_revoked)
+    return "Some were for a replaced URL or a revoked binding. Send those with: weave subscriptions replay NAME";
+  if (skipped.authority_revoked)
+    return "Some were skipped because their owner lacks a grant. Restore it, and run this again.";
+  return processed ? undefined : "No open incident matched. For deliveries in status retry, use hasten-all.";
+}
+
 // biome-ignore format: a table
 export const deliveries: Family = {
   name: "deliveries",
@@ -40,11 +53,9 @@ export const deliveries: Family = {
     list("deliveryAttempts", "List a delivery's attempts, oldest first", "generation outcome http_status reason duration_ms started_at provider_version", {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
-    onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt"),
-    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now", {
-      advice: ({ id }) => `It goes now, unless its subscription is paused. To see how it went: weave deliveries history ${id}`,
-    }),
-    onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more"),
+    onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt", { advice: goesNow }),
+    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now", { advice: goesNow }),
+    onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more", { advice: goesNow }),
     onOne("close", "delivery-id", "closeDelivery", "Close an incident that nobody will mend"),
     {
       name: "statistics", summary: "Count attempts over time, by outcome", operation: "readStatistics",
@@ -59,7 +70,7 @@ export const deliveries: Family = {
       name: "retry-all", summary: "Retry every open incident that matches",
       operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",
       fields: [...incidentFilter, ...bulk],
-      advice: ({ processed }) => (processed ? undefined : "No open incident was retried. For deliveries in status retry, use hasten-all."),
+      advice: afterRetryingAll,
       examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
     },
     {

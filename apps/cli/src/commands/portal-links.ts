@@ -11,7 +11,7 @@ export const portalLinks: Family = {
         field("--event-types <types...>", "what the customer may subscribe to: names, invoice.* or *", "list"),
         field("--expires-in-seconds <seconds>", "up to a week (default: 3600)", "number"),
       ],
-      examples: ["--event-types 'invoice.*'", "--project cus_42 --environment live --event-types 'invoice.*'"],
+      examples: ["--project cus_42 --environment live --event-types 'invoice.*'"],
     },
     list("listPortalLinks", "List portal links", "id event_types expires_at revoked_at"),
     onOne("revoke", "link-id", "revokePortalLink", "Revoke a link; its subscriptions keep delivering"),

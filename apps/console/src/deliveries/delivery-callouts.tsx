@@ -19,17 +19,17 @@ interface Props {
 export function DeliveryCallouts({ delivery, attempts, revision, successor }: Props): ReactNode {
   const { status, code, blocked_by, next_attempt_at } = delivery;
   const health = useRead(["health", revision.name], (weave) => weave.readSubscriptionHealth(revision.name), {
-    enabled: status === "pending",
+    enabled: next_attempt_at !== null,
   }).data;
   if (successor) {
     return (
       <Callout tone="neutral" title="It moved to a later revision">
-        The subscription was saved again, so this event has{" "}
-        <Link href={`/deliveries/${successor.id}`}>a new delivery</Link>. This one needs nothing more.
+        This event has <Link href={`/deliveries/${successor.id}`}>a new delivery</Link> there. This one needs
+        nothing more.
       </Callout>
     );
   }
-  const trouble = code && code !== "ACK" && explain({ ...attempts.at(-1), code });
+  const trouble = !delivery.closed_at && code && code !== "ACK" && explain({ ...attempts.at(-1), code });
   return (
     <>
       {trouble && (
@@ -46,10 +46,9 @@ export function DeliveryCallouts({ delivery, attempts, revision, successor }: Pr
       {revision.paused && next_attempt_at && (
         <Callout tone="warn">It waits until its subscription is resumed.</Callout>
       )}
-      {status === "pending" && health?.next_probe_at && (
+      {next_attempt_at && health?.next_probe_at && (
         <Callout tone="warn" title="Its receiver is failing">
-          Sending has slowed to single probes until one is accepted. Once the receiver is mended, Try now ends
-          that wait.
+          Sending has slowed to single probes until one is accepted. Try now makes this one the next probe.
         </Callout>
       )}
     </>
