@@ -280,12 +280,16 @@ begin
     -- An update copies the whole of each joined row, so `offset 0` keeps the event data out of it.
     from (select location, token, timeout_seconds from picked offset 0) p
     where q.ctid = p.location
+    returning q.lease_token
   )
   select
     delivery_id, subscription_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms,
     ordering_key is not null, event_id, type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide,
     data, octet_length(data), null::json
   from picked
+  -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
+  -- `is true` keeps this a hashed lookup, where a join would be a nested loop.
+  where (token in (select lease_token from leased)) is true
   union all
   select
     null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,

@@ -69,11 +69,11 @@ export const invariants = {
   "every request was signed": "select * from witness.requests where not signed",
 
   "every request has an attempt": `
-    select r.event_id from witness.received r
+    select r.event_id, r.subscription, null as attempt_id from witness.received r
     left join witness.outcomes o using (event_id, subscription)
     where r.requests > coalesce(o.sendings, 0)
     union all
-    select r.event_id from witness.requests r
+    select r.event_id, r.subscription, r.attempt_id from witness.requests r
     where r.attempt_id is not null and not exists (select from weave.attempts a where a.id = r.attempt_id)`,
 
   "every ACK was given by the receiver, and ended the delivery": `
