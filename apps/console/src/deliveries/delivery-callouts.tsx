@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
+import { useHealthOf } from "../subscriptions/health.tsx";
 import { Callout } from "../ui/states.tsx";
 import type { Attempt } from "./attempt-timeline.tsx";
 import type { Delivery } from "./delivery-table.tsx";
@@ -18,9 +18,7 @@ interface Props {
 /** What went wrong with a delivery, and what it is waiting for. */
 export function DeliveryCallouts({ delivery, attempts, revision, successor }: Props): ReactNode {
   const { status, code, blocked_by, next_attempt_at } = delivery;
-  const health = useRead(["health", revision.name], (weave) => weave.readSubscriptionHealth(revision.name), {
-    enabled: next_attempt_at !== null,
-  }).data;
+  const health = useHealthOf(revision.name, next_attempt_at !== null).data;
   if (successor) {
     return (
       <Callout tone="neutral" title="It moved to a later revision">

@@ -24,6 +24,10 @@ export function useHealth(): UseQueryResult<Health[]> {
   });
 }
 
+export function useHealthOf(name: string, enabled = true): UseQueryResult<Health> {
+  return useRead(["health", name], (weave) => weave.readSubscriptionHealth(name), { enabled });
+}
+
 export function HealthBadge({ health }: { health: Health }): ReactNode {
   const [tone, text] = states[health.state];
   return <Badge tone={tone}>{text}</Badge>;

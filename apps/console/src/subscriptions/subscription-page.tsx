@@ -11,7 +11,7 @@ import { Card, Facts, Page, Tags } from "../ui/page.tsx";
 import { Callout, Failure, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
-import { concernOf, type Health, HealthBadge } from "./health.tsx";
+import { concernOf, type Health, HealthBadge, useHealthOf } from "./health.tsx";
 import { describeRetries, formats, targetOf } from "./revisions.ts";
 import { SecretCard } from "./secret.tsx";
 import { SubscriptionActions } from "./subscription-actions.tsx";
@@ -19,7 +19,7 @@ import { SubscriptionActions } from "./subscription-actions.tsx";
 export function SubscriptionPage({ name }: { name: string }): ReactNode {
   const { may } = useSession();
   const current = useRead(["subscription", name], (weave) => weave.readSubscription(name));
-  const health = useRead(["health", name], (weave) => weave.readSubscriptionHealth(name));
+  const health = useHealthOf(name);
   return (
     <Page
       title={current.data?.name ?? name}
