@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { chown, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
-import { freePort } from "./free-port.ts";
+import { freePortPreferring } from "./free-port.ts";
 import { serverUser } from "./server-user.ts";
 
 export interface LocalDatabase {
@@ -34,7 +34,7 @@ export async function startCluster(options: ClusterOptions): Promise<LocalDataba
   // A server is still running on this folder if its guardian was killed too.
   await run(options, "pg_ctl", stopArguments).catch(() => {});
 
-  const port = await freePort(options.preferredPort).catch(() => freePort());
+  const port = await freePortPreferring(options.preferredPort);
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${durable}`;
   const log = path.resolve(dataDir, "server.log");
   const stop = startGuardian(options);

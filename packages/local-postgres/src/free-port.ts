@@ -9,3 +9,8 @@ export async function freePort(wanted = 0): Promise<number> {
   await once(server.close(), "close");
   return port;
 }
+
+/** The preferred port if it is free, and otherwise any. */
+export function freePortPreferring(preferred: number | undefined): Promise<number> {
+  return freePort(preferred).catch(() => freePort());
+}

@@ -1,4 +1,4 @@
-import { freePort } from "@weave-outbox/local-postgres";
+import { freePort, freePortPreferring } from "@weave-outbox/local-postgres";
 import { loadSettings, type Settings, settingsSchema } from "@weave-outbox/runtime";
 import { UsageError } from "../failure.ts";
 
@@ -46,5 +46,5 @@ function portFromFlag(port: number): Promise<string> {
 async function portFromSetting(name: keyof Ports): Promise<string> {
   const given = process.env[name]?.trim();
   if (given === "0") return String(await freePort());
-  return given || String(await freePort(settingsSchema.shape[name].parse(undefined)).catch(() => freePort()));
+  return given || String(await freePortPreferring(settingsSchema.shape[name].parse(undefined)));
 }
