@@ -50,21 +50,29 @@ async function readsOfOneRound({ tenant_id, environment_id, destination_id }) {
   }));
 }
 
-test.each(["never analyzed", "analyzed while nearly empty"])(
-  "plans made on tables %s read only a few rows once they have grown",
-  async (history) => {
-    const { tenant_id } = await bootstrap(db.url, { tenant: "t", project: "p", environment: "e" });
-    const weave = { db, settings: { WEAVE_MASTER_KEY: randomBytes(32).toString("base64") } };
-    const seed = (count) =>
-      seedCustomers(weave, tenant_id, count, "https://receiver.test/hook", { analyze: false });
-    const first = await seed(1);
-    await seedEvents(db, first, 1);
-    if (history !== "never analyzed") await db.sql("vacuum analyze");
-    await readsOfOneRound(first[0]);
+const hotTables = "weave.queue, weave.events, weave.deliveries, weave.incidents, weave.attempts";
 
-    const customers = await seed(300);
-    await seedEvents(db, customers, 10);
-    await seedEvents(db, customers.slice(-1), 3_000);
-    expect((await readsOfOneRound(customers.at(-1))).filter(({ reads }) => reads > 40)).toEqual([]);
+test.each([
+  { when: "on a new installation, never analyzed", customersFirst: false, vacuum: null },
+  { when: "on a new installation, analyzed while nearly empty", customersFirst: false, vacuum: "" },
+  { when: "with many customers, on a queue never analyzed", customersFirst: true, vacuum: null },
+  {
+    when: "with many customers, on a queue analyzed while nearly empty",
+    customersFirst: true,
+    vacuum: hotTables,
   },
-);
+])("plans made $when read only a few rows once the tables have grown", async ({ customersFirst, vacuum }) => {
+  const { tenant_id } = await bootstrap(db.url, { tenant: "t", project: "p", environment: "e" });
+  const weave = { db, settings: { WEAVE_MASTER_KEY: randomBytes(32).toString("base64") } };
+  const seed = (count) =>
+    seedCustomers(weave, tenant_id, count, "https://receiver.test/hook", { analyze: customersFirst });
+  const early = await seed(customersFirst ? 300 : 1);
+  await seedEvents(db, early.slice(0, 1), 1);
+  if (vacuum !== null) await db.sql(`vacuum analyze ${vacuum}`);
+  await readsOfOneRound(early[0]);
+
+  const customers = customersFirst ? early : await seed(300);
+  await seedEvents(db, customers, 10);
+  await seedEvents(db, customers.slice(-1), 3_000);
+  expect((await readsOfOneRound(customers.at(-1))).filter(({ reads }) => reads > 40)).toEqual([]);
+});
