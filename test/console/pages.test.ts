@@ -1,6 +1,7 @@
 import axe from "axe-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { eventually, startInstallation, startReceiver } from "../harness/index.ts";
+import { openBreakers } from "../harness/scenario.ts";
 import { chromiumPath, consoleUrl, launchBrowser, loaded, noChromium } from "./browser.ts";
 import { seedEnvironment } from "./history.ts";
 
@@ -189,9 +190,7 @@ describe.skipIf(skipped)("in Chromium", () => {
   test("a delivery says that the breaker holds it, and that it has moved to a new URL", async () => {
     const tenant = await weave.newTenant();
     await tenant.subscribeByUrl(receiver, { name: "shop" });
-    await weave.db.sql("update weave.flows set probe_at = now() + interval '1 hour' where tenant_id = $1", [
-      tenant.tenant_id,
-    ]);
+    await openBreakers(weave, tenant);
     const [{ id }] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
     await open(consoleUrl(weave, tenant, `deliveries/${id}`));
     await see("Its receiver is failing");

@@ -1,6 +1,7 @@
 import { claimDeliveries, Database } from "@weave-outbox/store";
 import { expect, onTestFinished, test } from "vitest";
-import { connect, eventually, startInstallation } from "../harness/index.ts";
+import { connect, startInstallation } from "../harness/index.ts";
+import { someoneWaitsForALock } from "../harness/scenario.ts";
 
 test("a claim answers only leases that it stamped, though a row was rewritten while it ran", async () => {
   const weave = await startInstallation({ dispatcher: false });
@@ -29,11 +30,7 @@ test("a claim answers only leases that it stamped, though a row was rewritten wh
   // What hastening does to a ready row, or another dispatcher that claims it and hands it back.
   await rewriter.query("begin; update weave.queue set due = null");
   const overtaken = claim();
-  await eventually(async () => {
-    const blocked =
-      "select from pg_locks where not granted and pg_backend_pid() = any (pg_blocking_pids(pid))";
-    return (await rewriter.query(blocked)).rowCount > 0;
-  });
+  await someoneWaitsForALock(weave.db);
   await rewriter.query("commit");
 
   const leases = [...(await overtaken), ...(await claim())];

@@ -4,6 +4,7 @@ import {
   addEnvironment,
   auditOf,
   expectProblem,
+  openBreakers,
   sharedInstallation,
   testReceiver,
 } from "../harness/scenario.ts";
@@ -71,9 +72,7 @@ test.each(["in bulk", "on a pending delivery"])("it ends an open breaker's wait,
   await tenant.subscribeByUrl(receiver, { name: "orders", retry });
   await tenant.emitMany(5);
   await tenant.until({ status: "retry" }, 5);
-  await weave.db.sql("update weave.flows set probe_at = now() + interval '1 hour' where tenant_id = $1", [
-    tenant.tenant_id,
-  ]);
+  await openBreakers(weave, tenant);
   receiver.handler = () => 204;
   const [held] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
   const [path, count] = how === "in bulk" ? ["hasten", 6] : [`${held.id}/hasten`, 1];
@@ -123,11 +122,7 @@ test("one delivery goes at once, ahead of the backlog behind an open breaker", a
   const tenant = await weave.newTenant();
   const receiver = await testReceiver(() => 500);
   await tenant.subscribeByUrl(receiver, { name: "orders" });
-  await weave.db.sql(
-    `update weave.flows set failures = 5, failing_since = now() - interval '1 day', probe_at = now() + interval '1 hour'
-     where tenant_id = $1`,
-    [tenant.tenant_id],
-  );
+  await openBreakers(weave, tenant);
   await tenant.emitMany(100);
   const [, chosen] = await tenant.deliveries();
   await tenant.ok("POST", `${tenant.E}/deliveries/${chosen.id}/hasten`);

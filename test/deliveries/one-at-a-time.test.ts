@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { auditOf, expectProblem, noRetries, sharedInstallation, testReceiver } from "../harness/scenario.ts";
+import {
+  auditOf,
+  expectProblem,
+  noRetries,
+  openBreakers,
+  sharedInstallation,
+  testReceiver,
+} from "../harness/scenario.ts";
 
 const weave = sharedInstallation();
 
@@ -38,6 +45,19 @@ test.each([
   expect(await auditOf(tenant, `delivery.${remedy}`)).toMatchObject([
     { principal_id: operator.id, resource_id: delivery.id },
   ]);
+});
+
+test.each([
+  ["retry", "incident"],
+  ["resend", "delivered"],
+])("a lone %s is the next probe of an open breaker, which stays open if it fails", async (remedy, status) => {
+  const { tenant, receiver, delivery, mend } = await setUp(status);
+  await openBreakers(weave, tenant);
+  await tenant.emitMany(20);
+  receiver.handler = () => 500;
+  await mend(remedy);
+  expect(await tenant.until({ status: "incident" })).toMatchObject([{ id: delivery.id, attempts: 2 }]);
+  expect(await tenant.deliveries({ status: "pending" })).toHaveLength(20);
 });
 
 test("each remedy applies to one status", async () => {

@@ -65,3 +65,12 @@ export function expectProblem(response, status, code, path?) {
 export async function auditOf(tenant, action) {
   return (await tenant.ok("GET", `${tenant.T}/audit?action=${action}`)).items;
 }
+
+/** Opens the breakers of a tenant's subscriptions as a day of failures would, with no probe due for an hour. */
+export function openBreakers(weave, { tenant_id }) {
+  return weave.db.sql(
+    `update weave.flows set failures = 5, failing_since = now() - interval '1 day', probe_at = now() + interval '1 hour'
+     where tenant_id = $1`,
+    [tenant_id],
+  );
+}
