@@ -2,7 +2,7 @@ import { types } from "node:util";
 import { type FormatName, type Received, VerificationError, wireFormats } from "#wire";
 
 export interface VerifyOptions {
-  /** The subscription's secret, or several while one replaces another. */
+  /** The subscription's secret or its public key (`whpk_…`), or several while one replaces another. */
   secret: string | readonly string[] | undefined;
   /** The subscription's format. A request never chooses how it is checked. Default: `standard`. */
   format?: FormatName;

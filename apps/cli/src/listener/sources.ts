@@ -32,7 +32,7 @@ export async function chooseSource(flags: ListenFlags): Promise<Source> {
     flags.secretFile === undefined ? process.env.WEAVE_LISTEN_SECRET : await readText(flags.secretFile);
   if (text === undefined) return ownSubscription(flags);
   const { format, envelope } = flags;
-  return { open: async () => ({ secret: text.trim().split(/\s+/), format, envelope }) };
+  return { open: async () => ({ secret: text.trim().split(/\s*[\r\n]\s*/), format, envelope }) };
 }
 
 async function savedSubscription(name: string, flags: ListenFlags): Promise<Source> {

@@ -1,5 +1,8 @@
 export type FormatName = "weave" | "standard" | "plain";
 
+/** Only format `standard` has room for `ed25519`. */
+export type Signing = "hmac" | "ed25519";
+
 export interface WireEvent {
   id: string;
   type: string;
@@ -26,7 +29,7 @@ export interface Send {
   nowSeconds: number;
 }
 
-/** Answers the request's headers: name, value, name, value. */
+/** Returns the request's headers: name, value, name, value. */
 export type Signer = (send: Send, body: Uint8Array) => string[];
 
 export interface Received {
@@ -51,7 +54,7 @@ export interface WireFormat {
   signsTimestamp: boolean;
   /** Headers that only this format sends, by which a receiver set to another can be told so. */
   signatureHeaders: string[];
-  /** Why this cannot be one of the format's secrets, or null if it can. */
+  /** Why this cannot be one of the format's HMAC secrets, or null if it can. */
   secretFault(secret: string): string | null;
   render(event: WireEvent, options: FormatOptions): string;
   /** Takes the secrets in force, oldest first. */

@@ -1,16 +1,22 @@
 import { VerificationError, type WireFormat } from "./format.ts";
-import { bearerSecretFault, hmac, keysOf, requiredHeader, requireMatch } from "./signing.ts";
+import { hmac, keysOf, requiredHeader, requireMatch } from "./signing.ts";
+
+function secretFault(secret: string): string | null {
+  return secret.length >= 16 && secret === secret.trim() && !/[\p{Cc}\p{Cs}]/u.test(secret)
+    ? null
+    : "must have at least 16 characters, with no control character, and no space at either end";
+}
 
 /** The event's data alone. Only the body is signed. */
 export const plain: WireFormat = {
   signsTimestamp: false,
   signatureHeaders: ["signature"],
-  secretFault: bearerSecretFault,
+  secretFault,
 
   render: ({ data }) => data,
 
   signer(secrets) {
-    const [key] = keysOf(secrets, bearerSecretFault);
+    const [key] = keysOf(secrets, secretFault);
     // biome-ignore format: one header a line
     return ({ event, attemptId }, body) => [
       "Content-Type", "application/json",
@@ -23,7 +29,7 @@ export const plain: WireFormat = {
   },
 
   authenticator(secrets) {
-    const keys = keysOf(secrets, bearerSecretFault);
+    const keys = keysOf(secrets, secretFault);
     return (received) => {
       requireMatch(
         keys.map((key) => `sha256=${hmac(key, "", received.body, "hex")}`),

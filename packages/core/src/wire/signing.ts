@@ -5,25 +5,25 @@ export function hmac(key: Uint8Array, prefix: string, body: Uint8Array, encoding
   return createHmac("sha256", key).update(prefix).update(body).digest(encoding);
 }
 
-/** The keys behind secrets, of which there must be at least one, each acceptable to the format. */
-export function keysOf(
-  secrets: string[],
-  secretFault: (secret: string) => string | null,
-  decode: (secret: string) => Uint8Array = (secret) => Buffer.from(secret),
-): [Uint8Array, ...Uint8Array[]] {
-  const [first = "", ...rest] = secrets;
-  const keyOf = (secret: string): Uint8Array => {
-    const fault = secretFault(typeof secret === "string" ? secret : "");
-    if (fault) throw new VerificationError("malformed-secret", `The secret ${fault}.`);
-    return decode(secret);
-  };
-  return [keyOf(first), ...rest.map(keyOf)];
+type SecretFault = (secret: string) => string | null;
+
+export function requireUsable(secret: string, secretFault: SecretFault): string {
+  const fault = secretFault(secret);
+  if (fault) throw new VerificationError("malformed-secret", `The secret ${fault}.`);
+  return secret;
 }
 
-export function bearerSecretFault(secret: string): string | null {
-  return secret.length >= 16 && /^[A-Za-z0-9._~+/-]+=*$/.test(secret)
-    ? null
-    : "must have at least 16 characters, all from A-Z a-z 0-9 . _ ~ + / - with = only at the end";
+/** Prepares each secret. An empty list is refused as an empty secret is. */
+export function prepareEach<Key>(
+  [first = "", ...rest]: string[],
+  prepare: (secret: string) => Key,
+): [Key, ...Key[]] {
+  return [prepare(first), ...rest.map(prepare)];
+}
+
+/** The HMAC keys of a format that uses a secret's text as it is. */
+export function keysOf(secrets: string[], secretFault: SecretFault): [Uint8Array, ...Uint8Array[]] {
+  return prepareEach(secrets, (secret) => Buffer.from(requireUsable(secret, secretFault)));
 }
 
 export function requiredHeader(received: Received, name: string): string {
@@ -40,16 +40,23 @@ export function unixSeconds(value: string, name: string): number {
   throw new VerificationError("malformed-header", `The ${name} header is not a Unix time in seconds.`);
 }
 
-export function requireMatch(expected: string[], presented: string[]): void {
-  for (const signature of expected) {
+export function hasMatch(expected: string[], presented: string[]): boolean {
+  return expected.some((signature) => {
     const ours = Buffer.from(signature);
-    for (const candidate of presented) {
+    return presented.some((candidate) => {
       const theirs = Buffer.from(candidate);
-      if (theirs.length === ours.length && timingSafeEqual(ours, theirs)) return;
-    }
-  }
-  throw new VerificationError(
+      return theirs.length === ours.length && timingSafeEqual(ours, theirs);
+    });
+  });
+}
+
+export function badSignature(): VerificationError {
+  return new VerificationError(
     "bad-signature",
     "The signature does not match. Check the secret, and verify the exact bytes received, not a re-serialized copy.",
   );
+}
+
+export function requireMatch(expected: string[], presented: string[]): void {
+  if (!hasMatch(expected, presented)) throw badSignature();
 }

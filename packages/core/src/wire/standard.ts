@@ -1,22 +1,6 @@
 import { VerificationError, type WireFormat } from "./format.ts";
-import { hmac, keysOf, requiredHeader, requireMatch, unixSeconds } from "./signing.ts";
-
-const secretPrefix = "whsec_";
-
-function decode(secret: string): Uint8Array {
-  return Buffer.from(secret.slice(secretPrefix.length), "base64");
-}
-
-function secretFault(secret: string): string | null {
-  return /^whsec_[A-Za-z0-9+/]+={0,2}$/.test(secret) && decode(secret).length >= 16
-    ? null
-    : "must be whsec_ followed by the base64 of at least 16 bytes, with nothing before it";
-}
-
-/** A secret that suits all three formats. */
-export function secretFromBytes(random: Uint8Array): string {
-  return secretPrefix + Buffer.from(random).toString("base64");
-}
+import { badSignature, prepareEach, requiredHeader, unixSeconds } from "./signing.ts";
+import { entrySigner, entryVerifier, secretFault } from "./standard-signatures.ts";
 
 /** Standard Webhooks 1.0.0. */
 export const standard: WireFormat = {
@@ -29,7 +13,7 @@ export const standard: WireFormat = {
   },
 
   signer(secrets, { headerPrefix }) {
-    const keys = keysOf(secrets, secretFault, decode);
+    const signers = prepareEach(secrets, entrySigner);
     const idHeader = `${headerPrefix}-id`;
     const timestampHeader = `${headerPrefix}-timestamp`;
     const signatureHeader = `${headerPrefix}-signature`;
@@ -38,12 +22,12 @@ export const standard: WireFormat = {
       "content-type", "application/json",
       idHeader, event.id,
       timestampHeader, `${nowSeconds}`,
-      signatureHeader, keys.map((key) => `v1,${hmac(key, `${event.id}.${nowSeconds}.`, body, "base64")}`).join(" "),
+      signatureHeader, signers.map((sign) => sign(`${event.id}.${nowSeconds}.`, body)).join(" "),
     ];
   },
 
   authenticator(secrets) {
-    const keys = keysOf(secrets, secretFault, decode);
+    const verifiers = prepareEach(secrets, entryVerifier);
     return (received) => {
       const prefix = received.header("webhook-id") || !received.header("svix-id") ? "webhook" : "svix";
       const eventId = requiredHeader(received, `${prefix}-id`);
@@ -53,10 +37,9 @@ export const standard: WireFormat = {
       }
       const stamp = requiredHeader(received, `${prefix}-timestamp`);
       const timestamp = unixSeconds(stamp, `${prefix}-timestamp`);
-      requireMatch(
-        keys.map((key) => `v1,${hmac(key, `${eventId}.${stamp}.`, received.body, "base64")}`),
-        requiredHeader(received, `${prefix}-signature`).split(" "),
-      );
+      const entries = requiredHeader(received, `${prefix}-signature`).split(" ");
+      if (!verifiers.some((verify) => verify(`${eventId}.${stamp}.`, received.body, entries)))
+        throw badSignature();
       return { eventId, timestamp };
     };
   },

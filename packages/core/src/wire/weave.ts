@@ -1,9 +1,16 @@
 import { VerificationError, type WireFormat } from "./format.ts";
-import { bearerSecretFault, hmac, keysOf, requiredHeader, requireMatch, unixSeconds } from "./signing.ts";
+import { hmac, keysOf, requiredHeader, requireMatch, unixSeconds } from "./signing.ts";
 
 interface Envelope {
   eventId?: string;
   payload?: { event_id?: string; type?: string; payload?: unknown };
+}
+
+/** The secret is also sent as a bearer token, so it keeps to the characters of one. */
+function bearerSecretFault(secret: string): string | null {
+  return secret.length >= 16 && /^[A-Za-z0-9._~+/-]+=*$/.test(secret)
+    ? null
+    : "must have at least 16 characters, all from A-Z a-z 0-9 . _ ~ + / - with = only at the end";
 }
 
 export const weave: WireFormat = {

@@ -114,3 +114,13 @@ test.each(["fifteen-letters", "sixteen letters!", "0123456789abcdef\r\nX-Extra: 
   "%j cannot sign or go in a bearer header",
   (secret) => expect(() => send("weave", [secret])).toThrow(/at least 16 characters/),
 );
+
+test("a standard secret signs the same without its whsec_", () => {
+  expect(send("standard", [older.replace("whsec_", "")])).toEqual(send("standard", [older]));
+});
+
+test("a plain secret may hold punctuation, but nothing that a file would lose", () => {
+  expect(wireFormats.plain.secretFault('p@ss: "wörd" #1 & $2!')).toBeNull();
+  for (const secret of ["fifteen-letters", " 0123456789abcdef", "01234567\n89abcdef"])
+    expect(wireFormats.plain.secretFault(secret)).toMatch(/at least 16 characters/);
+});
