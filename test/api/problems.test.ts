@@ -60,13 +60,11 @@ test.each([
   ["subscriptions", { ...byUrl, headers: { "X-Key": "1", "x-key": "2" } }, "/headers/x-key"],
   ["subscriptions", { ...byUrl, headers: { "X-Key": "a\r\nb: c" } }, "/headers/X-Key"],
   ["subscriptions", { ...byUrl, format: "weave", headers: { Authorization: "1" } }, "/headers"],
-  ...[
-    "ftp://127.0.0.1/",
-    "http://me:pw@127.0.0.1/",
-    "http://127.0.0.1/#a",
-    "http://127.0.0.1\0",
-    "127.0.0.1",
-  ].map((url) => ["subscriptions", { ...byUrl, url }, "/url"]),
+  ...["ftp://127.0.0.1/", "http://me:pw@127.0.0.1/", "http://127.0.0.1\0.1", "127.0.0.1"].map((url) => [
+    "subscriptions",
+    { ...byUrl, url },
+    "/url",
+  ]),
   ["subscriptions", { ...onConnection, principal_id: randomUUID() }, "/principal_id"],
   ["subscriptions", { ...onConnection, secret: "0123456789abcdef" }, "/secret"],
   ...["hook", "//host", "/a/../b", "/a/%2E%2e", "/a%3F/../b", "/a\\b", "/a%5Cb", "/a#b", "/a%0A", "/a b"].map(

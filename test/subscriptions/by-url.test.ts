@@ -28,7 +28,7 @@ test("the answer's secret signs, any 2xx acknowledges, and saving again keeps se
   await tenant.emit("invoice.paid", { n: 1 });
   await tenant.until({ status: "delivered" });
   const [request] = receiver.requests;
-  expect(request).toMatchObject({ url: "/a%2Fb/?x=1&x='2'", headers: { authorization: "Key k1" } });
+  expect(request).toMatchObject({ url: "/a%2Fb/?x=1&x=%272%27", headers: { authorization: "Key k1" } });
   expect(new Webhook(first.secret).verify(request.text, request.headers)).toMatchObject({ data: { n: 1 } });
 
   await tenant.subscribeByUrl(receiver, { name: "orders", url, headers: {} });

@@ -84,7 +84,7 @@ test("a scope's name stays one segment of a URL", () => {
   );
 });
 
-test("a URL that is taken is sent to the host, path and query that a browser would see in it", () => {
+test("every valid URL is taken, and sent to the host, path and query that a browser would see in it", () => {
   const host = fc.constantFrom("example.com", "Example.com:8443", "[::1]");
   const rest = madeOf(
     "/",
@@ -105,12 +105,10 @@ test("a URL that is taken is sent to the host, path and query that a browser wou
   );
   fc.assert(
     fc.property(host, rest, (host, rest) => {
-      const parsed = importEntry.shape.url.safeParse(`https://${host}${rest}`);
-      fc.pre(parsed.success);
-      const url = new URL(parsed.data);
-      const target = requestTarget(parsed.data);
-      expect(url.origin + target).toBe(url.href);
-      expect(decodeURIComponent(url.pathname).split("/")).not.toContain("..");
+      const typed = `https://${host}${rest}`;
+      fc.pre(URL.canParse(typed) && !new URL(typed).username);
+      const saved = importEntry.shape.url.parse(typed);
+      expect(new URL(saved).origin + requestTarget(saved)).toBe(new URL(typed).href.split("#")[0]);
     }),
     runs,
   );

@@ -1,11 +1,15 @@
 // Where a subscription sends, and the headers that go with each request.
 import { z } from "zod";
-import { httpUrl } from "./connections.ts";
 
-/** The path and query of a URL as typed. The URL class would resolve dots and escape quotes. */
+const maxLength = 2_048;
+const tooLong = "must have at most 2,048 characters";
+
+/** The path and query that a browser would send for a URL. */
 export function requestTarget(url: string): string {
-  const target = url.replace(/^https?:\/\/[^/?#]*/i, "");
-  return target.startsWith("/") ? target : `/${target}`;
+  const parsed = new URL(url);
+  parsed.hash = "";
+  // Unlike `search`, `href` keeps the question mark of an empty query.
+  return parsed.href.slice(parsed.href.indexOf("/", "https://".length));
 }
 
 function isSafeTarget(target: string): boolean {
@@ -24,14 +28,18 @@ function isSafeTarget(target: string): boolean {
 const targetRule =
   "must start with one / and hold no .. segment, backslash, fragment or control character; percent-encode spaces and other alphabets";
 
-export const path = z.string().max(2_048).refine(isSafeTarget, targetRule);
+/** On a reviewed connection. */
+export const path = z.string().max(maxLength, tooLong).refine(isSafeTarget, targetRule);
 
-export const url = httpUrl
-  .regex(/^https?:\/\/[^/\\\s\p{Cc}]+(\/|$)/iu, { error: "must be an http or https URL", abort: true })
+/** Kept as typed, unless it holds something that cannot be stored or shown. */
+export const url = z
+  .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
+  .max(maxLength, tooLong)
   .refine(
-    (value) => isSafeTarget(requestTarget(value)) && !value.includes("#"),
-    `has a path that ${targetRule}`,
-  );
+    (value) => !new URL(value).username && !new URL(value).password,
+    "must not hold a user name or password",
+  )
+  .overwrite((value) => (/[\p{Cc}\p{Cs}]/u.test(value) ? new URL(value).href : value));
 
 const reservedHeader =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|(content|proxy|webhook|svix|x-weave)-.*)$/i;
