@@ -1,8 +1,3 @@
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
-import { TLSSocket } from "node:tls";
-import { Database, isOutage } from "@weave-outbox/store";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, runOnce, startInstallation } from "../harness/index.ts";
 import { expectProblem } from "../harness/scenario.ts";
@@ -30,27 +25,6 @@ test("a database that is closed to connections gives 503 until it opens", async 
   expectProblem(await emit(), 503, "WV-UNAVAILABLE");
   await alter("allow_connections true");
   await eventually(async () => (await emit()).status === 202);
-});
-
-test("a server whose certificate is refused counts as an outage", async () => {
-  const request = "req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=database.test";
-  const pem = execFileSync("openssl", request.split(" "), { stdio: "pipe" });
-  const server = createServer((socket) =>
-    socket.once("data", () => {
-      // PostgreSQL's consent to TLS.
-      socket.write("S");
-      new TLSSocket(socket, { isServer: true, key: pem, cert: pem }).on("error", () => {});
-    }),
-  );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  const url = `postgres://weave@127.0.0.1:${server.address().port}/weave?sslmode=verify-full`;
-  const db = new Database({ url, role: "api" });
-  onTestFinished(() => db.close());
-
-  const error = await db.query("select 1").catch((thrown) => thrown);
-  expect(error.code).toBe("DEPTH_ZERO_SELF_SIGNED_CERT");
-  expect(isOutage(error)).toBe(true);
 });
 
 test("connections to a read-only server are given up, so writes resume once there is a primary", async () => {

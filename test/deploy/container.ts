@@ -15,11 +15,13 @@ const [, ...healthCheckArgs] = JSON.parse(/^HEALTHCHECK .* CMD (.*)$/m.exec(dock
 
 export const image = `weave-outbox:${JSON.parse(readFileSync(inRepository("package.json"), "utf8")).version}`;
 
+export const newMasterKey = () => randomBytes(32).toString("base64");
+
 /** The secrets that an operator would make, for an empty database. */
 export async function newSecrets() {
   const db = await createDatabase({ migrated: false });
   onTestFinished(db.drop);
-  return { "database-url": db.url, "master-key": randomBytes(32).toString("base64") };
+  return { "database-url": db.url, "master-key": newMasterKey() };
 }
 
 /**
@@ -30,7 +32,7 @@ export async function prepareContainer({ args, env: given, files }) {
   const root = testFolder();
   for (const [file, text] of Object.entries(files)) {
     mkdirSync(path.dirname(path.join(root, file)), { recursive: true });
-    writeFileSync(path.join(root, file), `${text}\n`);
+    writeFileSync(path.join(root, file), `${text.replaceAll("=/run/", `=${root}/run/`)}\n`);
   }
   const declared = Object.entries({ ...imageSettings, ...given });
   expect(declared.filter(([name]) => !(name in settingsSchema.shape))).toEqual([]);

@@ -1,7 +1,9 @@
-import { expect, test, vi } from "vitest";
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { eventually } from "../harness/index.ts";
-import { expectDelivery, image, newSecrets, prepareContainer } from "./container.ts";
+import { startTlsServer } from "../harness/tls-postgres.ts";
+import { expectDelivery, image, newMasterKey, prepareContainer } from "./container.ts";
 import { validateResource } from "./kubernetes-schema.ts";
 import { inRepository, requireProgram, run } from "./programs.ts";
 
@@ -29,8 +31,8 @@ async function podOf(manifests, workload, secrets) {
 
   const files = volumeMounts.flatMap(({ name, mountPath }) => {
     const { secretName, optional, items } = spec.volumes.find((volume) => volume.name === name).secret;
-    if (optional) return [];
     const data = secrets[secretName];
+    if (optional && !data) return [];
     const mounted = items ?? Object.keys(data).map((key) => ({ key, path: key }));
     return mounted.map(({ key, path }) => [`${mountPath}/${path}`, data[key]]);
   });
@@ -72,7 +74,13 @@ test.for([
   expect(budgeted).toEqual(deployments);
   expect(scaled).toEqual(deployments);
 
-  const secrets = { weave: await newSecrets() };
+  const server = await startTlsServer();
+  onTestFinished(server.stop);
+  const tls = "sslmode=verify-full&sslrootcert=/run/secrets/weave-database-tls/ca.pem";
+  const secrets = {
+    weave: { "database-url": `${server.urlOf("tls_only")}?${tls}`, "master-key": newMasterKey() },
+    "weave-database-tls": { "ca.pem": readFileSync(server.files.authority, "utf8") },
+  };
   const job = await podOf(manifests, manifests.named("Job", "weave-migrate"), secrets);
   expect(await job.run()).toMatchObject({ status: 0, stderr: "" });
   const pods = await Promise.all(deployments.map((deployment) => podOf(manifests, deployment, secrets)));

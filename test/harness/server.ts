@@ -12,6 +12,12 @@ function succeeds(command, ...args) {
 
 export const serverBinaries = () => findBinaries() ?? installBinaries();
 
+/** The environment of a client program, such as psql or pg_dump, so that it has the server's version. */
+export const withClientPrograms = (env = process.env) => ({
+  ...env,
+  PATH: [serverBinaries(), process.env.PATH].join(path.delimiter),
+});
+
 function installBinaries() {
   const prefix = path.join(tmpdir(), `weave-postgresql-${process.getuid?.()}`);
   const fromMicromamba = () => findBinaries({ WEAVE_POSTGRES_BIN: path.join(prefix, "bin") });

@@ -23,10 +23,10 @@ export function reportFailure(error: Error, output: string | undefined): void {
     process.exitCode = error.exitCode === 0 ? 0 : exitStatus.usage;
   } else if (error.name === "WeaveApiError") {
     reportProblem(error as WeaveApiError, output);
-  } else if (error.cause instanceof Error && "severity" in error.cause) {
+  } else if (error.name !== "ConnectionError" && error.cause instanceof Error && "severity" in error.cause) {
     // A query error's own message lists its parameters, and hides what PostgreSQL said.
     reportFailure(error.cause, output);
-  } else if ("code" in error && error.code === "42501") {
+  } else if (error.name !== "ConnectionError" && "code" in error && error.code === "42501") {
     const remedy = "This command needs WEAVE_DATABASE_URL to name the role that ran `weave migrate`.";
     reportFailure(new UsageError(`${error.message}. ${remedy}`), output);
   } else {

@@ -70,6 +70,9 @@ spec:
             - name: secrets
               mountPath: /run/secrets/weave
               readOnly: true
+            - name: database-tls
+              mountPath: /run/secrets/weave-database-tls
+              readOnly: true
             - name: connection-secrets
               mountPath: /run/secrets/weave-connections
               readOnly: true
@@ -78,6 +81,11 @@ spec:
           secret:
             secretName: weave
             defaultMode: 288 # 0440
+        - name: database-tls
+          secret:
+            secretName: weave-database-tls
+            defaultMode: 288 # 0440
+            optional: true
         - name: connection-secrets
           secret:
             secretName: weave-connections

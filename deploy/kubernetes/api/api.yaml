@@ -77,11 +77,19 @@ spec:
             - name: secrets
               mountPath: /run/secrets/weave
               readOnly: true
+            - name: database-tls
+              mountPath: /run/secrets/weave-database-tls
+              readOnly: true
       volumes:
         - name: secrets
           secret:
             secretName: weave
             defaultMode: 288 # 0440
+        - name: database-tls
+          secret:
+            secretName: weave-database-tls
+            defaultMode: 288 # 0440
+            optional: true
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

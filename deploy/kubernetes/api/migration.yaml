@@ -41,6 +41,9 @@ spec:
             - name: secrets
               mountPath: /run/secrets/weave
               readOnly: true
+            - name: database-tls
+              mountPath: /run/secrets/weave-database-tls
+              readOnly: true
       volumes:
         - name: secrets
           secret:
@@ -49,3 +52,8 @@ spec:
             items:
               - key: database-url
                 path: database-url
+        - name: database-tls
+          secret:
+            secretName: weave-database-tls
+            defaultMode: 288 # 0440
+            optional: true

@@ -74,9 +74,9 @@ export class DatabaseMetrics {
   #poolUse(): Sample {
     const use = { in_use: 0, idle: 0, waiting: 0 };
     for (const { pool } of this.#databases) {
-      use.in_use += pool.totalCount - pool.idleCount;
-      use.idle += pool.idleCount;
-      use.waiting += pool.waitingCount;
+      use.in_use += pool.use.inUse;
+      use.idle += pool.use.idle;
+      use.waiting += pool.use.waiting;
     }
     return use;
   }

@@ -39,7 +39,7 @@ test.each([
   "postgres://weave@/weave?host=/run/postgresql",
   "postgres:///weave?host=/run/postgresql",
   "postgres://weave@%2Frun%2Fpostgresql:5432/weave",
-  "postgresql://weave:p@s,s w%2F@[::1]/weave?sslmode=verify-full&sslrootcert=/etc/ca.pem",
+  "postgresql://weave:p@s,s w%2F@[::1]/weave?sslmode=verify-full&sslrootcert=system",
 ])("%s is a database URL", (databaseUrl) => {
   expect(load({ WEAVE_DATABASE_URL: databaseUrl })).toMatchObject({ databaseUrl });
 });
@@ -55,7 +55,9 @@ test.each([
   ["WEAVE_DATABASE_URL", "postgres://weave:12#4@db/weave", "percent-encoded"],
   ["WEAVE_DATABASE_URL", "postgres://weave@one,two/weave", "one host"],
   ["WEAVE_DATABASE_URL", "postgres://weave@one:5432,two:5432/weave", "one host"],
-  ["WEAVE_DATABASE_URL", `${url}?sslmode=verify-full&sslrootcert=system`, "sslrootcert=system"],
+  ["WEAVE_DATABASE_URL", `${url}?sslmode=require&sslrootcert=system`, "needs sslmode=verify-full"],
+  ["WEAVE_DATABASE_URL", `${url}?sslmode=no-verify`, "sslmode must be one of"],
+  ["WEAVE_DATABASE_URL", `${url}?sslmode=require&sslrootcert=/no/ca.pem`, "/no/ca.pem, which does not exist"],
   ["WEAVE_PORT", "tcp://10.0.0.1:8080", "whole number"],
   ["WEAVE_PORT", "65536", "0 to 65535"],
   ["WEAVE_SCHEDULER_ENABLED", "perhaps", "true or false"],

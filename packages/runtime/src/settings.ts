@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { readSslSettings } from "@weave-outbox/store";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 
@@ -29,14 +30,13 @@ const databaseUrl = z
     error: "must be a URL such as postgres://user:password@host:5432/database",
     abort: true,
   })
-  .refine(
-    namesOneServer,
-    "must name one host, with any / ? or # in the password percent-encoded as %2F %3F or %23",
-  )
-  .refine(
-    (url) => !/[?&]sslrootcert=system(&|$)/.test(url),
-    "must leave out sslrootcert=system: without it, the public authorities are trusted",
-  );
+  .refine(namesOneServer, {
+    error: "must name one host, with any / ? or # in the password percent-encoded as %2F %3F or %23",
+    abort: true,
+  })
+  .superRefine((url, context) => {
+    for (const fault of readSslSettings(url).faults) context.addIssue(fault);
+  });
 
 function namesOneServer(text: string): boolean {
   // pg takes a user with no host, as for a socket, and URL does not.

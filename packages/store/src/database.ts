@@ -1,5 +1,6 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
+import { Pool } from "./connecting/pool.ts";
 import { isReadOnly } from "./failures.ts";
 
 export type DatabaseRole = "api" | "dispatcher" | "owner";
@@ -36,13 +37,12 @@ const abandonedAfterMs = 10_000;
  * at a time and no statement is named, so it works through a transaction pooler.
  */
 export class Database {
-  readonly pool: pg.Pool;
+  readonly pool: Pool;
   readonly #role: DatabaseRole;
 
-  constructor({ url, role, poolSize = 10, onError = () => {} }: DatabaseOptions) {
+  constructor({ url, role, poolSize = 10, onError }: DatabaseOptions) {
     this.#role = role;
-    this.pool = new pg.Pool({
-      connectionString: url,
+    const config = {
       application_name: `weave-${role}`,
       max: poolSize,
       pipeline: true,
@@ -52,10 +52,8 @@ export class Database {
       idleTimeoutMillis: 60_000,
       connectionTimeoutMillis: connectTimeoutMs,
       query_timeout: role === "owner" ? undefined : silenceTimeoutMs,
-    });
-    this.pool.on("error", onError);
-    // A broken connection also fails its running statement, which is where the error is handled.
-    this.pool.on("connect", (client) => client.on("error", () => {}));
+    };
+    this.pool = new Pool(url, config, onError);
   }
 
   /** Runs one statement in a transaction of its own, in one round trip. Resolves only after the commit. */
@@ -116,7 +114,11 @@ export class Database {
   async notify(hints: Iterable<string> = []): Promise<void> {
     const distinct = [...new Set(hints)];
     const payload = distinct.length > hintsPerNotification ? "" : distinct.join(",");
-    await this.pool.query("select pg_notify($1, $2)", [readyChannel, payload]).catch(() => {});
+    const client = await this.pool.connect().catch(() => null);
+    await client?.query("select pg_notify($1, $2)", [readyChannel, payload]).then(
+      () => client.release(),
+      () => client.release(true),
+    );
   }
 
   close(): Promise<void> {

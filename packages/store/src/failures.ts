@@ -1,4 +1,5 @@
 import pg from "pg";
+import { ConnectionError } from "./connecting/connection-error.ts";
 
 /** The error that PostgreSQL itself raised, if that is the cause. */
 export function databaseError(error: unknown): pg.DatabaseError | undefined {
@@ -13,6 +14,7 @@ export function isLockFailure(error: unknown): boolean {
 
 /** The database could not be reached, or stopped answering. Whether a write committed is unknown. */
 export function isOutage(error: unknown): boolean {
+  if (error instanceof ConnectionError) return true;
   if (error instanceof pg.DatabaseError) {
     // These severities end the session under any code. They are translated, so the usual codes are listed too.
     const endedSession = error.severity === "FATAL" || error.severity === "PANIC";
@@ -21,9 +23,9 @@ export function isOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   if (error.cause instanceof Error) return isOutage(error.cause);
   if ("syscall" in error || error instanceof AggregateError) return true;
-  // pg's own connection faults, and Node's refusals of a certificate, are plain errors known only by their
-  // words. Other kinds can quote a request's path or a property's name, and so hold the same words.
-  return error.name === "Error" && /connect|timeout|certificate/i.test(error.message);
+  // pg's own connection faults are plain errors known only by their words.
+  // Other kinds can quote a request's path or a property's name, and so hold the same words.
+  return error.name === "Error" && /connect|timeout/i.test(error.message);
 }
 
 /** The connection leads to a standby. A new one may find the primary. */

@@ -1,7 +1,11 @@
 import {
+  ConnectionError,
   type Database,
   databaseError,
+  type Encryption,
+  readEncryption,
   readServerFacts,
+  readSslSettings,
   type ServerFacts,
   schemaState,
 } from "@weave-outbox/store";
@@ -15,33 +19,39 @@ const riskWhenOff: Record<string, string> = {
   autovacuum: "the queue will slow down",
 };
 
-const remedies: Record<string, string> = {
-  "28P01": "Correct the user and password in",
-  "28000": "Allow this user and host in pg_hba.conf, or correct",
-  "3D000": "Create the database, or correct its name in",
-};
-
 /** Checks the server behind one URL, and answers which of the wanted roles its login can take. */
 export async function checkLogin(
   db: Database,
-  variable: string,
+  { variable, url }: { variable: string; url: string },
   wanted: DaemonRole[],
 ): Promise<{ findings: Finding[]; held: DaemonRole[] }> {
   let facts: ServerFacts;
   try {
     facts = await readServerFacts(db);
   } catch (error) {
-    const { message, code } = error as NodeJS.ErrnoException;
-    const remedy =
-      remedies[databaseError(error)?.code ?? ""] ??
-      "Start PostgreSQL, or correct the host, port and sslmode in";
-    return {
-      findings: [fail("database", `Cannot connect: ${message || code}`, `${remedy} ${variable}.`)],
-      held: [],
-    };
+    const { reason, remedy } = error instanceof ConnectionError ? error : new ConnectionError(error as Error);
+    return { findings: [fail("database", `Cannot connect with ${variable}: ${reason}`, remedy)], held: [] };
   }
   const held = wanted.filter((role) => facts.roles[role].held);
-  return { findings: [...checkServer(facts, variable), ...checkRoles(facts, wanted, held)], held };
+  const encryption = checkEncryption(await readEncryption(db.pool), readSslSettings(url).local, variable);
+  return {
+    findings: [...checkServer(facts, variable), encryption, ...checkRoles(facts, wanted, held)],
+    held,
+  };
+}
+
+export function checkEncryption(encryption: Encryption, local: boolean, variable: string): Finding {
+  const state = {
+    none: "is not encrypted",
+    unverified: "is encrypted, but the server's certificate is not verified",
+    authority: "is encrypted, and the server's certificate is verified, though not its host name",
+    verified: "is encrypted, and the server's certificate and host name are verified",
+  }[encryption];
+  const detail = `The connection of ${variable} ${state}`;
+  if (encryption === "authority" || encryption === "verified") return ok("encryption", detail);
+  if (local) return ok("encryption", `${detail}. It stays on this machine`);
+  const remedy = "Set sslmode=verify-full, with a private authority's file in sslrootcert.";
+  return warn("encryption", detail, remedy);
 }
 
 function checkServer({ version, readOnly, switchedOff }: ServerFacts, variable: string): Finding[] {

@@ -50,7 +50,7 @@ async function examineDatabase(
   const findings: Finding[] = [];
   const as: Partial<Record<DaemonRole, Database>> = {};
   for (const [variable, url, wanted] of loginsOf(settings)) {
-    const login = await checkLogin(open(url, "owner"), variable, wanted);
+    const login = await checkLogin(open(url, "owner"), { variable, url }, wanted);
     findings.push(...login.findings);
     for (const role of login.held) as[role] = open(url, role);
   }
