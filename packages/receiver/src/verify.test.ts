@@ -140,7 +140,7 @@ test.each([[`v1,${secret}`], ["whsec_"]])(
   "the secret %j fails at once, naming the expected form and not itself",
   (malformed) => {
     expect(() => createVerifier({ secret: malformed })).toThrow(
-      refusal("malformed-secret", /^The secret must be the base64 of .* whsec_ or nothing before it\.$/),
+      refusal("malformed-secret", /^The secret must be whsec_ followed by the base64 of .* before it\.$/),
     );
   },
 );

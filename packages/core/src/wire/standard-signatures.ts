@@ -17,7 +17,7 @@ function decode(secret: string): Uint8Array {
 export function secretFault(secret: string): string | null {
   return /^(whsec_)?[A-Za-z0-9+/]+={0,2}$/.test(secret) && decode(secret).length >= 16
     ? null
-    : "must be the base64 of at least 16 bytes, with whsec_ or nothing before it";
+    : "must be whsec_ followed by the base64 of at least 16 bytes, or that base64 with nothing before it";
 }
 
 /** A secret that suits all three formats. */
