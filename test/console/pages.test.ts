@@ -1,332 +1,276 @@
 import axe from "axe-core";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { eventually, startInstallation, startReceiver } from "../harness/index.ts";
+import { expect } from "vitest";
+import { eventually } from "../harness/index.ts";
 import { openBreakers } from "../harness/scenario.ts";
-import { chromiumPath, consoleUrl, launchBrowser, loaded, noChromium } from "./browser.ts";
+import { consoleUrl, loaded } from "./browser.ts";
+import { button, dialog, follow, open, page, receiver, see, status, test, weave } from "./driver.ts";
 import { seedEnvironment } from "./history.ts";
-
-const skipped = !chromiumPath && process.env.CI !== "true";
-// Not through the console, which the runner hides for a file that does not fail.
-if (skipped) process.stderr.write(`Skipping the browser tests. ${noChromium}\n`);
 
 const markup = `<img src=x onerror=alert(1)>`;
 
-describe.skipIf(skipped)("in Chromium", () => {
-  let browser;
-  let weave;
-  let receiver;
-  let page;
-  let faults;
+async function subscribe(name, url) {
+  await follow("Subscriptions");
+  await button("New subscription").click();
+  await page.getByLabel("Name", { exact: true }).fill(name);
+  await page.getByLabel("URL", { exact: true }).fill(url);
+  await page.getByLabel("Event types").fill("invoice.*");
+  await page.getByText("More options").click();
+  await page.getByLabel("Retry delays").fill("none");
+  await button("Create subscription").click();
+  const secret = await dialog()
+    .getByText(/^whsec_/)
+    .textContent();
+  await button("Done").click();
+  return secret;
+}
 
-  beforeAll(async () => {
-    browser = await launchBrowser();
-    [weave, receiver] = await Promise.all([
-      startInstallation({ env: { WEAVE_LOG_LEVEL: "debug" } }),
-      startReceiver(),
-    ]);
-  });
-  afterAll(() => Promise.all([browser?.close(), weave?.stop(), receiver?.stop()]));
-  afterEach(async () => {
-    await page.context().close();
-    expect(faults).toEqual([]);
-    expect(weave.api.output()).not.toMatch(/wvp?_[\w-]{43}/);
-  });
+async function failInspectAndRetry(tenant) {
+  receiver.handler = () => 503;
+  await follow("Deliveries");
+  await see("No deliveries yet");
+  const data = `{"n":1152921506151679042,"note":"${markup}"}`;
+  await tenant.ok("POST", `${tenant.E}/events`, `{"type":"invoice.paid","data":${data}}`);
+  await follow("invoice.paid");
+  await status("Incident");
+  await see("The receiver answered 503");
+  await see(`"n": 1152921506151679042`);
+  await button("Exact").click();
+  expect(await page.locator("pre").textContent()).toBe(data);
 
-  /** Every test also watches for script errors, breaches of the policy, and requests that stray or hold a token. */
-  async function open(url) {
-    faults = [];
-    page = await (await browser.newContext()).newPage();
-    page.setDefaultTimeout(20_000);
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(`alert: ${dialog.message()}`));
-    page.on(
-      "console",
-      (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()),
-    );
-    page.on("request", (request) => {
-      const { origin, pathname, search } = new URL(request.url());
-      if (origin !== weave.url || /wvp?_[\w-]{43}/.test(pathname + search)) faults.push(request.url());
-    });
-    return page.goto(url);
-  }
+  receiver.handler = () => 204;
+  await button("Send now").click();
+  await status("Delivered");
+  await see(/Attempt 2 .* HTTP 204/);
+  expect(receiver.requests.at(-1).text).toContain(data);
+}
 
-  const button = (name, within = page) => within.getByRole("button", { name, exact: true });
-  const follow = (name) => page.getByRole("link", { name, exact: true }).first().click();
-  const dialog = () => page.getByRole("dialog");
-  const see = (text) => page.getByText(text).first().waitFor();
-  const status = (text) => page.locator(".page-head").getByText(text, { exact: true }).waitFor();
+test("an operator subscribes, sees a failure, fixes it and retries", async () => {
+  const tenant = await weave.newTenant();
+  const response = await open(consoleUrl(weave, tenant));
+  expect(response.headers()["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
+  const secret = await subscribe("billing", `${receiver.url}/hook`);
+  expect(page.url()).not.toContain("token");
+  expect((await tenant.ok("GET", `${tenant.E}/subscriptions/billing/secret`)).secret).toBe(secret);
+  await failInspectAndRetry(tenant);
+});
 
-  async function subscribe(name, url) {
-    await follow("Subscriptions");
-    await button("New subscription").click();
-    await page.getByLabel("Name", { exact: true }).fill(name);
-    await page.getByLabel("URL", { exact: true }).fill(url);
-    await page.getByLabel("Event types").fill("invoice.*");
-    await page.getByText("More options").click();
-    await page.getByLabel("Retry delays").fill("none");
-    await button("Create subscription").click();
-    const secret = await dialog()
+test("a customer does the same in the portal, and is refused on another customer's data", async () => {
+  const tenant = await weave.newTenant();
+  await tenant.subscribeByUrl(receiver, { name: "operators-own", event_types: ["order.*"] });
+  await tenant.ok("POST", `${tenant.T}/projects`, { name: "neighbour" });
+  await tenant.ok("POST", `${tenant.T}/projects/neighbour/environments`, { name: "live" });
+  const link = await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["invoice.*"] });
+
+  await open(link.url);
+  await subscribe("mine", `${receiver.url}/hook`);
+  await page.getByRole("link", { name: "mine" }).waitFor();
+  expect(await page.locator("body").textContent()).not.toMatch(/operators-own|Portal links/);
+  await failInspectAndRetry(tenant);
+
+  await page.goto(`${weave.url}/console/${tenant.tenant_id}/neighbour/live/deliveries`);
+  await see("A portal link reaches only its own subscriptions");
+  await page.goto(link.url);
+  await follow("Deliveries");
+  await tenant.ok("POST", `${tenant.E}/portal-links/${link.id}/revoke`);
+  await see("This link has expired or been revoked");
+});
+
+test("incidents are counted, then retried or replayed to a new URL", async () => {
+  const tenant = await weave.newTenant();
+  const terms = {
+    retry: { delays_seconds: [] },
+    statuses: [204],
+    timeout_seconds: 9,
+    header_prefix: "svix",
+  };
+  receiver.handler = () => 404;
+  await tenant.subscribeByUrl(receiver, { name: "shop", ...terms });
+  await tenant.emitMany(3);
+  await tenant.until({ status: "incident" }, 3);
+  await open(consoleUrl(weave, tenant, "incidents"));
+  await see("The receiver answered 404");
+  await button("Send all now").click();
+  await button("Send 3 deliveries").click();
+  await eventually(
+    async () =>
+      (await tenant.deliveries({ status: "incident" })).filter(({ attempts }) => attempts === 2).length === 3,
+  );
+
+  receiver.handler = ({ url }) => (url === "/moved" ? 204 : 404);
+  await follow("Subscriptions");
+  await follow("shop");
+  await button("Edit").click();
+  await page.getByLabel("URL", { exact: true }).fill(`${receiver.url}/moved`);
+  await button("Save revision").click();
+  await see("Revision 2");
+  expect(await tenant.ok("GET", `${tenant.E}/subscriptions/shop`)).toMatchObject(terms);
+
+  await follow("Incidents");
+  await button("Replay").click();
+  await button("Replay 3 deliveries").click();
+  await see("No open incidents");
+  await tenant.until({ status: "delivered" }, 3);
+});
+
+test("deliveries that wait for a retry are tried now, singly and together", async () => {
+  const tenant = await weave.newTenant();
+  receiver.handler = () => 503;
+  await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [3_600] } });
+  await tenant.emitMany(6);
+  const [{ id }] = await tenant.until({ status: "retry" }, 6);
+  await open(consoleUrl(weave, tenant));
+  await see(/Began failing .* The receiver answered 503/);
+  receiver.handler = () => 204;
+  await page.goto(consoleUrl(weave, tenant, `deliveries/${id}`));
+  await button("Send now").click();
+  await status("Delivered");
+
+  await follow("Subscriptions");
+  await follow("shop");
+  await button("Send all now").click();
+  await button("Send 5 deliveries").click();
+  await tenant.until({ status: "delivered" }, 6);
+});
+
+test("a delivery says that the breaker holds it, and that it has moved to a new URL", async () => {
+  const tenant = await weave.newTenant();
+  await tenant.subscribeByUrl(receiver, { name: "shop" });
+  await openBreakers(weave, tenant);
+  const [{ id }] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
+  await open(consoleUrl(weave, tenant, `deliveries/${id}`));
+  await see("Its receiver is failing");
+  await button("Send now").waitFor();
+
+  receiver.handler = () => 204;
+  await tenant.subscribeByUrl({ url: `${receiver.url}/moved` }, { name: "shop" });
+  await see("It moved to a later revision");
+  expect(await page.locator("main").textContent()).not.toMatch(/withdrawn|Replay/);
+  await follow("a new delivery");
+  await status("Delivered");
+});
+
+test("a first subscription is made from the overview, with a fault named in words", async () => {
+  await open(consoleUrl(weave, await weave.newTenant()));
+  await button("New subscription").click();
+  await page.getByLabel("Name", { exact: true }).fill("first");
+  await page.getByLabel("URL", { exact: true }).fill(receiver.url);
+  await page.getByLabel("Event types").fill("in/voice");
+  await button("Create subscription").click();
+  await see("Event types: must be");
+  await page.getByLabel("Event types").fill("invoice.*");
+  await button("Create subscription").click();
+  await see("All is well");
+  expect(await dialog().textContent()).toContain("whsec_");
+});
+
+test("a subscription is tested, paused, given a new secret and disabled", async () => {
+  const tenant = await weave.newTenant();
+  receiver.handler = () => 204;
+  const { secret } = await tenant.subscribeByUrl(receiver, { name: "shop" });
+  await open(consoleUrl(weave, tenant, "subscriptions/shop"));
+  await button("Send test event").click();
+  await tenant.until({ status: "delivered", event_type: "weave.test" });
+  await button("Pause").click();
+  await status("Paused");
+  await button("Reveal").click();
+  await see(secret);
+  await button("Rotate").click();
+  await button("Rotate secret").click();
+  expect(
+    await dialog()
       .getByText(/^whsec_/)
-      .textContent();
-    await button("Done").click();
-    return secret;
-  }
+      .textContent(),
+  ).not.toBe(secret);
+  await button("Done").click();
+  await button("Disable").click();
+  await button("Disable", dialog()).click();
+  await status("Disabled");
+});
 
-  async function failInspectAndRetry(tenant) {
-    receiver.handler = () => 503;
-    await follow("Deliveries");
-    await see("No deliveries yet");
-    const data = `{"n":1152921506151679042,"note":"${markup}"}`;
-    await tenant.ok("POST", `${tenant.E}/events`, `{"type":"invoice.paid","data":${data}}`);
-    await follow("invoice.paid");
-    await status("Incident");
-    await see("The receiver answered 503");
-    await see(`"n": 1152921506151679042`);
-    await button("Exact").click();
-    expect(await page.locator("pre").textContent()).toBe(data);
+test("signing in keeps the address and its filters, and only allowed actions are offered", async () => {
+  const tenant = await weave.newTenant();
+  receiver.handler = () => 500;
+  await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [] } });
+  const [wanted] = [await tenant.emit("wanted"), await tenant.emit("other")];
+  await tenant.until({ status: "incident" }, 2);
+  const [viewer, operator] = [await tenant.member(["viewer"]), await tenant.member(["operator"])];
 
-    receiver.handler = () => 204;
-    await button("Retry").click();
-    await status("Delivered");
-    await see(/Attempt 2 .* HTTP 204/);
-    expect(receiver.requests.at(-1).text).toContain(data);
-  }
-
-  test("an operator subscribes, sees a failure, mends it and retries", async () => {
-    const tenant = await weave.newTenant();
-    const response = await open(consoleUrl(weave, tenant));
-    expect(response.headers()["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
-    const secret = await subscribe("billing", `${receiver.url}/hook`);
-    expect(page.url()).not.toContain("token");
-    expect((await tenant.ok("GET", `${tenant.E}/subscriptions/billing/secret`)).secret).toBe(secret);
-    await failInspectAndRetry(tenant);
-  });
-
-  test("a customer does the same in the portal, and is refused on another customer's data", async () => {
-    const tenant = await weave.newTenant();
-    await tenant.subscribeByUrl(receiver, { name: "operators-own", event_types: ["order.*"] });
-    await tenant.ok("POST", `${tenant.T}/projects`, { name: "neighbour" });
-    await tenant.ok("POST", `${tenant.T}/projects/neighbour/environments`, { name: "live" });
-    const link = await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["invoice.*"] });
-
-    await open(link.url);
-    await subscribe("mine", `${receiver.url}/hook`);
-    await page.getByRole("link", { name: "mine" }).waitFor();
-    expect(await page.locator("body").textContent()).not.toMatch(/operators-own|Portal links/);
-    await failInspectAndRetry(tenant);
-
-    await page.goto(`${weave.url}/console/${tenant.tenant_id}/neighbour/live/deliveries`);
-    await see("A portal link reaches only its own subscriptions");
-    await page.goto(link.url);
-    await follow("Deliveries");
-    await tenant.ok("POST", `${tenant.E}/portal-links/${link.id}/revoke`);
-    await see("This link has expired or been revoked");
-  });
-
-  test("incidents are counted, then retried or replayed to a new URL", async () => {
-    const tenant = await weave.newTenant();
-    const terms = {
-      retry: { delays_seconds: [] },
-      statuses: [204],
-      timeout_seconds: 9,
-      header_prefix: "svix",
-    };
-    receiver.handler = () => 404;
-    await tenant.subscribeByUrl(receiver, { name: "shop", ...terms });
-    await tenant.emitMany(3);
-    await tenant.until({ status: "incident" }, 3);
-    await open(consoleUrl(weave, tenant, "incidents"));
-    await see("The receiver answered 404");
-    await button("Retry all").click();
-    await button("Retry 3 deliveries").click();
-    await eventually(
-      async () =>
-        (await tenant.deliveries({ status: "incident" })).filter(({ attempts }) => attempts === 2).length ===
-        3,
-    );
-
-    receiver.handler = ({ url }) => (url === "/moved" ? 204 : 404);
-    await follow("Subscriptions");
-    await follow("shop");
-    await button("Edit").click();
-    await page.getByLabel("URL", { exact: true }).fill(`${receiver.url}/moved`);
-    await button("Save revision").click();
-    await see("Revision 2");
-    expect(await tenant.ok("GET", `${tenant.E}/subscriptions/shop`)).toMatchObject(terms);
-
-    await follow("thing.happened");
-    await status("Incident");
-    await button("Replay").click();
-    await button(/^Replay \d deliver/).waitFor();
-    expect(await button("Retry").count()).toBe(0);
-    await page.keyboard.press("Escape");
-    await follow("Incidents");
-    await button("Replay").click();
-    await button("Replay 3 deliveries").click();
-    await see("No open incidents");
-    await tenant.until({ status: "delivered" }, 3);
-  });
-
-  test("deliveries that wait for a retry are tried now, singly and together", async () => {
-    const tenant = await weave.newTenant();
-    receiver.handler = () => 503;
-    await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [3_600] } });
-    await tenant.emitMany(6);
-    const [{ id }] = await tenant.until({ status: "retry" }, 6);
-    await open(consoleUrl(weave, tenant));
-    await see(/Began failing .* The receiver answered 503/);
-    receiver.handler = () => 204;
-    await page.goto(consoleUrl(weave, tenant, `deliveries/${id}`));
-    await button("Try now").click();
-    await status("Delivered");
-
-    await follow("Subscriptions");
-    await follow("shop");
-    await button("Try all now").click();
-    await button("Try 5 deliveries").click();
-    await tenant.until({ status: "delivered" }, 6);
-  });
-
-  test("a delivery says that the breaker holds it, and that it has moved to a new URL", async () => {
-    const tenant = await weave.newTenant();
-    await tenant.subscribeByUrl(receiver, { name: "shop" });
-    await openBreakers(weave, tenant);
-    const [{ id }] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
-    await open(consoleUrl(weave, tenant, `deliveries/${id}`));
-    await see("Its receiver is failing");
-    await button("Try now").waitFor();
-
-    receiver.handler = () => 204;
-    await tenant.subscribeByUrl({ url: `${receiver.url}/moved` }, { name: "shop" });
-    await see("It moved to a later revision");
-    expect(await page.locator("main").textContent()).not.toMatch(/withdrawn|Replay/);
-    await follow("a new delivery");
-    await status("Delivered");
-  });
-
-  test("a first subscription is made from the overview, with a fault named in words", async () => {
-    await open(consoleUrl(weave, await weave.newTenant()));
-    await button("New subscription").click();
-    await page.getByLabel("Name", { exact: true }).fill("first");
-    await page.getByLabel("URL", { exact: true }).fill(receiver.url);
-    await page.getByLabel("Event types").fill("in/voice");
-    await button("Create subscription").click();
-    await see("Check the event types: must be");
-    await page.getByLabel("Event types").fill("invoice.*");
-    await button("Create subscription").click();
-    await see("All is well");
-    expect(await dialog().textContent()).toContain("whsec_");
-  });
-
-  test("a subscription is tested, paused, given a new secret and disabled", async () => {
-    const tenant = await weave.newTenant();
-    receiver.handler = () => 204;
-    const { secret } = await tenant.subscribeByUrl(receiver, { name: "shop" });
-    await open(consoleUrl(weave, tenant, "subscriptions/shop"));
-    await button("Send test event").click();
-    await tenant.until({ status: "delivered", event_type: "weave.test" });
-    await button("Pause").click();
-    await status("Paused");
-    await button("Reveal").click();
-    await see(secret);
-    await button("Rotate").click();
-    await button("Rotate secret").click();
-    expect(
-      await dialog()
-        .getByText(/^whsec_/)
-        .textContent(),
-    ).not.toBe(secret);
-    await button("Done").click();
-    await button("Disable").click();
-    await button("Disable", dialog()).click();
-    await status("Disabled");
-  });
-
-  test("signing in keeps the address and its filters, and only allowed actions are offered", async () => {
-    const tenant = await weave.newTenant();
-    receiver.handler = () => 500;
-    await tenant.subscribeByUrl(receiver, { name: "shop", retry: { delays_seconds: [] } });
-    const [wanted] = [await tenant.emit("wanted"), await tenant.emit("other")];
-    await tenant.until({ status: "incident" }, 2);
-    const [viewer, operator] = [await tenant.member(["viewer"]), await tenant.member(["operator"])];
-
-    await open(`${weave.url}/console/${tenant.scope}/deliveries?status=incident`);
-    for (const token of ["wv_wrong", viewer.token]) {
-      await page.getByLabel("API token").fill(token);
-      await page.keyboard.press("Enter");
-      await see(token === viewer.token ? "Live updates" : "That token is unknown");
-    }
-    await page.getByLabel("Event id").fill(` ${wanted.id} `);
+  await open(`${weave.url}/console/${tenant.scope}/deliveries?status=incident`);
+  for (const token of ["wv_wrong", viewer.token]) {
+    await page.getByLabel("API token").fill(token);
     await page.keyboard.press("Enter");
-    expect(new URL(page.url()).search).toBe(`?status=incident&event_id=${wanted.id}`);
-    await page.reload();
+    await see(token === viewer.token ? "Live updates" : "That token is unknown");
+  }
+  await page.getByLabel("Event id").fill(` ${wanted.id} `);
+  await page.keyboard.press("Enter");
+  expect(new URL(page.url()).search).toBe(`?closed=false&status=incident&event_id=${wanted.id}`);
+  await page.reload();
+  await loaded(page);
+  expect(await page.locator(".row-link").allTextContents()).toEqual(["wanted"]);
+
+  await follow("wanted");
+  await page.locator("pre").waitFor();
+  expect(await page.locator(".page-head button").count()).toBe(0);
+  await page.goto(`${page.url()}#token=${operator.token}`);
+  await see("This token may not read event data");
+  await button("Send now").waitFor();
+  await follow("shop");
+  await see("Revision 1");
+  expect(await page.locator("main button").allTextContents()).toEqual(["Replay"]);
+});
+
+test("every page shows markup as text, fits a phone, and has no serious fault for axe", async () => {
+  const tenant = await weave.newTenant();
+  await tenant.ok("POST", `${tenant.T}/projects`, { name: markup });
+  const P = `${tenant.T}/projects/${encodeURIComponent(markup)}`;
+  const environment_id = (await tenant.ok("POST", `${P}/environments`, { name: "100%" })).id;
+  const project_id = (await tenant.ok("POST", `${tenant.T}/projects`, { name: markup })).id;
+  const customer = { ...tenant, project_id, environment_id, E: `${P}/environments/${environment_id}` };
+  const url = `${receiver.url}/<script>alert(1)</script>`;
+  await seedEnvironment(
+    weave.db,
+    customer,
+    url,
+    20,
+    "case n % 5 when 0 then 'incident' else 'delivered' end",
+  );
+  await tenant.ok("POST", `${customer.E}/portal-links`, { event_types: ["*"] });
+  const scope = `${tenant.tenant_id}/${encodeURIComponent(markup)}/100%25`;
+
+  await open(consoleUrl(weave, { ...tenant, scope }));
+  await see(`${markup} / 100%`);
+  await page.evaluate(axe.source);
+  const inspect = async (name) => {
     await loaded(page);
-    expect(await page.locator(".row-link").allTextContents()).toEqual(["wanted"]);
-
-    await follow("wanted");
-    await page.locator("pre").waitFor();
-    expect(await page.locator(".page-head button").count()).toBe(0);
-    await page.goto(`${page.url()}#token=${operator.token}`);
-    await see("This token may not read event data");
-    await button("Retry").waitFor();
-    await follow("shop");
-    await see("Revision 1");
-    expect(await page.locator("main button").allTextContents()).toEqual(["Replay"]);
-  });
-
-  test("every page shows markup as text, fits a phone, and has no serious fault for axe", async () => {
-    const tenant = await weave.newTenant();
-    await tenant.ok("POST", `${tenant.T}/projects`, { name: markup });
-    const P = `${tenant.T}/projects/${encodeURIComponent(markup)}`;
-    const environment_id = (await tenant.ok("POST", `${P}/environments`, { name: "100%" })).id;
-    const project_id = (await tenant.ok("POST", `${tenant.T}/projects`, { name: markup })).id;
-    const customer = { ...tenant, project_id, environment_id, E: `${P}/environments/${environment_id}` };
-    const url = `${receiver.url}/<script>alert(1)</script>`;
-    await seedEnvironment(
-      weave.db,
-      customer,
-      url,
-      20,
-      "case n % 5 when 0 then 'incident' else 'delivered' end",
-    );
-    await tenant.ok("POST", `${customer.E}/portal-links`, { event_types: ["*"] });
-    const scope = `${tenant.tenant_id}/${encodeURIComponent(markup)}/100%25`;
-
-    await open(consoleUrl(weave, { ...tenant, scope }));
-    await see(`${markup} / 100%`);
-    await page.evaluate(axe.source);
-    const inspect = async (name) => {
-      await loaded(page);
-      const { violations, overflow } = await page.evaluate(async () => ({
-        violations: (await window.axe.run({ resultTypes: ["violations"] })).violations,
-        overflow: document.documentElement.scrollWidth - innerWidth,
-      }));
-      const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-      expect(
-        serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        name,
-      ).toEqual([]);
-      expect(overflow, name).toBeLessThanOrEqual(0);
-    };
-    for (const width of [1280, 375]) {
-      await page.setViewportSize({ width, height: 800 });
-      await button("Switch between light and dark").click();
-      for (const name of [
-        "Overview",
-        "Subscriptions",
-        "billing",
-        "Deliveries",
-        "Incidents",
-        "the latest",
-        "Portal links",
-      ]) {
-        await follow(name);
-        if (name === "billing") await see(url);
-        await inspect(name);
-      }
-      await button("New link").click();
-      await inspect("a dialog");
-      await page.keyboard.press("Escape");
+    const { violations, overflow } = await page.evaluate(async () => ({
+      violations: (await window.axe.run({ resultTypes: ["violations"] })).violations,
+      overflow: document.documentElement.scrollWidth - innerWidth,
+    }));
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    expect(
+      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+      name,
+    ).toEqual([]);
+    expect(overflow, name).toBeLessThanOrEqual(0);
+  };
+  for (const width of [1280, 375]) {
+    await page.setViewportSize({ width, height: 800 });
+    await button("Switch between light and dark").click();
+    for (const name of [
+      "Overview",
+      "Subscriptions",
+      "billing",
+      "Deliveries",
+      "Incidents",
+      "the latest",
+      "Portal links",
+    ]) {
+      await follow(name);
+      if (name === "billing") await see(url);
+      await inspect(name);
     }
-  });
+    await button("New link").click();
+    await inspect("a dialog");
+    await page.keyboard.press("Escape");
+  }
 });

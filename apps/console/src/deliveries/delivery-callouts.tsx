@@ -32,7 +32,7 @@ export function DeliveryCallouts({ delivery, attempts, revision, successor }: Pr
     <>
       {trouble && (
         <Callout tone={status === "incident" ? "bad" : "warn"} title={trouble.title}>
-          {trouble.remedy} {status === "retry" && "It goes again on schedule, or sooner with Try now."}
+          {trouble.remedy} {status === "retry" && "It goes again on schedule, or sooner with Send now."}
         </Callout>
       )}
       {blocked_by && (
@@ -46,7 +46,7 @@ export function DeliveryCallouts({ delivery, attempts, revision, successor }: Pr
       )}
       {next_attempt_at && health?.next_probe_at && (
         <Callout tone="warn" title="Its receiver is failing">
-          Sending has slowed to single probes until one is accepted. Try now makes this one the next probe.
+          Sending has slowed to single probes until one is accepted. Send now makes this one the next probe.
         </Callout>
       )}
     </>

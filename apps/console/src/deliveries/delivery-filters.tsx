@@ -1,26 +1,57 @@
 import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { useSubscriptions } from "../subscriptions/revisions.ts";
 import { Field, Select } from "../ui/form.tsx";
-import { fromLocalInput, toLocalInput } from "../ui/format.ts";
-import { statuses } from "./delivery-table.tsx";
 
-interface Props {
-  filter: Record<string, string>;
-  onChange(changes: Record<string, string | undefined>): void;
+export type Filter = Record<string, string>;
+
+/** What narrows a list to one cause of incidents. */
+const causeKeys = ["code", "http_status", "reason"];
+const filterKeys = [
+  "event_id",
+  "status",
+  "closed",
+  "subscription",
+  "event_type",
+  "since",
+  "until",
+  ...causeKeys,
+];
+
+/** The filter in an address. Incidents are the open ones, unless it asks for the closed. */
+export function filterIn(search: URLSearchParams): Filter {
+  const filter = Object.fromEntries([...search].filter(([key, value]) => filterKeys.includes(key) && value));
+  const isOfIncidents = filter.status === "incident" || filter.closed || causeKeys.some((key) => filter[key]);
+  return isOfIncidents ? { closed: "false", ...filter, status: "incident" } : filter;
 }
 
-export function DeliveryFilters({ filter, onChange }: Props): ReactNode {
+const statusOptions: [string, string][] = [
+  ["", "Any"],
+  ["incident", "Open incident"],
+  ["retry", "Retrying"],
+  ["pending", "Pending"],
+  ["leased", "Sending"],
+  ["delivered", "Delivered"],
+  ["closed", "Closed"],
+];
+
+interface Props {
+  filter: Filter;
+  onChange(changes: Partial<Filter>): void;
+  rangeFields: ReactNode;
+}
+
+export function DeliveryFilters({ filter, onChange, rangeFields }: Props): ReactNode {
   const { event_id = "", event_type = "", status = "", subscription = "" } = filter;
   const known = useSubscriptions().data?.map(({ name }) => name) ?? [];
   const names = [...new Set([...known, subscription])].filter(Boolean);
-  const timeField = (label: string, key: "since" | "until"): ReactNode => (
-    <TypedFilter
-      label={label}
-      type="datetime-local"
-      value={toLocalInput(filter[key] ?? "")}
-      onApply={(value) => onChange({ [key]: fromLocalInput(value) })}
-    />
-  );
+  const chooseStatus = (chosen: string): void =>
+    onChange({
+      // A cause would empty the list of any other status.
+      ...Object.fromEntries(causeKeys.map((key) => [key, undefined])),
+      ...(chosen === "closed"
+        ? { status: "incident", closed: "true" }
+        : { status: chosen, closed: undefined }),
+    });
   return (
     <search className="filters">
       <TypedFilter
@@ -32,13 +63,9 @@ export function DeliveryFilters({ filter, onChange }: Props): ReactNode {
       />
       <Select
         label="Status"
-        value={status}
-        // These two narrow incidents, so they would empty the list of any other status.
-        onChange={({ target }) => onChange({ status: target.value, code: undefined, closed: undefined })}
-        options={[
-          ["", "Any"],
-          ...Object.entries(statuses).map(([value, [, text]]): [string, string] => [value, text]),
-        ]}
+        value={filter.closed === "true" ? "closed" : status}
+        onChange={({ target }) => chooseStatus(target.value)}
+        options={statusOptions}
       />
       <Select
         label="Subscription"
@@ -48,12 +75,11 @@ export function DeliveryFilters({ filter, onChange }: Props): ReactNode {
       />
       <TypedFilter
         label="Event type"
-        placeholder="Any"
+        placeholder="order.paid, or order.*"
         value={event_type}
         onApply={(event_type) => onChange({ event_type })}
       />
-      {timeField("From", "since")}
-      {timeField("Until", "until")}
+      {rangeFields}
     </search>
   );
 }

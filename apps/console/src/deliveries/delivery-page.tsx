@@ -12,6 +12,7 @@ import { DeliveryActions } from "./delivery-actions.tsx";
 import { DeliveryCallouts } from "./delivery-callouts.tsx";
 import { type Delivery, DeliveryTable, StatusBadge } from "./delivery-table.tsx";
 import { EventData } from "./event-data.tsx";
+import { useListAddress } from "./list-address.ts";
 
 interface Story {
   delivery: Delivery;
@@ -40,11 +41,11 @@ export function DeliveryPage({ id }: { id: string }): ReactNode {
     { everyMs: 2_000 },
   );
   const { data } = story;
-  const first = data?.related.findLast((other) => other.subscription_name === data.revision.name);
+  const listAddress = useListAddress();
   return (
     <Page
       title={data?.delivery.event_type ?? "Delivery"}
-      parent={{ title: "Deliveries", path: "/deliveries" }}
+      parent={{ title: "Deliveries", path: listAddress }}
       badge={data && <StatusBadge delivery={data.delivery} />}
       summary={
         data && (
@@ -53,10 +54,7 @@ export function DeliveryPage({ id }: { id: string }): ReactNode {
           </>
         )
       }
-      actions={
-        data &&
-        !data.successor && <DeliveryActions {...data} firstQueuedAt={(first ?? data.delivery).created_at} />
-      }
+      actions={data && !data.successor && <DeliveryActions {...data} />}
     >
       <Loaded read={story}>{(loaded) => <DeliveryStory {...loaded} />}</Loaded>
     </Page>

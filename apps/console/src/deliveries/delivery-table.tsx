@@ -6,10 +6,11 @@ import { Card } from "../ui/page.tsx";
 import { Badge, Empty, Loaded, type Tone } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
+import { useWayBack } from "./list-address.ts";
 
 export type Delivery = OutputOf<"readDelivery">;
 
-export const statuses: Record<Delivery["status"], [Tone, string]> = {
+const statuses: Record<Delivery["status"], [Tone, string]> = {
   delivered: ["good", "Delivered"],
   incident: ["bad", "Incident"],
   retry: ["warn", "Retrying"],
@@ -23,13 +24,14 @@ export function StatusBadge({ delivery }: { delivery: Delivery }): ReactNode {
 }
 
 export function DeliveryTable({ deliveries }: { deliveries: Delivery[] }): ReactNode {
+  const wayBack = useWayBack();
   return (
     <Table
       rows={deliveries}
       columns={{
         event: ({ id, event_type, event_id }) => (
           <>
-            <Link className="row-link" href={`/deliveries/${id}`}>
+            <Link className="row-link" href={`/deliveries/${id}`} state={wayBack}>
               {event_type}
             </Link>
             <small>

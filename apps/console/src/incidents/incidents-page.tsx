@@ -2,6 +2,8 @@ import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { explain } from "../deliveries/explanations.ts";
+import { CloseAllButton, SendAllButton } from "../remedies/bulk-actions.tsx";
+import { ReplayButton } from "../remedies/replay.tsx";
 import { useRead } from "../session/requests.ts";
 import { useSession } from "../session/session.ts";
 import { useSubscriptions } from "../subscriptions/revisions.ts";
@@ -9,7 +11,6 @@ import { formatCount } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { CloseAllButton, ReplayButton, RetryAllButton } from "./bulk-actions.tsx";
 
 type Group = OutputOf<"listIncidentGroups">["groups"][number];
 
@@ -44,25 +45,26 @@ export function IncidentsPage(): ReactNode {
 
 function SubscriptionIncidents({ name, groups }: { name: string; groups: Group[] }): ReactNode {
   const current = useSubscriptions().data?.find((subscription) => subscription.name === name);
-  const mayMend = useSession().may("delivery.retry", current);
+  const mayFix = useSession().may("delivery.retry", current);
   const [since] = groups.map(({ oldest_created_at }) => oldest_created_at).sort();
   return (
     <Card
       title={<Link href={`/subscriptions/${name}`}>{name}</Link>}
-      aside={mayMend && current?.active && <ReplayButton name={name} since={since} />}
+      aside={mayFix && current?.active && <ReplayButton name={name} since={since} />}
     >
       {groups
         .toSorted((a, b) => a.code.localeCompare(b.code))
         .map((group) => (
-          <Cause key={group.code} group={group} mayMend={mayMend} />
+          <Cause key={group.code} group={group} mayFix={mayFix} />
         ))}
     </Card>
   );
 }
 
-function Cause({ group, mayMend }: { group: Group; mayMend: boolean }): ReactNode {
+function Cause({ group, mayFix }: { group: Group; mayFix: boolean }): ReactNode {
   const { subscription, code, count, truncated, oldest_created_at, last_parked_at } = group;
   const { title, remedy } = explain(group);
+  const filter = { subscription, status: "incident", code };
   return (
     <div className="cause">
       <span className="figure bad">
@@ -80,17 +82,13 @@ function Cause({ group, mayMend }: { group: Group; mayMend: boolean }): ReactNod
         <small>
           Described from <Link href={`/deliveries/${group.latest_delivery_id}`}>the latest</Link>,{" "}
           <Time at={last_parked_at} />. The oldest was queued <Time at={oldest_created_at} />.{" "}
-          <Link
-            href={`/deliveries?${new URLSearchParams({ subscription, status: "incident", code, closed: "false" })}`}
-          >
-            List them
-          </Link>
+          <Link href={`/deliveries?${new URLSearchParams(filter)}`}>List them</Link>
         </small>
       </div>
-      {mayMend && (
+      {mayFix && (
         <div className="row">
-          <CloseAllButton subscription={subscription} code={code} />
-          <RetryAllButton subscription={subscription} code={code} />
+          <CloseAllButton filter={filter} />
+          <SendAllButton filter={filter} className="primary" />
         </div>
       )}
     </div>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Health } from "../subscriptions/health.tsx";
-import { counted, formatCount, formatLatency, formatShare, formatSpan } from "../ui/format.ts";
+import { counted, formatAge, formatCount, formatLatency, formatShare } from "../ui/format.ts";
 import type { StatisticsRead } from "./statistics.ts";
 
 function Figure({
@@ -54,10 +54,7 @@ export function Figures({
       <Figure
         label="Backlog"
         value={health && formatCount(total("backlog"))}
-        note={
-          health &&
-          (total("backlog") ? `oldest is ${formatSpan(Math.round(oldest))} old` : "nothing is waiting")
-        }
+        note={health && (total("backlog") ? `oldest is ${formatAge(oldest)} old` : "nothing is waiting")}
       />
       <Figure
         label="Open incidents"

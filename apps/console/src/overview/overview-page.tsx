@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
 import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
 import { concernOf, HealthBadge, useHealth } from "../subscriptions/health.tsx";
@@ -17,13 +17,10 @@ export function OverviewPage(): ReactNode {
   const period = (Object.keys(periods) as Period[]).find((known) => known === search.get("period")) ?? "day";
   const statistics = useStatistics(period);
   const health = useHealth();
-  // It stays set, since the button's dialog shows the new subscription's secret.
-  const [beganEmpty, setBeganEmpty] = useState(false);
-  if (!beganEmpty && health.data?.length === 0) setBeganEmpty(true);
   return (
     <Page
       title="Overview"
-      summary="What was sent, how receivers answered, and what needs mending."
+      summary="What was sent, how receivers responded, and what needs fixing."
       actions={
         <>
           <Choice
@@ -32,7 +29,7 @@ export function OverviewPage(): ReactNode {
             value={period}
             onChange={(period) => setSearch({ period })}
           />
-          {beganEmpty && <NewSubscriptionButton />}
+          {health.data?.length === 0 && <NewSubscriptionButton />}
         </>
       }
     >

@@ -21,7 +21,7 @@ export function adoptAddress(): { scope: ScopePath; token: string | null } {
   const scope = isNamed ? named : (sessionStorage.getItem(scopeKey) ?? "default/default/default").split("/");
   sessionStorage.setItem(scopeKey, scope.join("/"));
   const page = isNamed ? location.pathname.split("/").slice(5).join("/") : "";
-  history.replaceState(null, "", `${baseOf(scope)}/${page}${location.search}`);
+  history.replaceState(history.state, "", `${baseOf(scope)}/${page}${location.search}`);
   return { scope, token: sessionStorage.getItem(tokenKey) };
 }
 

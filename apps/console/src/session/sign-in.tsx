@@ -1,7 +1,7 @@
 import { WeaveApiError } from "@weave-outbox/sdk";
-import type { ReactNode } from "react";
+import type { FormEvent, ReactNode } from "react";
 import logo from "../shell/logo.svg";
-import { Field, onSubmit } from "../ui/form.tsx";
+import { Field, valuesOf } from "../ui/form.tsx";
 import { Callout } from "../ui/states.tsx";
 import { type ScopePath, signIn } from "./credentials.ts";
 
@@ -18,6 +18,12 @@ function Doorway({ title, children }: { title: string; children: ReactNode }): R
   );
 }
 
+function submit(event: FormEvent<HTMLFormElement>): void {
+  event.preventDefault();
+  const { scope = "", token = "" } = valuesOf(event.currentTarget);
+  signIn(scope.split("/"), token);
+}
+
 export function SignIn({ scope, refusal }: { scope: ScopePath; refusal?: Error }): ReactNode {
   const isBadToken = refusal instanceof WeaveApiError && refusal.status === 401;
   return (
@@ -27,10 +33,7 @@ export function SignIn({ scope, refusal }: { scope: ScopePath; refusal?: Error }
           {isBadToken ? "That token is unknown, has expired or was revoked." : refusal.message}
         </Callout>
       )}
-      <form
-        className="stack"
-        onSubmit={onSubmit(({ scope = "", token = "" }) => signIn(scope.split("/"), token))}
-      >
+      <form className="stack" onSubmit={submit}>
         <Field
           label="API token"
           name="token"

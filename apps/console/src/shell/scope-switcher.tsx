@@ -2,7 +2,8 @@ import { type ReactNode, useState } from "react";
 import { openScope } from "../session/credentials.ts";
 import { useChange, useRead } from "../session/requests.ts";
 import { useSession } from "../session/session.ts";
-import { DialogButton, DialogForm } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/dialog.tsx";
+import { DialogForm } from "../ui/dialog-form.tsx";
 import { Field } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Redirect, Route, Switch, useLocation } from "wouter";
 import { DeliveryPage } from "../deliveries/delivery-page.tsx";
 import { SubscriptionPage } from "../subscriptions/subscription-page.tsx";
+import { Dialogs } from "../ui/dialog.tsx";
 import { Notices } from "../ui/notices.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -48,6 +49,7 @@ export function Shell(): ReactNode {
           </Route>
         </Switch>
         <Notices />
+        <Dialogs />
       </main>
     </div>
   );

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { useListAddress } from "../deliveries/list-address.ts";
 import { signOut } from "../session/credentials.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -12,6 +13,7 @@ import { ThemeSwitch } from "./theme-switch.tsx";
 export function Sidebar({ sections, onSkip }: { sections: Section[]; onSkip(): void }): ReactNode {
   const { name, portal_link } = useSession();
   const [location] = useLocation();
+  const listAddress = useListAddress();
   return (
     <header className="sidebar">
       <button type="button" className="skip" onClick={onSkip}>
@@ -28,7 +30,7 @@ export function Sidebar({ sections, onSkip }: { sections: Section[]; onSkip(): v
         {sections.map(({ path, title, icon }) => (
           <Link
             key={path}
-            href={path}
+            href={path === "/deliveries" ? listAddress : path}
             aria-current={`/${location.split("/")[1]}` === path ? "page" : undefined}
           >
             <Icon name={icon} />

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { everyItem, useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
-import { formatSpan } from "../ui/format.ts";
+import { formatDuration } from "../ui/format.ts";
 
 /** The current revision of every subscription, by name. */
 export function useSubscriptions(): UseQueryResult<Subscription[]> {
@@ -24,9 +24,9 @@ export function describeRetries({ retry }: Subscription): string {
   if ("delays_seconds" in retry) {
     return retry.delays_seconds.length === 0
       ? "None"
-      : `After ${retry.delays_seconds.map(formatSpan).join(", ")}`;
+      : `After ${retry.delays_seconds.map(formatDuration).join(", ")}`;
   }
-  return `From ${formatSpan(retry.initial_seconds)} to ${formatSpan(retry.ceiling_seconds)} apart, for ${formatSpan(retry.give_up_seconds)}`;
+  return `From ${formatDuration(retry.initial_seconds)} to ${formatDuration(retry.ceiling_seconds)} apart, for ${formatDuration(retry.give_up_seconds)}`;
 }
 
 export const formats: Record<Subscription["format"], string> = {

@@ -1,11 +1,12 @@
 import type { OutputOf } from "@weave-outbox/sdk";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useChange } from "../session/requests.ts";
+import { ActionButton } from "../ui/buttons.tsx";
 import { Copyable } from "../ui/copy.tsx";
-import { DialogButton, DialogForm } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/dialog.tsx";
+import { DialogForm } from "../ui/dialog-form.tsx";
 import { Select, type Values } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
-import { Failure } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
 export function ShownSecret({ secret, previous }: OutputOf<"revealSecret">): ReactNode {
@@ -24,23 +25,27 @@ export function ShownSecret({ secret, previous }: OutputOf<"revealSecret">): Rea
 }
 
 export function SecretCard({ name }: { name: string }): ReactNode {
-  const reveal = useChange((weave) => weave.revealSecret(name));
+  const [secrets, setSecrets] = useState<OutputOf<"revealSecret">>();
+  const hide = (): void => setSecrets(undefined);
   const actions = (
     <>
-      <button type="button" onClick={() => (reveal.data ? reveal.reset() : reveal.mutate())}>
-        {reveal.data ? "Hide" : "Reveal"}
-      </button>
+      {secrets ? (
+        <button type="button" onClick={hide}>
+          Hide
+        </button>
+      ) : (
+        <ActionButton label="Reveal" act={(weave) => weave.revealSecret(name).then(setSecrets)} />
+      )}
       <DialogButton label="Rotate" title="Rotate the signing secret">
-        <RotationForm name={name} onRotated={reveal.reset} />
+        <RotationForm name={name} onRotated={hide} />
       </DialogButton>
     </>
   );
   return (
     <Card title="Signing secret" aside={actions}>
       <div className="card-body stack">
-        {reveal.error && <Failure error={reveal.error} />}
-        {reveal.data ? (
-          <ShownSecret {...reveal.data} />
+        {secrets ? (
+          <ShownSecret {...secrets} />
         ) : (
           <p className="muted">The receiver verifies each request with it. Revealing it is audited.</p>
         )}

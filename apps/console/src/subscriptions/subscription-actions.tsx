@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { HastenAllButton, ReplayButton } from "../incidents/bulk-actions.tsx";
+import { SendAllButton } from "../remedies/bulk-actions.tsx";
+import { ReplayButton } from "../remedies/replay.tsx";
 import { type Subscription, useSession } from "../session/session.ts";
 import { ActionButton, ConfirmButton } from "../ui/buttons.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -46,7 +47,7 @@ export function SubscriptionActions({
       )}
       {active && may("delivery.retry", subscription) && (
         <>
-          {hasBacklog && <HastenAllButton subscription={name} />}
+          {hasBacklog && <SendAllButton filter={{ subscription: name }} />}
           <ReplayButton name={name} />
         </>
       )}

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useChange } from "../session/requests.ts";
 import { type Subscription, useSession } from "../session/session.ts";
-import { DialogForm } from "../ui/dialog.tsx";
+import { DialogForm } from "../ui/dialog-form.tsx";
 import { Checkbox, Field, Labelled, listOf, Select, type Values } from "../ui/form.tsx";
 import { Callout } from "../ui/states.tsx";
 import { formats } from "./revisions.ts";
@@ -17,7 +17,7 @@ export function SubscriptionForm({ last }: { last?: Subscription }): ReactNode {
       throw new Error("A subscription has that name already. Choose another, or edit that one.");
     }
     return weave.saveSubscription(saveRequest(values, last));
-  }, last && "Saved as a new revision.");
+  });
   const showSecret = ({ secret = "" }: { secret?: string }): ReactNode => (
     <>
       <p>The subscription is active. Give its receiver this secret, to verify each request's signature.</p>
@@ -28,6 +28,7 @@ export function SubscriptionForm({ last }: { last?: Subscription }): ReactNode {
     <DialogForm
       change={save}
       submit={last ? "Save revision" : "Create subscription"}
+      done={last && "Saved."}
       outcome={last ? undefined : showSecret}
     >
       {last?.portal && !portal_link && (

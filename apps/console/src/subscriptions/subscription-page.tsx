@@ -6,7 +6,7 @@ import { Figures } from "../overview/figures.tsx";
 import { useStatistics } from "../overview/statistics.ts";
 import { everyItem, useRead } from "../session/requests.ts";
 import { type Subscription, useSession } from "../session/session.ts";
-import { formatSpan } from "../ui/format.ts";
+import { formatDuration } from "../ui/format.ts";
 import { Card, Facts, Page, Tags } from "../ui/page.tsx";
 import { Callout, Failure, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
@@ -88,7 +88,7 @@ function Settings({ subscription }: { subscription: Subscription }): ReactNode {
           Format: formats[format],
           Accepts: statuses?.join(", ") ?? "Any 2xx",
           Retries: describeRetries(subscription),
-          Timeout: timeout_seconds && formatSpan(timeout_seconds),
+          Timeout: timeout_seconds && formatDuration(timeout_seconds),
           "Rate limit": rate_limit_per_second && `${rate_limit_per_second} a second`,
           Order: ordered && "One at a time for each key",
         }}

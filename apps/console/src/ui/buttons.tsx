@@ -1,7 +1,9 @@
 import type { WeaveClient } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
 import { useChange } from "../session/requests.ts";
-import { DialogButton, DialogForm } from "./dialog.tsx";
+import { DialogButton } from "./dialog.tsx";
+import { DialogForm } from "./dialog-form.tsx";
+import { plainMessage } from "./faults.ts";
 import type { Values } from "./form.tsx";
 import { announce } from "./notices.tsx";
 
@@ -9,17 +11,19 @@ interface Action {
   label: string;
   act(weave: WeaveClient): Promise<unknown>;
   /** Announced when it has succeeded. */
-  done: string;
+  done?: string;
 }
 
 export function ActionButton({ label, act, done, className }: Action & { className?: string }): ReactNode {
-  const change = useChange(act, done);
-  const run = (): void => {
-    if (!change.isPending) change.mutateAsync().catch((error: Error) => announce(error.message, true));
-  };
+  const change = useChange(act);
+  const run = (): void =>
+    change.run(undefined, {
+      onSuccess: () => done && announce(done),
+      onError: (error) => announce(`${label} failed. ${plainMessage(error)}`, true),
+    });
   // Not `disabled`, which would drop the keyboard's focus.
   return (
-    <button type="button" className={className} aria-disabled={change.isPending} onClick={run}>
+    <button type="button" className={className} aria-disabled={change.isRunning} onClick={run}>
       {label}
     </button>
   );
@@ -37,9 +41,9 @@ export function ConfirmButton(props: ConfirmProps): ReactNode {
 }
 
 function Confirmation({ label, act, done, children }: ConfirmProps): ReactNode {
-  const change = useChange<unknown, Values>(act, done);
+  const change = useChange<unknown, Values>(act);
   return (
-    <DialogForm change={change} submit={label} dangerous>
+    <DialogForm change={change} submit={label} done={done} dangerous>
       <p>{children}</p>
     </DialogForm>
   );

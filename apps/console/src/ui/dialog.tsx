@@ -1,112 +1,106 @@
-import type { UseMutationResult } from "@tanstack/react-query";
-import { createContext, type ReactNode, use, useId, useRef, useState } from "react";
-import { onSubmit, type Values } from "./form.tsx";
+import { createContext, type ReactNode, use, useEffect, useId, useRef, useState } from "react";
 import { Icon } from "./icon.tsx";
-import { Failure } from "./states.tsx";
+import { announce } from "./notices.tsx";
 
-const CloseContext = createContext(() => {});
+interface Opening {
+  title: string;
+  content: ReactNode;
+}
+
+interface DialogControls {
+  /** What the person does to leave. While the dialog is kept, that only hides it. */
+  dismiss(): void;
+  /** Keeps the dialog for a request's result. */
+  keep(): void;
+  /** Shows the result, even if the dialog was hidden. */
+  show(): void;
+  /** Ends it, with nothing more to show. */
+  finish(): void;
+}
+
+const ControlsContext = createContext<DialogControls | null>(null);
+
+export function useDialog(): DialogControls {
+  return use(ControlsContext) as DialogControls;
+}
+
+const openings = new EventTarget();
+let lastKey = 0;
 
 interface DialogButtonProps {
   label: ReactNode;
   title: string;
   className?: string;
+  /** As they were when the button was pressed: a live update changes nothing under the person's hands. */
   children: ReactNode;
 }
 
-function showModal(dialog: HTMLDialogElement | null): void {
-  dialog?.showModal();
-  dialog?.querySelector<HTMLElement>("input:not([readonly])")?.focus();
-}
-
-/** A button that opens a modal dialog. Its content exists only while it is open. */
 export function DialogButton({ label, title, className, children }: DialogButtonProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  const button = useRef<HTMLButtonElement>(null);
-  const titleId = useId();
-  const close = (): void => {
-    setOpen(false);
-    requestAnimationFrame(() => button.current?.focus());
+  const open = (): void => {
+    openings.dispatchEvent(new CustomEvent<Opening>("open", { detail: { title, content: children } }));
   };
   return (
-    <>
-      <button
-        ref={button}
-        type="button"
-        className={className}
-        aria-haspopup="dialog"
-        onClick={() => setOpen(true)}
-      >
-        {label}
-      </button>
-      {isOpen && (
-        <dialog ref={showModal} aria-labelledby={titleId} onClose={close}>
-          <div className="dialog-head">
-            <h2 id={titleId}>{title}</h2>
-            <button type="button" className="icon-button" aria-label="Close dialog" onClick={close}>
-              <Icon name="close" />
-            </button>
-          </div>
-          <CloseContext value={close}>{children}</CloseContext>
-        </dialog>
-      )}
-    </>
+    <button type="button" className={className} aria-haspopup="dialog" onClick={open}>
+      {label}
+    </button>
   );
 }
 
-interface DialogFormProps<Result> {
-  change: UseMutationResult<Result, Error, Values>;
-  submit: string;
-  dangerous?: boolean;
-  disabled?: boolean;
-  /** Shown in place of the form once it has succeeded. Without it, the dialog closes. */
-  outcome?: (result: Result) => ReactNode;
-  children: ReactNode;
+/** Holds every dialog, so that one outlives the button, the row and the page that it came from. */
+export function Dialogs(): ReactNode {
+  const [dialogs, setDialogs] = useState<(Opening & { key: number })[]>([]);
+  useEffect(() => {
+    const add = (event: Event): void => {
+      const dialog = { ...(event as CustomEvent<Opening>).detail, key: ++lastKey };
+      setDialogs((others) => [...others, dialog]);
+    };
+    openings.addEventListener("open", add);
+    return () => openings.removeEventListener("open", add);
+  }, []);
+  return dialogs.map(({ key, ...opening }) => (
+    <Dialog key={key} {...opening} onEnd={() => setDialogs((all) => all.filter((one) => one.key !== key))} />
+  ));
 }
 
-export function DialogForm<Result>({
-  change,
-  submit,
-  dangerous,
-  disabled,
-  outcome,
-  children,
-}: DialogFormProps<Result>): ReactNode {
-  const close = use(CloseContext);
-  if (outcome && change.isSuccess) {
-    return (
-      <div className="stack">
-        {outcome(change.data)}
-        <div className="dialog-actions">
-          <button type="button" className="primary" ref={focus} onClick={close}>
-            Done
-          </button>
-        </div>
-      </div>
-    );
-  }
+function Dialog({ title, content, onEnd }: Opening & { onEnd(): void }): ReactNode {
+  const element = useRef<HTMLDialogElement>(null);
+  const isKept = useRef(false);
+  const titleId = useId();
+  useEffect(() => {
+    element.current?.showModal();
+    element.current?.querySelector<HTMLElement>("input:not([readonly])")?.focus();
+  }, []);
+
+  const controls: DialogControls = {
+    dismiss: () => element.current?.close(),
+    keep() {
+      isKept.current = true;
+    },
+    show() {
+      isKept.current = false;
+      if (!element.current?.open) element.current?.showModal();
+    },
+    finish() {
+      isKept.current = false;
+      element.current?.close();
+      onEnd();
+    },
+  };
+  const onClose = (): void => {
+    // The event comes a moment after the closing, and a result may have opened it again.
+    if (element.current?.open) return;
+    if (isKept.current) announce("Still working. The result will appear here.");
+    else onEnd();
+  };
   return (
-    <form
-      className="stack"
-      onSubmit={onSubmit((values) => change.mutate(values, { onSuccess: outcome ? undefined : close }))}
-    >
-      {children}
-      {change.error && <Failure error={change.error} />}
-      <div className="dialog-actions">
-        <button type="button" onClick={close}>
-          Cancel
-        </button>
-        <button
-          type="submit"
-          className={dangerous ? "danger" : "primary"}
-          disabled={disabled || change.isPending}
-        >
-          {submit}
+    <dialog ref={element} aria-labelledby={titleId} onClose={onClose}>
+      <div className="dialog-head">
+        <h2 id={titleId}>{title}</h2>
+        <button type="button" className="icon-button" aria-label="Close dialog" onClick={controls.dismiss}>
+          <Icon name="close" />
         </button>
       </div>
-    </form>
+      <ControlsContext value={controls}>{content}</ControlsContext>
+    </dialog>
   );
-}
-
-function focus(element: HTMLElement | null): void {
-  element?.focus();
 }

@@ -1,14 +1,10 @@
-import { type ComponentProps, type FormEvent, type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, useId } from "react";
 
 export type Values = Record<string, string>;
 
-/** A submit handler that gets the form's values by name, trimmed. */
-export function onSubmit(handle: (values: Values) => void): (event: FormEvent<HTMLFormElement>) => void {
-  return (event) => {
-    event.preventDefault();
-    const entries = [...new FormData(event.currentTarget)];
-    handle(Object.fromEntries(entries.map(([name, value]) => [name, String(value).trim()])));
-  };
+/** A form's values by name, trimmed. */
+export function valuesOf(form: HTMLFormElement): Values {
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
 }
 
 export function listOf(text = ""): string[] {

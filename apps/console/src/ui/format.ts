@@ -27,10 +27,29 @@ export function formatLatency(ms: number | null): string {
   return ms < 1_000 ? `${Math.round(ms)} ms` : `${Number((ms / 1_000).toFixed(1))} s`;
 }
 
-export function formatSpan(seconds: number): string {
-  if (seconds < 60) return `${seconds < 10 ? Number(seconds.toFixed(2)) : Math.round(seconds)} s`;
-  if (seconds < 3_600) return `${Math.round(seconds / 60)} min`;
-  return seconds < 2 * 86_400 ? `${Math.round(seconds / 3_600)} h` : `${Math.round(seconds / 86_400)} days`;
+const units = [
+  [86_400, "day", "days"],
+  [3_600, "h", "h"],
+  [60, "min", "min"],
+] as const;
+
+/** Exact, as in "1 h 30 min" or "12.5 s". */
+export function formatDuration(seconds: number): string {
+  const parts: string[] = [];
+  let rest = seconds;
+  for (const [size, one, many] of units) {
+    if (rest >= size) parts.push(counted(Math.floor(rest / size), one, many));
+    rest %= size;
+  }
+  // Six places drop the binary noise that the remainder leaves.
+  if (rest > 0 || parts.length === 0) parts.push(`${Number(rest.toFixed(6))} s`);
+  return parts.join(" ");
+}
+
+/** A span that changes as it is read, without the units too small to matter beside it. */
+export function formatAge(seconds: number): string {
+  const step = seconds >= 86_400 ? 3_600 : seconds >= 60 ? 60 : 1;
+  return formatDuration(Math.floor(seconds / step) * step);
 }
 
 export function formatMoment(
@@ -38,15 +57,4 @@ export function formatMoment(
   parts: Intl.DateTimeFormatOptions = { dateStyle: "medium", timeStyle: "long" },
 ): string {
   return new Date(at).toLocaleString(locale, { hourCycle: "h23", ...parts });
-}
-
-/** The value of a `datetime-local` input. Empty for what is not a time. */
-export function toLocalInput(at: string): string {
-  const moment = new Date(at);
-  const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
-  return shifted.toJSON()?.slice(0, 19) ?? "";
-}
-
-export function fromLocalInput(value: string): string | undefined {
-  return new Date(value).toJSON() ?? undefined;
 }

@@ -6,42 +6,45 @@ interface Notice {
   failed: boolean;
 }
 
-const notices = new EventTarget();
+const announcements = new EventTarget();
 
 export function announce(text: string, failed = false): void {
-  notices.dispatchEvent(new CustomEvent<Notice>("notice", { detail: { text, failed } }));
+  announcements.dispatchEvent(new CustomEvent<Notice>("notice", { detail: { text, failed } }));
 }
 
-/** Shows the latest notice. Good news fades; a failure stays until it is dismissed. */
+/** Good news fades, or gives way to later news. A failure stays until it is dismissed. */
 export function Notices(): ReactNode {
-  const [notice, setNotice] = useState<Notice>();
+  const [notices, setNotices] = useState<Notice[]>([]);
   useEffect(() => {
-    const show = (event: Event): void => setNotice((event as CustomEvent<Notice>).detail);
-    notices.addEventListener("notice", show);
-    return () => notices.removeEventListener("notice", show);
+    const show = (event: Event): void => {
+      const notice = (event as CustomEvent<Notice>).detail;
+      setNotices((shown) => [...shown.filter(({ failed, text }) => failed && text !== notice.text), notice]);
+      if (!notice.failed) setTimeout(() => setNotices(without(notice)), 5_000);
+    };
+    announcements.addEventListener("notice", show);
+    return () => announcements.removeEventListener("notice", show);
   }, []);
-  useEffect(() => {
-    if (!notice || notice.failed) return;
-    const timer = setTimeout(() => setNotice(undefined), 5_000);
-    return () => clearTimeout(timer);
-  }, [notice]);
 
   return (
     <div className="notices" role="status">
-      {notice && (
-        <div className={`notice ${notice.failed ? "bad" : "good"}`}>
+      {notices.map((notice) => (
+        <div key={notice.text} className={`notice ${notice.failed ? "bad" : "good"}`}>
           <Icon name={notice.failed ? "warning" : "check"} />
           <span>{notice.text}</span>
           <button
             type="button"
             className="icon-button"
             aria-label="Dismiss"
-            onClick={() => setNotice(undefined)}
+            onClick={() => setNotices(without(notice))}
           >
             <Icon name="close" />
           </button>
         </div>
-      )}
+      ))}
     </div>
   );
+}
+
+function without(notice: Notice): (shown: Notice[]) => Notice[] {
+  return (shown) => shown.filter((other) => other !== notice);
 }

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { WeaveApiError } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
+import { plainMessage } from "./faults.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "neutral";
@@ -28,20 +28,10 @@ export function Callout({ tone, title, alert, children }: CalloutProps): ReactNo
   );
 }
 
-/** Names the fields at fault in words, where the API's own message gives JSON pointers. */
-function plainMessage(error: Error): string {
-  const faults = error instanceof WeaveApiError ? error.diagnostics : [];
-  return faults.reduce((message, { path }) => {
-    const field = (path.split("/")[1] ?? "").replaceAll("_", " ");
-    return field ? message.replace(`${path}:`, `Check the ${field}:`) : message;
-  }, error.message);
-}
-
 export function Failure({ error, title }: { error: Error; title?: string }): ReactNode {
   return (
     <Callout tone="bad" title={title} alert>
-      {plainMessage(error)}{" "}
-      {error instanceof WeaveApiError && error.status >= 500 && `Request ${error.requestId}.`}
+      {plainMessage(error)}
     </Callout>
   );
 }

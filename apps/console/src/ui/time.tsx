@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { formatMoment, formatSpan } from "./format.ts";
+import { formatAge, formatMoment } from "./format.ts";
 
 /** How long ago, or how long until. The exact time is in its tooltip. */
 export function Time({ at }: { at: string }): ReactNode {
@@ -9,7 +9,7 @@ export function Time({ at }: { at: string }): ReactNode {
     return () => clearInterval(timer);
   }, []);
   const seconds = Math.round((Date.now() - Date.parse(at)) / 1_000);
-  const span = formatSpan(Math.abs(seconds));
+  const span = formatAge(Math.abs(seconds));
   return (
     <time dateTime={at} title={formatMoment(at)}>
       {seconds < 0 ? `in ${span}` : seconds < 5 ? "just now" : `${span} ago`}
