@@ -10,12 +10,15 @@ import { onTestFinished } from "vitest";
 import { eventually } from "../harness/index.ts";
 
 const debianPackages = {
+  curl: "curl",
   "docker-compose": "docker-compose",
   kubectl: "kubernetes-client",
+  microsocks: "microsocks",
   nginx: "nginx",
   pgbouncer: "pgbouncer",
   prometheus: "prometheus",
   promtool: "prometheus",
+  tinyproxy: "tinyproxy",
 };
 
 export const run = promisify(execFile);

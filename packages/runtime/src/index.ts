@@ -1,5 +1,6 @@
 export * from "./batcher.ts";
 export * from "./egress/address-policy.ts";
+export type { EgressProxy } from "./egress/egress-settings.ts";
 export * from "./logger.ts";
 export * from "./secrets/index.ts";
 export * from "./service.ts";

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { readSslSettings } from "@weave-outbox/store";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
+import { dnsServer, type EgressProxy, egressProxy } from "./egress/egress-settings.ts";
 
 export class SettingError extends Error {
   override readonly name = "SettingError";
@@ -92,7 +93,12 @@ const masterKeys = z
   .prefault("");
 
 /** Each may be given as a file instead, so that it stays out of the process's environment. */
-const secretSettings = ["WEAVE_DATABASE_URL", "WEAVE_SCHEDULER_DATABASE_URL", "WEAVE_MASTER_KEY"];
+const secretSettings = [
+  "WEAVE_DATABASE_URL",
+  "WEAVE_SCHEDULER_DATABASE_URL",
+  "WEAVE_MASTER_KEY",
+  "WEAVE_EGRESS_PROXY",
+];
 
 const secretFile = z
   .string()
@@ -144,6 +150,18 @@ export const settingsSchema = z.object({
   WEAVE_URL_PRIVATE_NETWORKS: networks.describe(
     "The same for subscriptions made by URL, which customers choose.",
   ),
+  WEAVE_EGRESS_PROXY: egressProxy
+    .optional()
+    .describe(
+      "A proxy for every request to a receiver: `http://user:password@host:3128` or `socks5://host:1080`.",
+    ),
+  WEAVE_EGRESS_PROXY_FILE: secretFile,
+  WEAVE_DNS_SERVERS: json
+    .pipe(z.array(dnsServer))
+    .prefault("[]")
+    .describe(
+      "JSON array of the DNS servers that resolve receivers' names, in place of those in `/etc/resolv.conf`.",
+    ),
   WEAVE_MAX_ACTIVE_SUBSCRIPTIONS: whole(1, 1_000_000, 64).describe("Active subscriptions in one project."),
   WEAVE_RETENTION_DAYS: days
     .optional()
@@ -191,6 +209,8 @@ export interface Settings {
   masterKeys: Buffer[];
   httpPrivateNetworks: string[];
   urlPrivateNetworks: string[];
+  egressProxy: EgressProxy | undefined;
+  dnsServers: string[];
   publicUrl: string | undefined;
   maxActiveSubscriptions: number;
   retentionDays: number | undefined;
@@ -246,6 +266,8 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     httpPrivateNetworks: variables.WEAVE_HTTP_PRIVATE_NETWORKS,
     publicUrl: variables.WEAVE_PUBLIC_URL,
     urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
+    egressProxy: variables.WEAVE_EGRESS_PROXY,
+    dnsServers: variables.WEAVE_DNS_SERVERS,
     maxActiveSubscriptions: variables.WEAVE_MAX_ACTIVE_SUBSCRIPTIONS,
     retentionDays: variables.WEAVE_RETENTION_DAYS,
     dispatch: {
