@@ -186,6 +186,18 @@ tests:
         expr: count(ALERTS{alertname="WeaveVacuumHeldBack", alertstate="firing"})
         exp_samples: [{ value: 1 }]
 
+  - name: WeaveHousekeepingFailing allows a rare failure
+    interval: 1m
+    input_series:
+      - series: weave_housekeeping_failures_total{job="weave", instance="a", task="purge"}
+        values: 0+0.5x20 22+12x20
+    alert_rule_test:
+      - { eval_time: 20m, alertname: WeaveHousekeepingFailing, exp_alerts: [] }
+    promql_expr_test:
+      - eval_time: 38m
+        expr: count(ALERTS{alertname="WeaveHousekeepingFailing", alertstate="firing"})
+        exp_samples: [{ value: 1 }]
+
   - name: WeaveDispatchPaused allows a short pause
     interval: 1m
     input_series:

@@ -108,6 +108,15 @@ groups:
           summary: "A transaction open for {{ $value | humanizeDuration }} keeps the queue from being vacuumed."
           runbook: docs/runbook.md#weavevacuumheldback
 
+      - alert: WeaveHousekeepingFailing
+        expr: sum by (job, task) (increase(weave_housekeeping_failures_total[5m])) > 5
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Each {{ $labels.task }} batch fails, so data that should be gone is still stored."
+          runbook: docs/runbook.md#weavehousekeepingfailing
+
       - alert: WeaveDispatchPaused
         expr: max by (job) (weave_dispatch_paused) == 1
         for: 30m

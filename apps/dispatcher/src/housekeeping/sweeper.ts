@@ -13,6 +13,7 @@ export class Sweeper {
   readonly #context: ServiceContext;
   readonly #db: Database;
   readonly #removed: Counter<"task" | "record">;
+  readonly #failures: Counter<"task">;
   readonly #task: ScheduledTask;
   #sweeping = false;
   #stopped = false;
@@ -26,6 +27,13 @@ export class Sweeper {
       labelNames: ["task", "record"],
       registers: [context.registry],
     });
+    this.#failures = new Counter({
+      name: "weave_housekeeping_failures_total",
+      help: "Batches of retention, or of a purge, that failed and will be tried again.",
+      labelNames: ["task"],
+      registers: [context.registry],
+    });
+    for (const task of ["purge", "retention"]) this.#failures.inc({ task }, 0);
     this.#task = cron.schedule(everyFiveSeconds, () => this.#sweep(), { suppressMissedWarning: true });
     void this.#sweep();
   }
@@ -41,7 +49,7 @@ export class Sweeper {
     this.#sweeping = true;
     for (let more = true; more && !this.#stopped; ) {
       const startedAt = performance.now();
-      const purged = await this.#purge().catch((error) => this.#failed("the purge", error));
+      const purged = await this.#purge().catch((error) => this.#failed("purge", error));
       const expired = await this.#expire().catch((error) => this.#failed("retention", error));
       more = purged || expired;
       // Resting as long as it worked leaves the database to deliveries at least half of the time.
@@ -74,10 +82,11 @@ export class Sweeper {
     }
   }
 
-  #failed(what: string, error: unknown): false {
+  #failed(task: string, error: unknown): false {
+    this.#failures.inc({ task });
     this.#context.logger[isLockFailure(error) ? "info" : "error"](
       { err: error },
-      `${what} will be tried again`,
+      `the ${task} batch will be tried again`,
     );
     return false;
   }
