@@ -1,4 +1,4 @@
-# From the root of the repository: docker build --file deploy/Dockerfile --tag weave-outbox:0.1.0 .
+# From the root of the repository: docker build --file deploy/Dockerfile --tag weave-outbox:0.2.0 .
 FROM node:24-bookworm-slim AS build
 WORKDIR /src
 COPY . .

@@ -1,5 +1,5 @@
 x-weave: &weave
-  image: weave-outbox:0.1.0
+  image: weave-outbox:0.2.0
   environment:
     WEAVE_DATABASE_URL_FILE: /run/secrets/database-url
     WEAVE_MASTER_KEY_FILE: /run/secrets/master-key

@@ -39,13 +39,13 @@ async function subscribeCustomers(weave) {
     event_types: ["*"],
   }));
   await weave.ok("POST", `${weave.T}/subscriptions/import`, { subscriptions: small });
-  const imported = await weave.db.sql("select id from weave.subscriptions where name = 'main'");
+  const imported = await weave.db.sql("select id from weave.revisions where name = 'main'");
   return imported.flatMap((one) => [...large, one]);
 }
 
 async function comparePages(weave, [orders]) {
   const [middle] = await weave.db.sql(
-    "select event_id, weave.id_time(id) as at from weave.deliveries where subscription_id = $1 order by id offset $2 limit 1",
+    "select event_id, weave.id_time(id) as at from weave.deliveries where revision_id = $1 order by id offset $2 limit 1",
     [orders.id, Math.floor(size / 10)],
   );
   const queries = [
@@ -67,7 +67,7 @@ async function comparePages(weave, [orders]) {
   ]) {
     for (const query of queries) {
       const scope = { tenantId: weave.tenant_id, projectId: null, environmentId };
-      const filter = { ...query, subscriptionIds: query.subscription_id && [query.subscription_id] };
+      const filter = { ...query, revisionIds: query.subscription_id && [query.subscription_id] };
       const examine = (page) => examinePage(weave.db, scope, filter, { limit, ...page });
       const { next_cursor: cursor } = await examine({ limit: (deepPage - 1) * limit });
       const timed = (more) => async () => {

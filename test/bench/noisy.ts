@@ -25,8 +25,8 @@ async function latencies(receiver, count, everyMs, emit) {
 const setPaused = (db, customers, paused) =>
   db.sql(
     `update weave.flows set pauses = weave.with_pause(pauses, $2), pause_reason = case when $2 then 'operator' end
-     where destination_id = any ($1)`,
-    [customers.map(({ destination_id }) => destination_id), paused],
+     where subscription_id = any ($1)`,
+    [customers.map(({ subscription_id }) => subscription_id), paused],
   );
 
 /**

@@ -24,9 +24,9 @@ export default () =>
         await seedCustomers(weave, weave.tenant_id, destinations, receiver.url);
         // A scrape reads the queue and never the events, so only the queue is filled.
         await weave.db.sql(
-          `insert into weave.queue (tenant_id, environment_id, destination_id, delivery_id, subscription_id, event_id)
-           select tenant_id, environment_id, id, weave.time_ordered_id(), subscription_id, id
-           from weave.destinations, generate_series(1, $1)`,
+          `insert into weave.queue (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id)
+           select tenant_id, environment_id, id, weave.time_ordered_id(), revision_id, id
+           from weave.subscriptions, generate_series(1, $1)`,
           [waiting / destinations],
         );
         const times = await scrapeTimes(weave.api);

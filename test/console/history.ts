@@ -11,9 +11,9 @@ export async function seedEnvironment(db, tenant, url, count, mix) {
   await seedHistory(db, subscriptions, count, mix);
   await db.sql(
     `insert into weave.attempt_tallies
-       (tenant_id, environment_id, destination_id, minute, acknowledged, failed, total_duration_ms)
+       (tenant_id, environment_id, subscription_id, minute, acknowledged, failed, total_duration_ms)
      select
-       d.tenant_id, d.environment_id, d.destination_id, date_trunc('minute', a.finished_at),
+       d.tenant_id, d.environment_id, d.subscription_id, date_trunc('minute', a.finished_at),
        count(*) filter (where a.outcome = 'ACK'), count(*) filter (where a.outcome <> 'ACK'), count(*) * 80
      from weave.deliveries d
      join weave.attempts a on (a.tenant_id, a.environment_id, a.delivery_id) = (d.tenant_id, d.environment_id, d.id)

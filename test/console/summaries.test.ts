@@ -32,7 +32,7 @@ test("each tally falls in its own bucket, and only in the periods that reach it"
   const { destination_id } = await tenant.subscribeByUrl(receiver);
   const [{ minute }] = await weave.db.sql(
     `insert into weave.attempt_tallies
-       (tenant_id, environment_id, destination_id, minute, acknowledged, failed, total_duration_ms)
+       (tenant_id, environment_id, subscription_id, minute, acknowledged, failed, total_duration_ms)
      values ($1, $2, $3, date_trunc('minute', now()) - interval '5 hours', 6, 2, 100),
             ($1, $2, $3, date_trunc('minute', now()) - interval '3 days', 2, 0, 400)
      returning minute`,
@@ -69,7 +69,7 @@ test("a group says so when there are more incidents than it counts", async () =>
   const { id, destination_id } = await tenant.subscribeByUrl(receiver);
   await weave.db.sql(
     `insert into weave.incidents
-       (tenant_id, environment_id, destination_id, subscription_id, delivery_id, parked_at, attempts, code)
+       (tenant_id, environment_id, subscription_id, revision_id, delivery_id, parked_at, attempts, code)
      select $1, $2, $3, $4, weave.time_ordered_id(), now(), 0, 'DELIVERY_EXPIRED' from generate_series(1, 10001)`,
     [tenant.tenant_id, tenant.environment_id, destination_id, id],
   );

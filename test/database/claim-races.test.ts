@@ -11,16 +11,16 @@ test("a claim answers only leases that it stamped, though a row was rewritten wh
     await Promise.all([db.close(), rewriter.end()]);
     await weave.stop();
   });
-  // A claim waits for a rate-limited destination's locked row, which holds it up before it reaches the other's.
+  // A claim waits for a rate-limited subscription's locked row, which holds it up before it reaches the other's.
   await weave.subscribe({ url: "http://127.0.0.1:9" }, { name: "first", rate_limit_per_second: 1_000 });
   await weave.subscribe({ url: "http://127.0.0.1:9" }, { name: "second" });
   await weave.emit();
-  const destinations = await weave.db.sql(
-    `select tenant_id as "tenantId", environment_id as "environmentId", id as "destinationId"
-     from weave.destinations order by name`,
+  const subscriptions = await weave.db.sql(
+    `select tenant_id as "tenantId", environment_id as "environmentId", id as "subscriptionId"
+     from weave.subscriptions order by name`,
   );
-  const orders = destinations.map((destination) => ({
-    destination,
+  const orders = subscriptions.map((subscription) => ({
+    subscription,
     wanted: 1,
     after: null,
     byteCeiling: 1_000,

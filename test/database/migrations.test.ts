@@ -1,12 +1,11 @@
-import { readdir } from "node:fs/promises";
-import { bootstrap, Database, migrate, schema, schemaState } from "@weave-outbox/store";
+import { bootstrap, Database, migrate, schema, schemaState, thisRelease } from "@weave-outbox/store";
 import { is } from "drizzle-orm";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
 import { expect, onTestFinished, test } from "vitest";
 import { createDatabase, runOnce, runWeave } from "../harness/index.ts";
 
-const files = await readdir(new URL("../../migrations/", import.meta.url));
-const numbered = files.filter((name) => /^\d/.test(name)).sort();
+const { migrations, steps } = await thisRelease();
+const numbered = migrations.map(({ name }) => name);
 const scope = { tenant: "acme", project: "shop", environment: "live" };
 
 async function database(migrated) {
@@ -18,7 +17,11 @@ async function database(migrated) {
 test("migrating several times at once applies each migration once, and again keeps the data", async () => {
   const db = await database(false);
   const runs = await Promise.all([1, 2, 3].map(() => migrate(db.url)));
-  expect(runs.flatMap(({ applied }) => applied)).toEqual(numbered);
+  expect(runs.flatMap(({ applied }) => applied)).toEqual([
+    ...numbered,
+    "functions and views",
+    ...steps.map(({ name }) => name),
+  ]);
 
   const { token, ...ids } = await bootstrap(db.url, scope);
   expect(await migrate(db.url)).toEqual({ applied: [] });

@@ -5,7 +5,15 @@ import { noRetries, sharedInstallation } from "../harness/scenario.ts";
 
 const weave = sharedInstallation();
 const denied = { code: "42501" };
-const sharedTables = ["dispatch_control", "heartbeats", "migrations", "retention_pass", "tenant_cursor"];
+const sharedTables = [
+  "dispatch_control",
+  "heartbeats",
+  "migration_positions",
+  "migrations",
+  "retention_pass",
+  "schema_release",
+  "tenant_cursor",
+];
 let other;
 let relations;
 
@@ -16,7 +24,7 @@ async function fill(tenant, receiver) {
   await tenant.subscribeByUrl(receiver, noRetries);
   await tenant.emit();
   await tenant.until({ status: "incident" });
-  const paused = await tenant.subscribeByUrl(receiver, { event_types: ["run.transition"] });
+  const paused = await tenant.subscribe(receiver, { event_types: ["run.transition"] });
   await tenant.ok("POST", `${tenant.E}/subscriptions/${paused.id}/pause`);
   await tenant.ok("POST", `${tenant.E}/runs/${randomUUID()}/transitions`, { status: "queued" });
   const { id } = await tenant.ok("POST", `${tenant.P}/definitions`, {
@@ -108,7 +116,7 @@ test("the API's role writes nothing of another tenant's", async () => {
 
 test.each(["api", "dispatcher", "emitter"])("the %s role cannot change or remove history", async (kind) => {
   const client = await connectAs(kind);
-  for (const table of ["events", "subscriptions", "connections", "deliveries", "attempts", "audit_records"]) {
+  for (const table of ["events", "revisions", "connections", "deliveries", "attempts", "audit_records"]) {
     const [{ writable }] = await weave.db.sql(
       "select has_any_column_privilege($1, $2, 'update') as writable",
       [roleNamed(kind), `weave.${table}`],
@@ -148,7 +156,7 @@ test("every function that runs as the owner pins its search path, with temporary
   const unpinned = await weave.db.sql(
     `select proname from pg_proc
      where pronamespace = 'weave'::regnamespace and prosecdef
-       and not coalesce('search_path=pg_catalog, pg_temp' = any (proconfig), false)`,
+       and not coalesce(proconfig @> array['search_path=pg_catalog, pg_temp', 'row_security=on', 'standard_conforming_strings=on'], false)`,
   );
   expect(unpinned).toEqual([]);
 });

@@ -71,8 +71,8 @@ test("a replay mends a mistyped URL, with only the events that were matched", as
   const replay = (body) => workThrough(tenant, `${tenant.E}/subscriptions/orders/replay`, body);
   await tenant.subscribeByUrl(right, { name: "orders", event_types: ["nothing"] });
   await tenant.emit("order.unmatched");
-  const current = await tenant.subscribeByUrl(right, { name: "orders" });
-  const delivered = (count) => tenant.until({ status: "delivered", subscription_id: current.id }, count);
+  await tenant.subscribeByUrl(right, { name: "orders" });
+  const delivered = (count) => tenant.until({ status: "delivered" }, count);
   const [paid] = await tenant.deliveries();
 
   expect(await replay({ dry_run: true })).toEqual({ processed: 2 });
@@ -87,7 +87,7 @@ test("a replay mends a mistyped URL, with only the events that were matched", as
 
   expect(await replay({ include_delivered: true })).toEqual({ processed: 2 });
   await right.received(4);
-  expect(await tenant.deliveries()).toHaveLength(4);
+  expect(await tenant.deliveries()).toHaveLength(2);
 });
 
 test("a replay to the same revision retries its incidents", async () => {

@@ -27,7 +27,7 @@ test.each(["without statistics", "with statistics"])(
       ...["pending", "leased", "retry", "delivered", "incident"].map((status) => ({ status })),
       { closed: false },
       { code: "RECEIVER_FAILURE" },
-      { subscriptionIds: [subscription.id] },
+      { revisionIds: [subscription.id] },
       { ids: [oldest.id] },
       { event_id: oldest.event_id },
       { event_type: "order.imported" },
@@ -85,7 +85,7 @@ test.each([
   const { changed, rowsRead } = await countingReads(weave.db, scope.tenantId, async (tx) => {
     const filter = {
       status,
-      subscriptionIds: [subscription.id],
+      revisionIds: [subscription.id],
       ...(status === "incident" && { closed: false }),
     };
     const { items } = await findDeliveries(tx, scope, filter, { limit: 10 });

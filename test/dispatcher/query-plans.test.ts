@@ -16,7 +16,7 @@ afterEach(async () => {
 });
 
 /** The index entries and table rows that one round of a dispatcher's statements reads, by relation. */
-async function readsOfOneRound({ tenant_id, environment_id, destination_id }) {
+async function readsOfOneRound({ tenant_id, environment_id, subscription_id }) {
   const counters = `
     select relname, pg_stat_get_xact_tuples_returned(oid)::integer as reads
     from pg_class where relnamespace = 'weave'::regnamespace`;
@@ -29,13 +29,13 @@ async function readsOfOneRound({ tenant_id, environment_id, destination_id }) {
   const [lease] = (
     await client.query("select * from weave.claim($1, $2, $3, '{1}', '{}', '{999}', 9999, 99)", [
       ...scope,
-      [destination_id],
+      [subscription_id],
     ])
   ).rows;
   const held = [...scope, [lease.delivery_id], [lease.token]];
-  await client.query("select weave.recheck($1, $2, $3, $4, $5)", [...held, [lease.subscription_id]]);
+  await client.query("select weave.recheck($1, $2, $3, $4, $5)", [...held, [lease.revision_id]]);
   await client.query(
-    "select weave.settle($1, $2, $3, $4, '{park}', '{}', '{}', '{}', '{}', '{}', '{}', '{X}', '[]', false)",
+    "select weave.settle($1, $2, $3, $4, '{park}', '{}', '{}', '{}', '{}', '{}', '{}', '{DELIVERY_FAILED}', '[]', false)",
     held,
   );
   await client.query("select from weave.delivery_states where (tenant_id, id) = ($1, $2)", [

@@ -9,7 +9,7 @@ export const preparation = `
     i.delivery_id is not null as parked, coalesce(a.attempts, 0) as attempts, a.last_generation,
     coalesce(a.acks, 0) as acks, coalesce(a.sendings, 0) as sendings
   from weave.deliveries d
-  join weave.subscriptions s on s.id = d.subscription_id
+  join weave.revisions s on s.id = d.revision_id
   left join weave.incidents i on i.delivery_id = d.id
   left join (
     select
@@ -96,7 +96,7 @@ export const invariants = {
     select r.* from witness.requests r
     join witness.leases l on l.token = r.attempt_id
     join weave.deliveries d on d.id = l.delivery_id
-    join witness.revocations v using (subscription_id)
+    join witness.revocations v on v.subscription_id = d.revision_id
     where l.leased_at > v.barrier`,
 
   "order held": `
@@ -129,6 +129,6 @@ export const figures = `
 export const incidents = `
   select regexp_replace(s.name, '-\\d+', '') || ' ' || i.code as kind, count(*)::integer
   from weave.incidents i
-  join weave.subscriptions s on s.id = i.subscription_id
+  join weave.revisions s on s.id = i.revision_id
   group by 1
   order by 1`;

@@ -31,7 +31,7 @@ export const safeguards = {
         pool,
         "weave.recheck",
         /select a\.authority/,
-        `select a.authority::jsonb || '{"binding": "intact"}'`,
+        `select a.authority::jsonb || '{"permission": "intact"}'`,
       ),
     tracks: only(tracks.operators, "revoke while the secret is being read"),
   },

@@ -14,14 +14,14 @@ const ends = {
 };
 let weave;
 let db;
-let destination;
+let subscription;
 
 beforeAll(async () => {
   weave = await startInstallation({ dispatcher: false });
   db = new Database({ url: weave.db.url, role: "dispatcher" });
   await weave.subscribe({ url: "http://127.0.0.1:9" }, { retry });
-  [destination] = await weave.db.sql(
-    `select tenant_id as "tenantId", environment_id as "environmentId", id as "destinationId" from weave.destinations`,
+  [subscription] = await weave.db.sql(
+    `select tenant_id as "tenantId", environment_id as "environmentId", id as "subscriptionId" from weave.subscriptions`,
   );
 });
 afterAll(async () => {
@@ -53,14 +53,14 @@ class Model {
 }
 
 const settle = (lease, end) =>
-  settleLeases(db, [{ destination, lease, end, transition: decide(lease, retry, end, 0) }]);
+  settleLeases(db, [{ subscription, lease, end, transition: decide(lease, retry, end, 0) }]);
 const accepts = async (id, action) =>
   (await weave.request("POST", `${weave.E}/deliveries/${id}/${action}`)).status < 300;
 
 /** Every step may come in any state. It acts on the database, checks the answer, and moves the model. */
 const steps = {
   async claim(model, { leases }) {
-    const order = { destination, wanted: 2, after: null, byteCeiling: 1_000 };
+    const order = { subscription, wanted: 2, after: null, byteCeiling: 1_000 };
     await wakeTimers(db, 10);
     const claim = await claimDeliveries(db, [order], { leaseMs: 3_600_000, httpMs: 5_000 });
     expect(claim.leases).toHaveLength(model.place === "ready" ? 1 : 0);

@@ -18,36 +18,38 @@ export function seedHistory(db, subscriptions, count, mix) {
   return db.sql(
     `with seeds as materialized (
        select
-         s.tenant_id, s.project_id, s.environment_id, s.destination_id, s.id as subscription_id,
+         s.tenant_id, s.project_id, s.environment_id, s.subscription_id, s.id as revision_id,
          to_timestamp(ms / 1000.0) as at, ${mix} as state,
          (lpad(to_hex(ms), 12, '0') || '7000' || '8000' || lpad(to_hex(n), 12, '0'))::uuid as id,
          (lpad(to_hex(ms), 12, '0') || '7000' || '9000' || lpad(to_hex(n), 12, '0'))::uuid as event_id,
          case when n <= 100 then 'order.imported' when n % 7 < 4 then 'order.made' else 'order.paid' end as type
        from generate_series(1, $2::integer) n
        cross join lateral (select $3::bigint - 100::bigint * ($2 - n) as ms) made
-       join weave.subscriptions s on s.id = ($1::uuid[])[1 + n % cardinality($1::uuid[])]
+       join weave.revisions s on s.id = ($1::uuid[])[1 + n % cardinality($1::uuid[])]
        order by n
      ), events as (
        insert into weave.events (tenant_id, id, project_id, environment_id, emitted_at, type, data)
        select tenant_id, event_id, project_id, environment_id, at, type, '{}' from seeds
      ), deliveries as (
-       insert into weave.deliveries (tenant_id, environment_id, id, destination_id, subscription_id, event_id, event_type)
-       select tenant_id, environment_id, id, destination_id, subscription_id, event_id, type from seeds
+       insert into weave.deliveries (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type)
+       select tenant_id, environment_id, id, subscription_id, revision_id, event_id, type from seeds
      ), attempts as (
        insert into weave.attempts (tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, outcome)
        select tenant_id, environment_id, id, id, at, at, 1, case state when 'delivered' then 'ACK' else 'RECEIVER_FAILURE' end
        from seeds where state not in ('pending', 'leased')
      ), incidents as (
        insert into weave.incidents
-         (tenant_id, environment_id, delivery_id, destination_id, subscription_id, parked_at, closed_at, attempts, code)
-       select tenant_id, environment_id, id, destination_id, subscription_id, at,
+         (tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at, closed_at, attempts, code)
+       select tenant_id, environment_id, id, subscription_id, revision_id, at,
               case state when 'closed' then at end, 1, 'RECEIVER_FAILURE'
        from seeds where state in ('incident', 'closed')
      )
      insert into weave.queue
-       (tenant_id, environment_id, destination_id, delivery_id, subscription_id, event_id, attempts, due, leased_at)
-     select tenant_id, environment_id, destination_id, id, subscription_id, event_id, (state = 'retry')::integer,
-            case when state <> 'pending' then now() + interval '1 hour' end, case state when 'leased' then now() end
+       (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, attempts, due,
+        leased_at, lease_token)
+     select tenant_id, environment_id, subscription_id, id, revision_id, event_id, (state = 'retry')::integer,
+            case when state <> 'pending' then now() + interval '1 hour' end,
+            case state when 'leased' then now() end, case state when 'leased' then id end
      from seeds where state in ('pending', 'leased', 'retry')`,
     [subscriptions.map(({ id }) => id), count, Date.now() - 3_600_000],
   );

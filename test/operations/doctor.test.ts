@@ -64,7 +64,7 @@ test("it tells a missing database from one that was never migrated", async () =>
 });
 
 test("it finds a migration that is not applied", async () => {
-  await weave.db.sql("update weave.migrations set name = 'x' || name where name like '0011%'");
+  await weave.db.sql("update weave.migrations set name = 'x' || name where name like '0017%'");
   onTestFinished(() => weave.db.sql("update weave.migrations set name = ltrim(name, 'x')"));
   expect((await doctor()).failures).toEqual(matching(/^migrations: .*behind.*weave migrate/));
 });

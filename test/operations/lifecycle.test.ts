@@ -76,7 +76,7 @@ test("a newer migration leaves replicas ready, and a missing one does not", asyn
   expect(await health(origins, "ready")).toEqual([200, 200, 200, 200]);
   expect(await runWeave(["migrate"], { env: weave.settings })).toMatchObject({ status: 0 });
 
-  await weave.db.sql("update weave.migrations set name = 'x' || name where name like '0011%'");
+  await weave.db.sql("update weave.migrations set name = 'x' || name where name like '0017%'");
   onTestFinished(() => weave.db.sql("update weave.migrations set name = ltrim(name, 'x')"));
   expect(await health(origins, "ready")).toEqual([503, 503, 503, 503]);
   expect(

@@ -98,7 +98,7 @@ test("weave serve reports each documented metric once, and no other", async () =
 
 test("a large backlog is estimated closely", async () => {
   await weave.db.sql(`
-    insert into weave.queue (tenant_id, environment_id, destination_id, delivery_id, subscription_id, event_id, due)
+    insert into weave.queue (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, due)
     select id, id, id, weave.time_ordered_id(), id, id, 'infinity'
     from gen_random_uuid() id, generate_series(1, 150000)`);
   await eventually(async () => expect((await weave.api.metric("weave_backlog")) / 150_100).toBeCloseTo(1, 1));

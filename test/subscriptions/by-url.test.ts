@@ -86,13 +86,18 @@ test("a new URL takes over waiting and pending deliveries, and the old one gets 
   await tenant.until({ status: "retry" });
   await act(tenant, "pause");
   const pending = await tenant.emit();
-  const moved = await tenant.subscribeByUrl(fresh, { name: "orders" });
+  const edited = await tenant.subscribeByUrl(fresh, { name: "orders" });
   await act(tenant, "resume");
 
-  await tenant.until({ status: "delivered", subscription_id: moved.id }, 2);
+  await tenant.until({ status: "delivered" }, 2);
   expect(fresh.requests.map(({ headers }) => headers["webhook-id"]).sort()).toEqual([waiting.id, pending.id]);
   expect(old.requests).toHaveLength(1);
-  expect(await tenant.deliveries({ closed: false })).toEqual([]);
+  const deliveries = await tenant.deliveries();
+  expect(deliveries.map(({ event_id }) => event_id)).toEqual([pending.id, waiting.id]);
+  expect(await tenant.attempts(deliveries[1])).toMatchObject([
+    { revision: 1, http_status: 500 },
+    { revision: 2, subscription_id: edited.id, outcome: "ACK" },
+  ]);
 });
 
 test("disabling stops requests at once, and a replay after saving again recovers them", async () => {
@@ -103,7 +108,7 @@ test("disabling stops requests at once, and a replay after saving again recovers
   await tenant.emit();
   await act(tenant, "disable");
   await act(tenant, "resume");
-  await tenant.until({ code: "AUTHORITY_REVOKED" });
+  await tenant.until({ code: "SUBSCRIPTION_DISABLED" });
   expect(receiver.requests).toEqual([]);
   for (const action of ["test", "replay"]) {
     expectProblem(

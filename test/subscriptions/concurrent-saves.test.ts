@@ -43,22 +43,61 @@ test("racing saves of one name take consecutive revisions and share one secret",
   expect((await tenant.emit()).deliveries).toBe(1);
 });
 
-test("a save waits for an emitting transaction, and later emitters pass it", async () => {
+test("saving and disabling wait for no application, even one that has emitted to 3,000 customers", async () => {
   const tenant = await weave.newTenant();
-  const long = await emitAndStayOpen(tenant);
-  const saving = save(tenant, "orders");
+  const [name] = tenant.scope.split("/");
+  const emitToAll = `select count(weave.emit($1 || '/cus_' || n || '/live', 'thing.happened', '{}', create_scope => true))
+                     from generate_series(1, 3000) n`;
+  await weave.db.sql(emitToAll, [name]);
+  const applications = await Promise.all(Array.from({ length: 40 }, () => emitAndStayOpen(tenant)));
+  await Promise.all(applications.map((client) => client.query(emitToAll, [name])));
+
+  const customer = await addEnvironment(tenant, "live", "cus_7");
+  for (const place of [tenant, customer]) {
+    expect((await save(place, "orders")).status).toBe(201);
+    await place.ok("POST", `${place.E}/subscriptions/orders/disable`);
+  }
+  await tenant.subscribe({ url: "http://127.0.0.1" });
+  for (const client of applications) expect((await client.query("commit")).command).toBe("COMMIT");
+  const [{ count }] = await weave.db.sql("select count(*)::integer from weave.events where tenant_id = $1", [
+    tenant.tenant_id,
+  ]);
+  expect(count).toBe(3_000 + 40 * 3_001);
+}, 180_000);
+
+async function changeAndStayOpen({ project_id }) {
+  const client = await openTransaction(weave.db);
+  await client.query("select pg_advisory_xact_lock_shared(weave.fan_out_lock($1))", [project_id]);
+  return client;
+}
+
+async function saveOnConnection(tenant) {
+  const { id } = await tenant.connect({ url: "http://127.0.0.1" });
+  const request = {
+    name: "releases",
+    connection_revision_id: id,
+    path: "/",
+    event_types: ["run.transition"],
+  };
+  return tenant.request("POST", `${tenant.E}/subscriptions`, request);
+}
+
+test("a save on a reviewed connection waits for a change with a built-in event, and emitters pass it", async () => {
+  const tenant = await weave.newTenant();
+  const change = await changeAndStayOpen(tenant);
+  expect((await save(tenant, "by-url")).status).toBe(201);
+  const saving = saveOnConnection(tenant);
   await someoneWaitsForALock(weave.db);
 
   await Promise.all([tenant.emit(), tenant.emitMany(1)]);
-  await long.query("commit");
+  await change.query("commit");
   expect((await saving).status).toBe(201);
-  expect(await tenant.deliveries()).toEqual([]);
 });
 
-test("a save behind a transaction that never ends gives up with 503", async () => {
+test("a save behind a change that never ends gives up with 503", async () => {
   const tenant = await weave.newTenant();
-  await emitAndStayOpen(tenant);
-  const response = await save(tenant, "orders");
+  await changeAndStayOpen(tenant);
+  const response = await saveOnConnection(tenant);
   expectProblem(response, 503, "WV-UNAVAILABLE");
   expect(response.headers.get("retry-after")).toBe("1");
 });

@@ -39,7 +39,7 @@ test("WV-DELIVERY-CONFIG has three causes, and none leaves anything behind", asy
     expect(response.body.message).toContain(cause);
   }
   expect(
-    await weave.db.sql("select from weave.destinations where tenant_id = $1", [tenant.tenant_id]),
+    await weave.db.sql("select from weave.subscriptions where tenant_id = $1", [tenant.tenant_id]),
   ).toEqual([]);
 });
 

@@ -7,7 +7,7 @@ import {
   type Service,
   type ServiceContext,
 } from "@weave-outbox/runtime";
-import { Database, requireCurrentSchema } from "@weave-outbox/store";
+import { Database, requireCurrentSchema, watchSchema } from "@weave-outbox/store";
 import { Counter } from "prom-client";
 import type { Services } from "./call.ts";
 import { GroupCommit } from "./events/group-commit.ts";
@@ -38,6 +38,7 @@ export async function startApi(context: ServiceContext): Promise<Service & { url
     return {
       url,
       ready,
+      halted: watchSchema(db),
       async stop(cancel) {
         cancel.addEventListener("abort", () => server.server.closeAllConnections());
         // A connection that was busy when closing began would otherwise be kept alive after its answer.

@@ -7,7 +7,7 @@ import { registerProcessCommands } from "./processes/commands.ts";
 
 const program = new Command("weave")
   .description("Webhook delivery that needs only PostgreSQL")
-  .version("0.1.0")
+  .version("0.2.0")
   .enablePositionalOptions()
   .showHelpAfterError("Add --help for usage.")
   .exitOverride();

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Keyring, Service, ServiceContext } from "@weave-outbox/runtime";
-import { type Database, listenForHints, pruneTallies, wakeTimers } from "@weave-outbox/store";
+import { type Database, listenForHints, pruneTallies, wakeTimers, watchSchema } from "@weave-outbox/store";
 import cron, { type ScheduledTask } from "node-cron";
 import { Gauge } from "prom-client";
 import { Sender } from "./attempt/sender.ts";
@@ -24,6 +24,7 @@ const finalWriteMs = 2_000;
 
 /** Ties the stages together: survey -> plan -> claim -> send -> settle. */
 export class Dispatcher implements Service {
+  readonly halted: Service["halted"];
   readonly #context: ServiceContext;
   readonly #db: Database;
   readonly #scheduler: Scheduler;
@@ -46,6 +47,7 @@ export class Dispatcher implements Service {
     const { settings, logger, registry } = context;
     this.#context = context;
     this.#db = db;
+    this.halted = watchSchema(db);
     this.#heartbeat = new Heartbeat(db, settings.dispatch.pollMs);
     this.#sweeper = new Sweeper(context, db);
     this.#scheduler = new Scheduler(settings.dispatch);
@@ -75,9 +77,9 @@ export class Dispatcher implements Service {
       this.#repeat("lease recovery", new Bell(), () => this.#upkeep()),
       listenForHints(
         db,
-        (destinations) => {
-          if (destinations.length === 0) this.#survey.urge();
-          for (const key of destinations) this.#scheduler.offer(this.#scheduler.laneOf(key));
+        (subscriptions) => {
+          if (subscriptions.length === 0) this.#survey.urge();
+          for (const key of subscriptions) this.#scheduler.offer(this.#scheduler.laneOf(key));
           this.#survey.noteWork();
         },
         this.#stopping.signal,
@@ -160,16 +162,16 @@ export class Dispatcher implements Service {
   }
 
   #onSettled(attempt: EndedAttempt): void {
-    const { destination, lease, transition, news } = attempt;
+    const { subscription, lease, transition, news } = attempt;
     this.#reporter.settled(attempt);
     this.#tallies.count(attempt);
     if (transition.action === "requeue" && transition.delayMs > 0) {
       this.#expectTimer(transition.delayMs);
-    } else if (lease.ordered || transition.action === "requeue" || transition.action === "move") {
-      this.#scheduler.offerFromStart(destination);
+    } else if (lease.ordered || transition.action === "requeue") {
+      this.#scheduler.offerFromStart(subscription);
     } else if (news?.kind === "answering") {
       // The breaker may have been holding a backlog.
-      this.#scheduler.offer(this.#scheduler.laneOf(destination));
+      this.#scheduler.offer(this.#scheduler.laneOf(subscription));
     }
   }
 

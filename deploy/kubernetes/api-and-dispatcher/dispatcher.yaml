@@ -33,7 +33,7 @@ spec:
             matchLabels: *labels
       containers:
         - name: weave
-          image: weave-outbox:0.1.0
+          image: weave-outbox:0.2.0
           args: [dispatcher]
           envFrom:
             - configMapRef:

@@ -21,7 +21,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: weave
-          image: weave-outbox:0.1.0
+          image: weave-outbox:0.2.0
           args: [migrate]
           env:
             - name: WEAVE_DATABASE_URL_FILE

@@ -61,8 +61,8 @@ export class DatabaseMetrics {
     }
     add(
       "weave_destinations",
-      "Destinations in trouble.",
-      async () => (await this.#read())?.destinations,
+      "Subscriptions in trouble.",
+      async () => (await this.#read())?.subscriptions,
       true,
     );
   }

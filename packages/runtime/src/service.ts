@@ -15,6 +15,8 @@ export interface ServiceContext {
 
 export interface Service {
   ready(): Promise<boolean>;
+  /** Resolves with an error if the service cannot go on, which stops the process. */
+  halted: Promise<Error | undefined>;
   /** Finishes the work in hand, or abandons it once `cancel` aborts. */
   stop(cancel: AbortSignal): Promise<void>;
 }
@@ -62,7 +64,9 @@ export async function runServices(
     for (const start of starters) services.push(await start(context));
     context.logger.info({ metrics_port: (server.address() as AddressInfo).port }, "started");
     await whenStarted?.();
-    if (!stop.aborted) await once(stop, "abort");
+    const stopped = stop.aborted ? undefined : once(stop, "abort");
+    const reason = await Promise.race([stopped, ...services.map(({ halted }) => halted)]);
+    if (reason instanceof Error) throw reason;
     context.logger.info("stopping");
   } finally {
     await Promise.all(services.map((service) => service.stop(cancel)));

@@ -173,10 +173,10 @@ export const settingsSchema = z.object({
     "Bytes of event data in flight in one process.",
   ),
   WEAVE_DISPATCH_CANDIDATES: whole(1, 20_000, 1024).describe(
-    "Destinations that one search examines and one claim serves.",
+    "Subscriptions that one search examines and one claim serves.",
   ),
   WEAVE_DISPATCH_CLAIMS_PER_TURN: whole(1, 20_000, 16).describe(
-    "Deliveries that a destination takes before the next has its turn.",
+    "Deliveries that a subscription takes before the next has its turn.",
   ),
   WEAVE_DISPATCH_POLL_MS: whole(10, 60_000, 1000).describe("The longest wait between searches for due work."),
   WEAVE_DISPATCH_LEASE_MS: whole(100, 3_600_000, 30_000).describe(

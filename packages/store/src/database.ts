@@ -20,7 +20,7 @@ export interface StatementOptions {
   lockTimeoutMs?: number;
 }
 
-/** The channel of wake-up hints. A payload is `tenant/environment/destination` ids, joined by commas. */
+/** The channel of wake-up hints. A payload is `tenant/environment/subscription` ids, joined by commas. */
 export const readyChannel = "weave_ready";
 
 const hintsPerNotification = 64;

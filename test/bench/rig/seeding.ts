@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { httpConnector } from "@weave-outbox/core";
 import { Keyring } from "@weave-outbox/runtime";
 import { runOnce } from "../../harness/index.ts";
 import { secret } from "./rig.ts";
@@ -10,50 +9,42 @@ export async function seedCustomers(weave, tenant_id, count, url, { analyze = tr
   const urls = [url].flat();
   const keyring = new Keyring([Buffer.from(weave.settings.WEAVE_MASTER_KEY, "base64")]);
   const customers = Array.from({ length: count }, (_, n) => {
-    const [project_id, environment_id, destination_id, connection_id] = Array.from({ length: 4 }, () =>
-      randomUUID(),
-    );
+    const [project_id, environment_id, subscription_id] = Array.from({ length: 3 }, () => randomUUID());
     const binding = {
       tenantId: tenant_id,
       environmentId: environment_id,
-      destinationId: destination_id,
+      subscriptionId: subscription_id,
       purpose: "signing",
     };
     const { keyId: key_id, ciphertext } = keyring.seal(secret, binding);
-    const { href: url, origin, pathname: path } = new URL(urls[n % urls.length]);
+    const { href: url, pathname: path } = new URL(urls[n % urls.length]);
     return {
       tenant_id,
       project_id,
       environment_id,
-      destination_id,
-      connection_id,
+      subscription_id,
       key_id,
       ciphertext,
       url,
-      origin,
       path,
     };
   });
   for (const statement of [
     "projects (tenant_id, id, name) select tenant_id, project_id, project_id::text",
     "environments (tenant_id, project_id, id, name) select tenant_id, project_id, environment_id, 'live'",
-    "destinations (tenant_id, project_id, environment_id, id, name) select tenant_id, project_id, environment_id, destination_id, 'hook'",
-    `stored_secrets (tenant_id, environment_id, destination_id, purpose, key_id, ciphertext)
-     select tenant_id, environment_id, destination_id, 'signing', key_id, ciphertext`,
-    `connections (tenant_id, project_id, environment_id, id, name, revision, kind, connector_version_id, base_url, auth,
-                  allowed_destinations, principal_id)
-     select tenant_id, project_id, environment_id, connection_id, 'hook', 1, 'url', '${httpConnector.published_version_id}',
-            origin, 'none', array[origin], environment_id`,
-    `subscriptions (tenant_id, project_id, environment_id, destination_id, connection_id, principal_id, name, revision, url,
+    "subscriptions (tenant_id, project_id, environment_id, id, name) select tenant_id, project_id, environment_id, subscription_id, 'hook'",
+    `stored_secrets (tenant_id, environment_id, subscription_id, purpose, key_id, ciphertext)
+     select tenant_id, environment_id, subscription_id, 'signing', key_id, ciphertext`,
+    `revisions (tenant_id, project_id, environment_id, subscription_id, kind, principal_id, name, revision, url,
                     path, event_types, format, retry)
-     select tenant_id, project_id, environment_id, destination_id, connection_id, environment_id, 'hook', 1, url,
+     select tenant_id, project_id, environment_id, subscription_id, 'url', environment_id, 'hook', 1, url,
             path, '{*}', 'weave', '{"delays_seconds": [2.7, 30]}'`,
   ]) {
     await weave.db.sql(
       `insert into weave.${statement}
        from json_to_recordset($1) as customer (
-         tenant_id uuid, project_id uuid, environment_id uuid, destination_id uuid, connection_id uuid,
-         key_id text, ciphertext text, url text, origin text, path text
+         tenant_id uuid, project_id uuid, environment_id uuid, subscription_id uuid,
+         key_id text, ciphertext text, url text, path text
        )`,
       [JSON.stringify(customers)],
     );

@@ -1,6 +1,6 @@
 import { missingSubscriptionAuthority } from "@weave-outbox/core";
 import {
-  activeSubscriptionsOf,
+  activeRevisionsOf,
   asTenant,
   authoritiesOf,
   heldGrants,
@@ -22,18 +22,19 @@ export async function countDependents(
     ...scopeOf(grant),
   }));
   const left = held.filter(({ id }) => grantId !== undefined && id !== grantId);
-  const subscriptions = await activeSubscriptionsOf(tx, tenantId, principalId);
+  const owned = await activeRevisionsOf(tx, tenantId, principalId);
   const authorities = await authoritiesOf(
     tx,
     tenantId,
-    subscriptions.map(({ id }) => id),
+    owned.map(({ id }) => id),
   );
-  return subscriptions.filter(({ id, event_types }) => {
+  return owned.filter(({ id, event_types }) => {
     const facts = authorities.get(id);
     return (
-      facts?.binding === "intact" &&
-      missingSubscriptionAuthority(left, facts, event_types).length >
-        missingSubscriptionAuthority(held, facts, event_types).length
+      facts?.permission === "intact" &&
+      facts.owner &&
+      missingSubscriptionAuthority(left, facts, facts.owner, event_types).length >
+        missingSubscriptionAuthority(held, facts, facts.owner, event_types).length
     );
   }).length;
 }

@@ -5,8 +5,9 @@ import {
   type Delivery,
   type EnvironmentScope,
   findDeliveries,
-  findSubscription,
+  findRevision,
   listAttempts,
+  mapPage,
   resourceNamesOf,
   type Transaction,
 } from "@weave-outbox/store";
@@ -14,19 +15,27 @@ import type { Call, CallTo, Handlers } from "../call.ts";
 import { narrowedFilter } from "./filter.ts";
 import { reasonNotToSend } from "./refusals.ts";
 
+/** To the API, `subscription_id` is a revision's id. */
+function shown<Row extends { revision_id: string }>(row: Row): Row & { subscription_id: string } {
+  return { ...row, subscription_id: row.revision_id };
+}
+
 async function deliveryInPath(call: Call, tx: Transaction, capability: Capability): Promise<Delivery> {
   const { items } = await findDeliveries(tx, call.scope, { ids: [call.idOf("delivery")] }, { limit: 1 });
   const delivery = found(items[0], "delivery");
-  const subscription = found(await findSubscription(tx, call.scope, delivery.subscription_id), "delivery");
-  call.require(capability, [delivery.id, ...resourceNamesOf(subscription)]);
+  const revision = found(await findRevision(tx, call.scope, delivery.revision_id), "delivery");
+  call.require(capability, [delivery.id, ...resourceNamesOf(revision)]);
   return delivery;
 }
 
 async function requireOwnersAuthority(tx: Transaction, tenantId: string, delivery: Delivery): Promise<void> {
   const reason = reasonNotToSend(
-    await authorityOf(tx, tenantId, delivery.subscription_id),
+    await authorityOf(tx, tenantId, delivery.revision_to_use),
     delivery.event_type,
   );
+  if (reason === "subscription_disabled") {
+    throw new Problem("WV-DELIVERY-STATE", "Its subscription is disabled. Enable that first.");
+  }
   if (reason === "binding_revoked") {
     throw new Problem(
       "WV-CONNECTION",
@@ -82,22 +91,28 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
     return now;
   });
   call.services.wake();
-  return mended;
+  return shown(mended);
 }
 
 function list(call: CallTo<"listTenantDeliveries">): Promise<OutputOf<"listDeliveries">> {
   return call.transact(async (tx) =>
-    findDeliveries(tx, call.scope, await narrowedFilter(call, tx, "delivery.read"), call.input),
+    mapPage(
+      await findDeliveries(tx, call.scope, await narrowedFilter(call, tx, "delivery.read"), call.input),
+      shown,
+    ),
   );
 }
 
 export const deliveryHandlers = {
   listDeliveries: list,
   listTenantDeliveries: list,
-  readDelivery: (call) => call.transact((tx) => deliveryInPath(call, tx, "delivery.read")),
+  readDelivery: async (call) => shown(await call.transact((tx) => deliveryInPath(call, tx, "delivery.read"))),
   deliveryAttempts: (call) =>
     call.transact(async (tx) =>
-      listAttempts(tx, call.scope, (await deliveryInPath(call, tx, "delivery.read")).id, call.input),
+      mapPage(
+        await listAttempts(tx, call.scope, await deliveryInPath(call, tx, "delivery.read"), call.input),
+        shown,
+      ),
     ),
   retryDelivery: (call) => mend(call, "retry"),
   resendDelivery: (call) => mend(call, "resend"),

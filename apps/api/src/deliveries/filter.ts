@@ -10,9 +10,9 @@ export async function narrowedFilter(
 ): Promise<DeliveryFilter> {
   const resources = call.resourcesWith(capability);
   const { subscription: name, subscription_id: id } = call.input;
-  const subscriptionIds =
+  const ids =
     (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
   // Otherwise a mistyped name would look like a subscription with nothing to mend.
-  if (name && !id && !resources) found(subscriptionIds?.[0], "subscription");
-  return { ...call.input, subscriptionIds };
+  if (name && !id && !resources) found(ids?.[0], "subscription");
+  return { ...call.input, revisionIds: ids };
 }

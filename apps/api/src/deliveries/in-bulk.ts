@@ -28,12 +28,12 @@ async function mendAll(
     const authorities = await authoritiesOf(
       tx,
       call.scope.tenantId,
-      deliveries.map(({ subscription_id }) => subscription_id),
+      deliveries.map(({ revision_to_use }) => revision_to_use),
     );
     const ids: string[] = [];
     const skipped: string[] = [];
-    for (const { id, subscription_id, event_type, blocked_by } of deliveries) {
-      const refusal = remedy !== "close" && reasonNotToSend(authorities.get(subscription_id), event_type);
+    for (const { id, revision_to_use, event_type, blocked_by } of deliveries) {
+      const refusal = remedy !== "close" && reasonNotToSend(authorities.get(revision_to_use), event_type);
       const reason = blocked_by ? "blocked" : refusal;
       if (reason) skipped.push(reason);
       else ids.push(id);

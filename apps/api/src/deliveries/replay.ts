@@ -40,11 +40,11 @@ async function planReplay(
 export const replayHandlers = {
   async replaySubscription(call) {
     const { since, until } = call.input;
-    const subscriptionIds = await call.transact(async (tx) => {
+    const ids = await call.transact(async (tx) => {
       const { name } = await currentInPath(call, tx, "delivery.retry");
       return revisionIds(tx, call.scope, { resources: null, name });
     });
-    return workThrough(call, "subscription.replay", { subscriptionIds, since, until }, (tx, deliveryIds) =>
+    return workThrough(call, "subscription.replay", { revisionIds: ids, since, until }, (tx, deliveryIds) =>
       planReplay(call, tx, deliveryIds),
     );
   },

@@ -5,13 +5,13 @@ import { narrowedFilter } from "./filter.ts";
 export const summaryHandlers = {
   readStatistics: (call) =>
     call.transact(async (tx) => {
-      const { subscriptionIds } = await narrowedFilter(call, tx, "delivery.read");
-      return attemptStatistics(tx, call.scope, call.input.period, subscriptionIds);
+      const { revisionIds } = await narrowedFilter(call, tx, "delivery.read");
+      return attemptStatistics(tx, call.scope, call.input.period, revisionIds);
     }),
 
   listIncidentGroups: (call) =>
     call.transact(async (tx) => {
-      const { subscriptionIds } = await narrowedFilter(call, tx, "delivery.read");
-      return { groups: await incidentGroups(tx, call.scope, subscriptionIds) };
+      const { revisionIds } = await narrowedFilter(call, tx, "delivery.read");
+      return { groups: await incidentGroups(tx, call.scope, revisionIds) };
     }),
 } satisfies Partial<Handlers>;

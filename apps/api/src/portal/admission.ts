@@ -41,7 +41,7 @@ const openToLinks = new Set<Operation>([
 
 /**
  * The caller behind a portal link. Its grants are worked out on every request, from what its maker may
- * do now, and list the customer's own destinations as their resources.
+ * do now, and list the customer's own subscriptions as their resources.
  */
 export async function admitPortalLink(
   db: Database,
@@ -52,7 +52,7 @@ export async function admitPortalLink(
   if (!access) {
     throw new Problem("WV-UNAUTHENTICATED", "This link has expired or been revoked. Ask for a new one.");
   }
-  const { link, environmentId, maker, destinations } = access;
+  const { link, environmentId, maker, subscriptions } = access;
   if (!openToLinks.has(operation) || maker.scope.environmentId !== environmentId) {
     throw new Problem(
       "WV-FORBIDDEN",
@@ -63,7 +63,7 @@ export async function admitPortalLink(
     throw new Problem("WV-FORBIDDEN", "This link's maker has lost the authority for it. Ask for a new one.");
   }
 
-  const reachable = destinations.filter(({ eventTypes }) =>
+  const reachable = subscriptions.filter(({ eventTypes }) =>
     eventTypes.every((type) => isOffered(link.event_types, type)),
   );
   // The link's own id keeps the list from being empty, which would mean every resource.

@@ -1,6 +1,6 @@
 // What a link's grants cannot express: the event types on offer, and whose revisions and events are whose.
 import { found, isOffered, Problem } from "@weave-outbox/core";
-import { findDeliveries, revisionIds, type Subscription } from "@weave-outbox/store";
+import { findDeliveries, type Revision, revisionIds } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
 
 export function requireOffered(offered: string[], eventTypes: string[]): void {
@@ -10,8 +10,8 @@ export function requireOffered(offered: string[], eventTypes: string[]): void {
   throw new Problem("WV-FORBIDDEN", message, "/event_types");
 }
 
-/** Run under the fan-out lock, so that it sees an operator's save that came after admission. */
-export function requireCustomersSave({ input }: Call, earlier: Subscription[]): void {
+/** Run under the project's lock on saves, so that it sees an operator's save that came after admission. */
+export function requireCustomersSave({ input }: Call, earlier: Revision[]): void {
   if (!Object.hasOwn(input as object, "url")) {
     throw new Problem("WV-FORBIDDEN", "A portal link can subscribe only by URL.", "/url");
   }
@@ -21,7 +21,7 @@ export function requireCustomersSave({ input }: Call, earlier: Subscription[]): 
 }
 
 /** The customer will see every revision, and none may show them an operator's connection. */
-export function requireFitForPortal(earlier: Subscription[]): void {
+export function requireFitForPortal(earlier: Revision[]): void {
   if (earlier.every(({ url }) => url !== null)) return;
   const message =
     "That name has been on a reviewed connection, so it cannot go in the portal. Choose another.";
@@ -31,13 +31,13 @@ export function requireFitForPortal(earlier: Subscription[]): void {
 /** A customer may read an event only if it was addressed to one of their subscriptions. */
 export function requireCustomersEvent(call: Call, eventId: string): Promise<void> {
   return call.transact(async (tx) => {
-    const subscriptionIds = await revisionIds(tx, call.scope, {
+    const ids = await revisionIds(tx, call.scope, {
       resources: call.resourcesWith("delivery.read"),
     });
     const { items } = await findDeliveries(
       tx,
       call.scope,
-      { event_id: eventId, subscriptionIds },
+      { event_id: eventId, revisionIds: ids },
       { limit: 1 },
     );
     found(items[0], "event");

@@ -10,12 +10,12 @@ import {
 import type { Answer, Call, Handlers } from "../call.ts";
 
 function shownBinding(binding: SourceBinding): Answer<OutputOf<"readSourceBinding">> {
-  const { connection_id, subscription_id, revoked_at } = binding;
+  const { connection_id, revision_id, revoked_at } = binding;
   return {
     ...binding,
     connection_revision_id: connection_id,
     source_kind: "outbox-subscription",
-    source_id: subscription_id,
+    source_id: revision_id,
     revoked: revoked_at !== null,
   };
 }
@@ -41,9 +41,9 @@ export const bindingHandlers = {
 
   revokeSourceBinding: (call) =>
     call.transact(async (tx) => {
-      const { id, subscription_id } = await bindingInPath(call, tx);
+      const { id, revision_id } = await bindingInPath(call, tx);
       if (await revokeBinding(tx, call.scope, id))
-        await call.audit(tx, "source_binding.revoke", id, { subscription_id });
+        await call.audit(tx, "source_binding.revoke", id, { subscription_id: revision_id });
       return shownBinding(await bindingInPath(call, tx));
     }),
 } satisfies Partial<Handlers>;

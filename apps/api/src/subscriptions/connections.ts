@@ -54,7 +54,6 @@ export const connectionHandlers = {
       }
       const connection = await createConnection(tx, call.scope, {
         name,
-        kind: "reviewed",
         connector_version_id,
         base_url: config.baseUrl,
         auth: config.auth,

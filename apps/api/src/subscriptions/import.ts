@@ -30,18 +30,13 @@ async function ensureEnvironment(
 
 async function importOne(call: BulkCall, given: unknown): Promise<ImportResult> {
   let result: ImportResult["result"] = "failed";
-  const error = await trySave(call, async (tx, lock) => {
+  const error = await trySave(call, async (tx) => {
     const entry = validate(importEntry, given);
-    const save = await beginSave(call, tx, lock, await ensureEnvironment(call, tx, entry), entry.name);
+    const save = await beginSave(call, tx, await ensureEnvironment(call, tx, entry), entry.name);
     if (entry.portal) requireFitForPortal(save.earlier);
-    const { subscription } = await saveByUrl({ ...save, portal: entry.portal }, entry, true);
-    result =
-      subscription === save.earlier.at(-1)
-        ? "unchanged"
-        : subscription.revision === 1
-          ? "created"
-          : "updated";
-    return result === "unchanged" ? null : subscription;
+    const { revision } = await saveByUrl({ ...save, portal: entry.portal }, entry, true);
+    result = revision === save.earlier.at(-1) ? "unchanged" : revision.revision === 1 ? "created" : "updated";
+    return result === "unchanged" ? null : revision;
   });
   return error ? { result: "failed", error } : { result };
 }

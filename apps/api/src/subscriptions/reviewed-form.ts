@@ -1,9 +1,9 @@
 import { found, httpConnector, missingSubscriptionAuthority, Problem } from "@weave-outbox/core";
-import { findConnection, type Subscription } from "@weave-outbox/store";
+import { findConnection, type Revision, takeFanOutLock } from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
 import { finishSave, type Options, type Save } from "./save-revision.ts";
 
-interface Route {
+interface Address {
   connectionId: string;
   signingSlot: string;
   path: string;
@@ -13,12 +13,16 @@ interface Route {
 export async function saveOnConnection(
   save: Save,
   options: Options,
-  { connectionId, signingSlot, path }: Route,
-): Promise<Subscription> {
-  const { call, tx, scope, destinationId } = save;
+  { connectionId, signingSlot, path }: Address,
+): Promise<Revision> {
+  const { call, tx, scope, subscriptionId } = save;
   const connection = found(await findConnection(tx, scope, connectionId), "connection revision");
-  const subject = { scope, name: options.name, destinationId, connectionId, connectionName: connection.name };
-  const missing = missingSubscriptionAuthority(call.caller.grants, subject, options.event_types);
+  const missing = missingSubscriptionAuthority(
+    call.caller.grants,
+    { scope, name: options.name, subscriptionId },
+    { connectionId, connectionName: connection.name },
+    options.event_types,
+  );
   if (missing.length > 0) throw forbidden(missing);
 
   if (connection.connector_version_id !== httpConnector.published_version_id) {
@@ -35,9 +39,11 @@ export async function saveOnConnection(
       "The connection's baseUrl origin is missing from its allowed_destinations. Create a revision that lists it.",
     );
   }
+  await takeFanOutLock(tx, scope.projectId);
   const principal_id = call.caller.principalId;
   return finishSave(save, {
     ...options,
+    kind: "reviewed",
     connection_id: connectionId,
     principal_id,
     signing_slot: signingSlot,

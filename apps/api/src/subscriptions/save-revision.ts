@@ -3,46 +3,47 @@ import type { FormatName } from "@weave-outbox/core/wire";
 import {
   addRevision,
   countOtherActive,
-  createDestination,
-  destinationOf,
+  createSubscription,
   type EnvironmentScope,
-  hastenSuperseded,
+  hastenBacklog,
+  lockSubscriptionsOf,
+  type Revision,
   type RevisionTerms,
   resourceNamesOf,
   revisionsNamed,
-  revokeUrlBindings,
-  type Subscription,
   setPaused,
-  type TakeFanOutLock,
+  subscriptionOf,
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
 import { requireCustomersSave } from "../portal/confinement.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 
-/** A save in progress, under its project's fan-out lock. */
+/** A save in progress, under its project's lock on saves. */
 export interface Save {
   call: Call;
   tx: Transaction;
   scope: EnvironmentScope;
-  destinationId: string;
+  subscriptionId: string;
   /** Oldest first. */
-  earlier: Subscription[];
+  earlier: Revision[];
   /** Whether the customer will manage it through portal links. */
   portal: boolean;
 }
 
-export type Options = Omit<RevisionTerms, "connection_id" | "principal_id" | "signing_slot" | "url" | "path">;
+export type Options = Omit<
+  RevisionTerms,
+  "kind" | "connection_id" | "principal_id" | "signing_slot" | "url" | "path"
+>;
 
 export async function beginSave(
   call: Call,
   tx: Transaction,
-  lock: TakeFanOutLock,
   scope: EnvironmentScope,
   name: string,
 ): Promise<Save> {
-  await lock(scope.projectId);
-  const newId = await createDestination(tx, scope, name);
+  await lockSubscriptionsOf(tx, scope.projectId);
+  const newId = await createSubscription(tx, scope, name);
   const earlier = newId ? [] : await revisionsNamed(tx, scope, name);
   if (call.caller.portalLink) requireCustomersSave(call, earlier);
   const current = earlier.at(-1);
@@ -53,7 +54,7 @@ export async function beginSave(
     scope,
     earlier,
     portal: Boolean(call.caller.portalLink),
-    destinationId: found(newId ?? current?.destination_id, "subscription"),
+    subscriptionId: found(newId ?? current?.subscription_id, "subscription"),
   };
 }
 
@@ -91,8 +92,8 @@ function leavesUrl({ earlier }: Save, url: string | null): boolean {
   return last !== null && last !== url;
 }
 
-export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subscription> {
-  const { call, tx, scope, destinationId, earlier, portal } = save;
+export async function finishSave(save: Save, terms: RevisionTerms): Promise<Revision> {
+  const { call, tx, scope, subscriptionId, earlier, portal } = save;
   const current = earlier.at(-1);
   // Earlier revisions' events can be moved or replayed to this one, so it exports them too.
   if (current && (terms.url !== null || leavesUrl(save, terms.url))) {
@@ -103,7 +104,7 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
     );
   }
   const limit = call.services.settings.maxActiveSubscriptions;
-  if (!current?.active && (await countOtherActive(tx, scope, destinationId)) >= limit) {
+  if (!current?.active && (await countOtherActive(tx, scope, subscriptionId)) >= limit) {
     throw new Problem(
       "WV-SUBSCRIPTION-LIMIT",
       `This project has ${limit} active subscriptions, its limit. Disable one first.`,
@@ -111,16 +112,15 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
   }
   let pause_reason = current?.pause_reason ?? null;
   if (current && leavesUrl(save, terms.url)) {
-    await revokeUrlBindings(tx, scope, destinationId, true);
     if (pause_reason === "gone") {
-      await setPaused(tx, destinationOf(current), false);
+      await setPaused(tx, subscriptionOf(current), false);
       pause_reason = null;
     }
   }
   const revision = (current?.revision ?? 0) + 1;
   const saved = await addRevision(tx, scope, {
     ...terms,
-    destination_id: destinationId,
+    subscription_id: subscriptionId,
     revision,
     portal,
   });
@@ -135,8 +135,8 @@ export async function finishSave(save: Save, terms: RevisionTerms): Promise<Subs
 }
 
 /** Earlier revisions' deliveries may now have somewhere to go. They would also get there when their waits end. */
-export async function afterSave({ services }: Call, saved: Subscription): Promise<void> {
+export async function afterSave({ services }: Call, saved: Revision): Promise<void> {
   if (saved.revision === 1) return;
-  await hastenSuperseded(services.db, destinationOf(saved)).catch(() => {});
+  await hastenBacklog(services.db, subscriptionOf(saved)).catch(() => {});
   services.wake();
 }

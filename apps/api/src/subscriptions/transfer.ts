@@ -1,26 +1,20 @@
 import { can, type OutputOf, Problem } from "@weave-outbox/core";
-import {
-  activeSubscriptionsOf,
-  authorityOf,
-  resourceNamesOf,
-  type Subscription,
-  scopeOf,
-} from "@weave-outbox/store";
+import { activeRevisionsOf, authorityOf, type Revision, resourceNamesOf, scopeOf } from "@weave-outbox/store";
 import type { Handlers } from "../call.ts";
 import { saveOnConnection } from "./reviewed-form.ts";
 import { beginSave } from "./save-revision.ts";
 import { type BulkCall, trySave } from "./try-save.ts";
 
-function transferOne(call: BulkCall, owned: Subscription): Promise<string | null> {
-  return trySave(call, async (tx, lock) => {
+function transferOne(call: BulkCall, owned: Revision): Promise<string | null> {
+  return trySave(call, async (tx) => {
     const { id, binding_id, created_at, connection_id, signing_slot, path, ...options } = owned;
-    const save = await beginSave(call, tx, lock, scopeOf(owned), owned.name);
+    const save = await beginSave(call, tx, scopeOf(owned), owned.name);
     const current = save.earlier.at(-1);
     if (current?.id !== id || !current.active)
       throw new Problem("WV-VERSION-CONFLICT", "It was changed meanwhile.");
-    if (signing_slot === null)
+    if (connection_id === null || signing_slot === null)
       throw new Problem("WV-CONNECTION", "It belongs to its environment, not to a person.");
-    if ((await authorityOf(tx, owned.tenant_id, id))?.binding !== "intact") {
+    if ((await authorityOf(tx, owned.tenant_id, id))?.permission !== "intact") {
       throw new Problem("WV-CONNECTION", "Its binding was revoked. Save it again if it should send.");
     }
     return saveOnConnection(save, options, { connectionId: connection_id, signingSlot: signing_slot, path });
@@ -37,9 +31,7 @@ export const transferHandlers = {
         "/from_principal_id",
       );
     }
-    const owned = await call.transact((tx) =>
-      activeSubscriptionsOf(tx, call.scope.tenantId, from_principal_id),
-    );
+    const owned = await call.transact((tx) => activeRevisionsOf(tx, call.scope.tenantId, from_principal_id));
     const managed = owned.filter((one) =>
       can(call.caller.grants, "subscription.manage", scopeOf(one), resourceNamesOf(one)),
     );

@@ -1,5 +1,5 @@
 import { Problem } from "@weave-outbox/core";
-import { retryingLocks, type Subscription, type TakeFanOutLock, type Transaction } from "@weave-outbox/store";
+import { type Revision, retryingLocks, type Transaction } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
 import { afterSave } from "./save-revision.ts";
 
@@ -11,13 +11,13 @@ class DryRunEnd extends Error {}
 /** Saves one subscription in a transaction of its own. Answers why not, if it is refused. */
 export async function trySave(
   call: BulkCall,
-  save: (tx: Transaction, lock: TakeFanOutLock) => Promise<Subscription | null>,
+  save: (tx: Transaction) => Promise<Revision | null>,
 ): Promise<string | null> {
   try {
-    const saved = await retryingLocks(call.services.db, call.scope.tenantId, async (tx, lock) => {
-      const subscription = await save(tx, lock);
+    const saved = await retryingLocks(call.services.db, call.scope.tenantId, async (tx) => {
+      const revision = await save(tx);
       if (call.input.dry_run) throw new DryRunEnd();
-      return subscription;
+      return revision;
     });
     if (saved) await afterSave(call, saved);
     return null;

@@ -1,14 +1,7 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import { httpConnector, type ParsedInputOf, Problem, requestTarget } from "@weave-outbox/core";
-import {
-  addSecret,
-  createConnection,
-  findConnection,
-  type Subscription,
-  scopeKeys,
-  storeSecret,
-} from "@weave-outbox/store";
+import { type ParsedInputOf, Problem, requestTarget } from "@weave-outbox/core";
+import { addSecret, findConnection, type Revision, scopeKeys, storeSecret } from "@weave-outbox/store";
 import type { Services } from "../call.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 import { finishSave, optionsOf, type Save } from "./save-revision.ts";
@@ -17,25 +10,25 @@ import { newSecret, openSecrets, requireUsableSecret, sealSecret } from "./secre
 type UrlRequest = Extract<ParsedInputOf<"saveSubscription">, { url: string }>;
 
 /**
- * Saves a revision by URL, with its connection and stored secrets. It belongs to the environment, so it
+ * Saves a revision by URL, with its stored secrets. It belongs to the environment, so it
  * outlives the caller. With `unlessUnchanged`, a save that would change nothing adds no revision.
  */
 export async function saveByUrl(
   save: Save,
   request: UrlRequest,
   unlessUnchanged = false,
-): Promise<{ subscription: Subscription; secret: string }> {
-  const { call, tx, scope, destinationId, portal } = save;
+): Promise<{ revision: Revision; secret: string }> {
+  const { call, tx, scope, subscriptionId, portal } = save;
   const { name, url } = request;
   const options = optionsOf(request, "standard", null);
   const current = save.earlier.at(-1);
   if (!current && !call.caller.portalLink) call.require("subscription.manage", [name], scope);
   requireReadAuthority(call, scopeKeys(scope), options.event_types);
-  const reviewed = current && (await findConnection(tx, scope, current.connection_id));
+  const reviewed = current?.connection_id && (await findConnection(tx, scope, current.connection_id));
   if (reviewed) call.require("connection.manage", [reviewed.id, reviewed.name], scope);
   requireReachable(new URL(url), call.services);
 
-  const key = { ...scope, destinationId };
+  const key = { ...scope, subscriptionId };
   const keep = (purpose: "signing" | "headers", value: string): Promise<void> => {
     const sealed = sealSecret(call, key, purpose, value);
     return current ? storeSecret(tx, key, purpose, sealed, null) : addSecret(tx, key, purpose, sealed);
@@ -66,21 +59,17 @@ export async function saveByUrl(
     secret === heldSecret &&
     !headersChange &&
     isDeepStrictEqual(current, { ...current, ...options, url, portal });
-  if (current && unlessUnchanged && isUnchanged) return { subscription: current, secret };
+  if (current && unlessUnchanged && isUnchanged) return { revision: current, secret };
 
-  const { origin } = new URL(url);
-  const connection = await createConnection(tx, scope, {
-    name,
+  const address = {
     kind: "url",
-    connector_version_id: httpConnector.published_version_id,
-    base_url: origin,
-    auth: "none",
-    allowed_destinations: [origin],
-    principal_id: scope.environmentId,
-  });
-  const route = { connection_id: connection.id, signing_slot: null, url, path: requestTarget(url) };
+    connection_id: null,
+    signing_slot: null,
+    url,
+    path: requestTarget(url),
+  } as const;
   return {
-    subscription: await finishSave(save, { ...options, ...route, principal_id: scope.environmentId }),
+    revision: await finishSave(save, { ...options, ...address, principal_id: scope.environmentId }),
     secret,
   };
 }

@@ -15,7 +15,7 @@ export function checkDispatchers({ dispatchersAlive }: VitalSigns): Finding {
 }
 
 export function checkBacklog(signs: VitalSigns): Finding[] {
-  const { backlog, oldestDueSeconds, dispatchPaused, openIncidents, destinations } = signs;
+  const { backlog, oldestDueSeconds, dispatchPaused, openIncidents, subscriptions } = signs;
   const check = "backlog";
   const openSeconds = Math.max(0, ...Object.values(signs.openTransactions).map((seconds) => seconds ?? 0));
   const health = "`weave subscriptions health --all-projects`";
@@ -31,10 +31,10 @@ export function checkBacklog(signs: VitalSigns): Finding[] {
         ),
       dispatchPaused &&
         warn(check, `All sending is paused, with ${backlog} unfinished`, "Run `weave dispatch resume`."),
-      destinations.failing + destinations.paused > 0 &&
+      subscriptions.failing + subscriptions.paused > 0 &&
         warn(
           check,
-          `Destinations: ${destinations.failing} failing, ${destinations.paused} paused`,
+          `Subscriptions: ${subscriptions.failing} failing, ${subscriptions.paused} paused`,
           `Find them with ${health}.`,
         ),
       openIncidents > 0 &&

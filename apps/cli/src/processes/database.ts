@@ -4,10 +4,8 @@ import { bootstrap, migrate } from "@weave-outbox/store";
 import { UsageError } from "../failure.ts";
 
 export async function runMigrate(): Promise<void> {
-  const { applied } = await migrate(loadSettings(process.env).databaseUrl);
-  console.log(
-    applied.length === 0 ? "The schema is up to date." : applied.map((name) => `Applied ${name}`).join("\n"),
-  );
+  await migrate(loadSettings(process.env).databaseUrl, { report: console.log });
+  console.log("The schema is up to date.");
 }
 
 export async function runBootstrap({ scope, output }: { scope: string; output: string }): Promise<void> {

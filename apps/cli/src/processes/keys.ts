@@ -1,12 +1,12 @@
 import { Keyring, loadSettings, SettingError } from "@weave-outbox/runtime";
 import {
   Database,
-  destinationOf,
   forgetMasterKey,
   masterKeysInUse,
   platformTenantId,
   resealSecrets,
   type StoredSecret,
+  subscriptionOf,
 } from "@weave-outbox/store";
 import { UsageError } from "../failure.ts";
 
@@ -24,7 +24,7 @@ export function rewrap(): Promise<void> {
     if (!keyId)
       throw new SettingError("WEAVE_MASTER_KEY: is required: the new key, a comma, then the old one");
     const reseal = (secret: StoredSecret): ReturnType<Keyring["seal"]> => {
-      const binding = { ...destinationOf(secret), purpose: secret.purpose };
+      const binding = { ...subscriptionOf(secret), purpose: secret.purpose };
       return keyring.seal(
         keyring.open({ keyId: secret.key_id, ciphertext: secret.ciphertext }, binding),
         binding,

@@ -37,6 +37,10 @@ const byCode: Record<Cause["code"], Explanation> = {
     remedy:
       "The sender stopped during the last attempt allowed. Check whether the receiver has this event, then retry or close.",
   },
+  SUBSCRIPTION_DISABLED: {
+    title: "Its subscription was disabled",
+    remedy: "Enable the subscription, then send this again.",
+  },
   DELIVERY_EXPIRED: {
     title: "It ran out of time before any attempt",
     remedy:

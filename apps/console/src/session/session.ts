@@ -58,7 +58,7 @@ export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">)
             subscription.name,
             subscription.id,
             subscription.destination_id,
-            subscription.connection_revision_id,
+            subscription.connection_revision_id ?? subscription.id,
           ]
         : [];
       return can(grants, capability, scope, [...names, ...otherIds]);

@@ -22,7 +22,7 @@ export function saveRequest(values: Values, last: Subscription | undefined): Inp
     return {
       ...options,
       path,
-      connection_revision_id: last.connection_revision_id,
+      connection_revision_id: last.connection_revision_id ?? "",
       signing_slot: last.signing_slot,
     };
   }

@@ -1,7 +1,7 @@
 import { isPastGiveUp, type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
-import type { ClaimedLease, Route } from "@weave-outbox/store";
+import type { ClaimedLease, ClaimedRevision } from "@weave-outbox/store";
 import type { Post, PostResult } from "../transport/exchange.ts";
 import type { Transport } from "../transport/transport.ts";
 import type { Lane, SendResult } from "../turns/lane.ts";
@@ -12,17 +12,17 @@ import type { Credentials, Resolution } from "./credentials.ts";
 export interface Batch {
   /** When the claim was sent: no lease began earlier. */
   claimedAt: number;
-  /** When its answer, with the authority of every route, came back. */
+  /** When its answer, with the authority of every revision, came back. */
   checkedAt: number;
-  credentialsFor(route: Route): Resolution | Promise<Resolution>;
+  credentialsFor(revision: ClaimedRevision): Resolution | Promise<Resolution>;
   checker: AuthorityChecker;
   budgets: Settings["dispatch"];
 }
 
-/** A route, and how to reach it. `origin` is null when the connection does not allow its own base URL. */
+/** A revision, and how to reach it. `origin` is null when the connection does not allow its own base URL. */
 export interface Target {
-  route: Route;
-  destination: Lane;
+  revision: ClaimedRevision;
+  subscription: Lane;
   origin: string | null;
   transport: Transport;
 }
@@ -44,11 +44,11 @@ export async function attemptDelivery(
   target: Target,
   batch: Batch,
 ): Promise<AttemptResult> {
-  const { route, destination, origin, transport } = target;
+  const { revision, subscription, origin, transport } = target;
   let checkedAt = batch.checkedAt;
-  let refusal = refusalFor(route.authority, lease.eventType);
+  let refusal = refusalFor(revision.authority, lease.eventType);
   const recheck = async (): Promise<boolean> => {
-    refusal = await batch.checker.check({ destination, lease });
+    refusal = await batch.checker.check({ subscription, lease });
     checkedAt = performance.now();
     return refusal === null;
   };
@@ -58,12 +58,12 @@ export async function attemptDelivery(
   if (isPastGiveUp(lease)) return { end: handBack };
   if (origin === null) return { end: { kind: "failed", reason: "blocked" } };
 
-  const resolution = batch.credentialsFor(route);
+  const resolution = batch.credentialsFor(revision);
   const waited = resolution instanceof Promise;
   const credentials = waited ? await resolution : resolution;
   if (credentials.kind !== "ready") return { end: credentials };
 
-  const loan = transport.connections.borrow(route.id, origin, destination.mayOpen);
+  const loan = transport.connections.borrow(revision.id, origin, subscription.mayOpen);
   const queuedAt = loan instanceof Promise ? performance.now() : undefined;
   const connection = loan instanceof Promise ? await loan : loan;
   let post: Post | undefined;
@@ -72,16 +72,16 @@ export async function attemptDelivery(
     if ((waited || isStale()) && !(await recheck())) return refused(refusal);
 
     const { attemptMs, httpMs } = batch.budgets;
-    const budgetMs = route.timeoutSeconds === null ? httpMs : Math.ceil(route.timeoutSeconds * 1000);
+    const budgetMs = revision.timeoutSeconds === null ? httpMs : Math.ceil(revision.timeoutSeconds * 1000);
     startedAt = performance.now();
     const leftMs = batch.claimedAt + attemptMs + Math.max(0, budgetMs - httpMs) - startedAt;
     // The time went on our side, so the receiver should not be charged an attempt for it.
     if (leftMs < budgetMs / 2) return { end: handBack };
 
-    const { headers, body } = signedRequest(lease, route, credentials);
+    const { headers, body } = signedRequest(lease, revision, credentials);
     const timeoutMs = Math.min(budgetMs, Math.floor(leftMs));
     const stillAllowed = async (): Promise<boolean> => !isStale() || recheck();
-    post = { origin, path: route.path, headers, body, timeoutMs, stillAllowed };
+    post = { origin, path: revision.path, headers, body, timeoutMs, stillAllowed };
   } finally {
     if (!post) transport.connections.giveBack(connection, !connection.isNew);
   }
@@ -89,7 +89,7 @@ export async function attemptDelivery(
   const result = await transport.post(post, connection);
   if (result.kind === "withheld") return refused(refusal);
   return {
-    end: result.kind === "cancelled" ? null : endOf(result, route.statuses),
+    end: result.kind === "cancelled" ? null : endOf(result, revision.statuses),
     durationMs: Math.round(performance.now() - startedAt),
     queuedMs: startedAt - (queuedAt ?? startedAt),
     providerVersion: credentials.version,
@@ -102,10 +102,10 @@ function refused(refusal: Refusal | null): AttemptResult {
 
 function signedRequest(
   lease: ClaimedLease,
-  route: Route,
+  revision: ClaimedRevision,
   credentials: Credentials,
 ): { headers: string[]; body: Buffer } {
-  const { tenantId, projectId, environmentId } = route.authority.scope;
+  const { tenantId, projectId, environmentId } = revision.authority.scope;
   const event: WireEvent = {
     id: lease.eventId,
     type: lease.eventType,
@@ -118,7 +118,7 @@ function signedRequest(
   };
   // Envelopes are ASCII. Where the data is too, copying it gives the same bytes as encoding, several times faster.
   const encoding = lease.bytes === lease.data.length ? "latin1" : "utf8";
-  const body = Buffer.from(wireFormats[route.format].render(event, route), encoding);
+  const body = Buffer.from(wireFormats[revision.format].render(event, revision), encoding);
   const nowSeconds = Math.floor(Date.now() / 1000);
   const headers = credentials.sign(
     { event, deliveryId: lease.deliveryId, attemptId: lease.token, nowSeconds },

@@ -37,7 +37,7 @@ export class AuthorityChecker {
     });
   }
 
-  check({ destination, lease }: HeldLease): Promise<Refusal | null> {
-    return new Promise((answer) => this.#batcher.add({ destination, lease, answer }));
+  check({ subscription, lease }: HeldLease): Promise<Refusal | null> {
+    return new Promise((answer) => this.#batcher.add({ subscription, lease, answer }));
   }
 }

@@ -11,7 +11,7 @@ import {
   type Settings,
   UnusableSecretError,
 } from "@weave-outbox/runtime";
-import type { Route, RouteSecret } from "@weave-outbox/store";
+import type { ClaimedRevision, SealedSecret } from "@weave-outbox/store";
 import { CredentialSlots, type SlotResult } from "./credential-slots.ts";
 
 export interface Credentials {
@@ -28,7 +28,7 @@ const noSlot: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
 // Common firewall rules refuse a request without one.
 const userAgent = ["User-Agent", "weave-outbox"];
 
-/** Turns routes into signing keys. Nothing is kept between batches, so a rotation applies to the next one. */
+/** Turns revisions into signing keys. Nothing is kept between batches, so a rotation applies to the next one. */
 export class CredentialResolver {
   readonly slots: CredentialSlots;
   readonly #settings: Settings;
@@ -42,35 +42,35 @@ export class CredentialResolver {
     this.#logger = logger;
   }
 
-  /** Resolves each route and each handle once. Only a provider that can block answers with a promise. */
-  forOneBatch(): (route: Route) => Resolution | Promise<Resolution> {
-    const byRoute = new Map<Route, Resolution | Promise<Resolution>>();
+  /** Resolves each revision and each handle once. Only a provider that can block answers with a promise. */
+  forOneBatch(): (revision: ClaimedRevision) => Resolution | Promise<Resolution> {
+    const byRevision = new Map<ClaimedRevision, Resolution | Promise<Resolution>>();
     const reads = new Map<GrantedSecret, Promise<SlotResult<ResolvedSecret>>>();
-    return (route) => {
-      let resolution = byRoute.get(route);
+    return (revision) => {
+      let resolution = byRevision.get(revision);
       if (!resolution) {
         try {
-          resolution = this.#resolve(route, reads);
+          resolution = this.#resolve(revision, reads);
         } catch (error) {
-          resolution = this.#unusable(route, error);
+          resolution = this.#unusable(revision, error);
         }
-        byRoute.set(route, resolution);
+        byRevision.set(revision, resolution);
       }
       return resolution;
     };
   }
 
   #resolve(
-    route: Route,
+    revision: ClaimedRevision,
     reads: Map<GrantedSecret, Promise<SlotResult<ResolvedSecret>>>,
   ): Resolution | Promise<Resolution> {
-    if (route.storedSecrets) return this.#openStored(route, route.storedSecrets);
+    if (revision.kind === "url") return this.#openStored(revision);
 
-    const scope = { ...route.authority.scope, name: route.scopeName ?? "" };
-    const grant = findSecretGrant(this.#settings.secretGrants, scope, route.handle ?? "");
+    const scope = { ...revision.authority.scope, name: revision.scopeName ?? "" };
+    const grant = findSecretGrant(this.#settings.secretGrants, scope, revision.handle ?? "");
     if (!grant)
-      throw new UnusableSecretError(`WEAVE_SECRET_GRANTS does not grant ${route.handle} to ${scope.name}`);
-    if (grant.provider === "env") return fromHandle(route, readEnvSecret(process.env, grant.locator));
+      throw new UnusableSecretError(`WEAVE_SECRET_GRANTS does not grant ${revision.handle} to ${scope.name}`);
+    if (grant.provider === "env") return fromHandle(revision, readEnvSecret(process.env, grant.locator));
 
     const root = this.#settings.secretRoot;
     if (!root) throw new UnusableSecretError("WEAVE_SECRET_ROOT is not set");
@@ -80,39 +80,40 @@ export class CredentialResolver {
       .then((result) => {
         if (result.kind === "timed-out")
           throw new UnusableSecretError(`${grant.locator} was not read in time`);
-        return result.kind === "no-slot" ? noSlot : fromHandle(route, result.value);
+        return result.kind === "no-slot" ? noSlot : fromHandle(revision, result.value);
       })
-      .catch((error) => this.#unusable(route, error));
+      .catch((error) => this.#unusable(revision, error));
   }
 
-  #openStored(route: Route, stored: RouteSecret[]): Credentials {
-    const { scope, destinationId } = route.authority;
-    const open = (secret: RouteSecret): string =>
-      this.#keyring.open(secret, { ...scope, destinationId, purpose: secret.purpose });
+  #openStored(revision: ClaimedRevision): Credentials {
+    const stored = revision.storedSecrets;
+    const { scope, subscriptionId } = revision.authority;
+    const open = (secret: SealedSecret): string =>
+      this.#keyring.open(secret, { ...scope, subscriptionId, purpose: secret.purpose });
     const signing = stored.filter(({ purpose }) => purpose === "signing");
     const headers = stored.findLast(({ purpose }) => purpose === "headers");
     if (signing.length === 0) throw new UnusableSecretError("it has no signing secret; rotate to make one");
     return {
       kind: "ready",
-      sign: wireFormats[route.format].signer(signing.map(open), route),
+      sign: wireFormats[revision.format].signer(signing.map(open), revision),
       headers: headers ? withUserAgent(JSON.parse(open(headers))) : userAgent,
       // A format with room for one signature keeps the old key until the overlap ends.
-      version: signing.at(route.format === "standard" ? -1 : 0)?.id ?? null,
+      version: signing.at(revision.format === "standard" ? -1 : 0)?.id ?? null,
     };
   }
 
-  #unusable(route: Route, error: unknown): LeaseEnd {
+  #unusable(revision: ClaimedRevision, error: unknown): LeaseEnd {
     const cause =
       error instanceof Error && !(error instanceof SyntaxError) ? error.message : "it is malformed";
-    this.#logger.error({ subscription_id: route.id, cause }, "a subscription's secret cannot be used");
+    this.#logger.error({ subscription_id: revision.id, cause }, "a subscription's secret cannot be used");
     return { kind: "failed", reason: "credential" };
   }
 }
 
-function fromHandle(route: Route, { value, version }: ResolvedSecret): Credentials {
+function fromHandle(revision: ClaimedRevision, { value, version }: ResolvedSecret): Credentials {
   return {
     kind: "ready",
-    sign: wireFormats[route.format].signer([value], route),
+    sign: wireFormats[revision.format].signer([value], revision),
     headers: userAgent,
     version,
   };

@@ -59,13 +59,13 @@ export class Sender {
       checker: this.#checker,
       budgets: this.#context.settings.dispatch,
     };
-    const starts = consignments.flatMap(({ route, turn, leases }) => {
-      const { origin } = new URL(route.baseUrl);
+    const starts = consignments.flatMap(({ revision, turn, leases }) => {
+      const { origin } = new URL(revision.baseUrl);
       const target: Target = {
-        route,
-        destination: turn.destination,
-        origin: route.allowedDestinations.includes(origin) ? origin : null,
-        transport: route.storedSecrets ? this.#byUrl : this.#reviewed,
+        revision,
+        subscription: turn.subscription,
+        origin: revision.kind === "url" || revision.allowedDestinations?.includes(origin) ? origin : null,
+        transport: revision.kind === "url" ? this.#byUrl : this.#reviewed,
       };
       return leases.map((lease) => () => void this.#run(lease, target, turn, batch));
     });
@@ -93,21 +93,21 @@ export class Sender {
     // The byte budget is about to be freed, so the data must not live on while the result is written.
     lease.data = "";
     const { end, durationMs, providerVersion } = result;
-    const { route, destination } = target;
+    const { revision, subscription } = target;
     if (end) {
       this.#settler.add({
-        destination,
+        subscription,
         lease,
         end,
-        transition: decide(lease, route.retry, end, Math.random()),
+        transition: decide(lease, revision.retry, end, Math.random()),
         durationMs,
         providerVersion,
-        news: flowNews(end, lease, route, turn),
+        news: flowNews(end, lease, revision, turn),
         eventId: lease.eventId,
         emittedAtMs: lease.emittedAtMs,
       });
       // The rest of its backlog would only be handed back too.
-      if (end.kind === "unsent" && end.delayMs > 0) this.#scheduler.rest(turn.destination, end.delayMs);
+      if (end.kind === "unsent" && end.delayMs > 0) this.#scheduler.rest(turn.subscription, end.delayMs);
     }
     this.#scheduler.release(turn, lease.bytes, result);
   }

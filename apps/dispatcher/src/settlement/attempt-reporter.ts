@@ -65,10 +65,10 @@ export class AttemptReporter {
 
   #log(level: "debug" | "info" | "warn", attempt: EndedAttempt, message: string): void {
     if (!this.#logger.isLevelEnabled(level)) return;
-    const { destination, lease, end, transition } = attempt;
+    const { subscription, lease, end, transition } = attempt;
     this.#logger[level](
       {
-        environment_id: destination.environmentId,
+        environment_id: subscription.environmentId,
         event_id: attempt.eventId,
         delivery_id: lease.deliveryId,
         attempt_id: lease.token,

@@ -9,7 +9,7 @@ export async function recoverExpiredLeases(db: Database): Promise<Settlement[]> 
   const settlements = (await findExpiredLeases(db, perPass))
     // One order, so that two dispatchers recovering at once do not deadlock.
     .sort((a, b) => (a.deliveryId < b.deliveryId ? -1 : 1))
-    .map((lease) => ({ destination: lease, lease, end, transition: decide(lease, lease.retry, end, 0) }));
+    .map((lease) => ({ subscription: lease, lease, end, transition: decide(lease, lease.retry, end, 0) }));
   if (settlements.length === 0) return [];
   const refused = await settleLeases(db, settlements);
   return settlements.filter(({ lease }) => !refused.has(lease.token));

@@ -1,18 +1,18 @@
 import {
   addTallies,
   type Database,
-  type DestinationKey,
   type Settlement,
+  type SubscriptionKey,
   type Tally,
 } from "@weave-outbox/store";
 
-/** Counts attempts per destination between writes, so that health figures cost no write per attempt. */
+/** Counts attempts per subscription between writes, so that health figures cost no write per attempt. */
 export class TallyKeeper {
   #tallies = new Map<string, Tally>();
 
-  count({ destination, transition, durationMs = 0 }: Settlement): void {
+  count({ subscription, transition, durationMs = 0 }: Settlement): void {
     if (transition.outcome === null) return;
-    const tally = this.#tallyOf(destination);
+    const tally = this.#tallyOf(subscription);
     if (transition.outcome === "ACK") tally.acknowledged++;
     else tally.failed++;
     tally.totalDurationMs += durationMs;
@@ -24,11 +24,11 @@ export class TallyKeeper {
     if (tallies.length > 0) await addTallies(db, tallies);
   }
 
-  #tallyOf(destination: DestinationKey): Tally {
-    let tally = this.#tallies.get(destination.destinationId);
+  #tallyOf(subscription: SubscriptionKey): Tally {
+    let tally = this.#tallies.get(subscription.subscriptionId);
     if (!tally) {
-      tally = { destination, acknowledged: 0, failed: 0, totalDurationMs: 0 };
-      this.#tallies.set(destination.destinationId, tally);
+      tally = { subscription, acknowledged: 0, failed: 0, totalDurationMs: 0 };
+      this.#tallies.set(subscription.subscriptionId, tally);
     }
     return tally;
   }

@@ -1,11 +1,11 @@
 import type { Lane, Load, Standing } from "./lane.ts";
 
 // Suspects together get half of the process, and with the unproven three quarters, so that a quarter is
-// always there for destinations known to answer.
+// always there for subscriptions known to answer.
 const suspectShare = 1 / 2;
 const doubtfulShare = 3 / 4;
-// One destination gets this much of what the others leave, so there is always room for one more.
-const destinationShare = 3 / 4;
+// One subscription gets this much of what the others leave, so there is always room for one more.
+const subscriptionShare = 3 / 4;
 // One send tells as much as eight about a receiver that hangs, and each costs a new connection.
 const silentSlots = 64;
 // A crowd of them is spread over several claims, so that healthy traffic passes in between.
@@ -35,13 +35,13 @@ export class Capacity {
     }
   }
 
-  /** The most sends for a destination that is not acknowledging: the more of them there are, the fewer each. */
+  /** The most sends for a subscription that is not acknowledging: the more of them there are, the fewer each. */
   get silentWindow(): number {
     return Math.max(1, Math.floor(silentSlots / this.#doubtfulLanes));
   }
 
   get mostForOne(): number {
-    return portion(this.#limit.slots, destinationShare);
+    return portion(this.#limit.slots, subscriptionShare);
   }
 
   hasRoomFor(standing: Standing): boolean {
@@ -52,7 +52,7 @@ export class Capacity {
   /** How much more of a resource this lane may take. */
   roomFor(lane: Lane, standing: Standing, resource: keyof Load): number {
     const own = lane.load[resource];
-    const share = portion(this.#free(resource, "healthy") + own, destinationShare);
+    const share = portion(this.#free(resource, "healthy") + own, subscriptionShare);
     return Math.min(this.#free(resource, standing), share - own);
   }
 

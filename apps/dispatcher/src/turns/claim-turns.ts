@@ -1,11 +1,11 @@
 import type { Settings } from "@weave-outbox/runtime";
-import { type ClaimedLease, claimDeliveries, type Database, type Route } from "@weave-outbox/store";
+import { type ClaimedLease, type ClaimedRevision, claimDeliveries, type Database } from "@weave-outbox/store";
 import type { Turn } from "./lane.ts";
 import type { Scheduler, TurnYield } from "./scheduler.ts";
 
 /** The leases of one subscription revision in one turn. */
 export interface Consignment {
-  route: Route;
+  revision: ClaimedRevision;
   turn: Turn;
   leases: ClaimedLease[];
 }
@@ -18,23 +18,23 @@ export async function claimTurns(
   budgets: Settings["dispatch"],
 ): Promise<Consignment[]> {
   const nothing: TurnYield = { leases: 0, bytes: 0, lastDeliveryId: null, moreInMs: null };
-  const { leases, routes, waits } = await claimDeliveries(db, turns, budgets).catch((error) => {
+  const { leases, revisions, waits } = await claimDeliveries(db, turns, budgets).catch((error) => {
     for (const turn of turns) scheduler.claimed(turn, nothing);
     throw error;
   });
 
-  const byDestination = new Map(
-    turns.map((turn) => [turn.destination.destinationId, { turn, got: { ...nothing } }]),
+  const bySubscription = new Map(
+    turns.map((turn) => [turn.subscription.subscriptionId, { turn, got: { ...nothing } }]),
   );
-  const byRoute = new Map<string, Consignment & { got: TurnYield }>();
-  for (const route of routes) {
-    const served = byDestination.get(route.authority.destinationId);
-    if (served) byRoute.set(route.id, { ...served, route, leases: [] });
+  const byRevision = new Map<string, Consignment & { got: TurnYield }>();
+  for (const revision of revisions) {
+    const served = bySubscription.get(revision.authority.subscriptionId);
+    if (served) byRevision.set(revision.id, { ...served, revision, leases: [] });
   }
 
   let totalBytes = 0;
   for (const lease of leases) {
-    const consignment = byRoute.get(lease.subscriptionId);
+    const consignment = byRevision.get(lease.revisionId);
     if (!consignment) continue;
     consignment.leases.push(lease);
     consignment.got.leases++;
@@ -43,12 +43,12 @@ export async function claimTurns(
     totalBytes += lease.bytes;
   }
 
-  for (const [destinationId, { turn, got }] of byDestination) {
-    const wait = waits?.[destinationId];
+  for (const [subscriptionId, { turn, got }] of bySubscription) {
+    const wait = waits?.[subscriptionId];
     const isFilled = wait === undefined && got.leases === turn.wanted;
     got.moreInMs = wait ?? (isFilled || totalBytes >= turn.byteCeiling ? 0 : null);
     scheduler.claimed(turn, got);
   }
   scheduler.claimEnded(leases.length);
-  return [...byRoute.values()];
+  return [...byRevision.values()];
 }

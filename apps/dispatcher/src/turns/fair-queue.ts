@@ -1,7 +1,7 @@
-import type { DestinationKey } from "@weave-outbox/store";
+import type { SubscriptionKey } from "@weave-outbox/store";
 
-/** Round-robin over tenants, then a tenant's environments, then an environment's destinations. */
-export class FairQueue<Item extends DestinationKey> {
+/** Round-robin over tenants, then a tenant's environments, then an environment's subscriptions. */
+export class FairQueue<Item extends SubscriptionKey> {
   // Maps and sets keep insertion order, so moving an entry to the back is a delete and an insert.
   readonly #tenants = new Map<string, Map<string, Set<Item>>>();
   #size = 0;

@@ -1,12 +1,12 @@
 import type { LeaseEnd } from "@weave-outbox/core";
-import type { ClaimOrder, DestinationKey } from "@weave-outbox/store";
+import type { ClaimOrder, SubscriptionKey } from "@weave-outbox/store";
 
-/** How far a destination is trusted to give its slots back promptly. */
+/** How far a subscription is trusted to give its slots back promptly. */
 export type Standing = "healthy" | "unproven" | "suspect";
 
-/** One destination's part of one claim. */
+/** One subscription's part of one claim. */
 export interface Turn extends ClaimOrder {
-  destination: Lane;
+  subscription: Lane;
   startedAt: number;
   /** Slots reserved or still sending. */
   open: number;
@@ -35,11 +35,11 @@ const silentAfterMs = 3_000;
 const coolsAfterMs = 2_000;
 const fullPassEveryMs = 1_000;
 
-/** What this process knows of one destination. It holds no deliveries, so losing it loses nothing. */
-export class Lane implements DestinationKey {
+/** What this process knows of one subscription. It holds no deliveries, so losing it loses nothing. */
+export class Lane implements SubscriptionKey {
   readonly tenantId: string;
   readonly environmentId: string;
-  readonly destinationId: string;
+  readonly subscriptionId: string;
   readonly load: Load = { slots: 0, bytes: 0 };
   /** Oldest first. */
   readonly turns = new Set<Turn>();
@@ -57,10 +57,10 @@ export class Lane implements DestinationKey {
   #position: string | null = null;
   #fullPassAt = 0;
 
-  constructor({ tenantId, environmentId, destinationId }: DestinationKey) {
+  constructor({ tenantId, environmentId, subscriptionId }: SubscriptionKey) {
     this.tenantId = tenantId;
     this.environmentId = environmentId;
-    this.destinationId = destinationId;
+    this.subscriptionId = subscriptionId;
   }
 
   standing(now: number): Standing {

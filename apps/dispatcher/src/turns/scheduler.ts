@@ -1,5 +1,5 @@
 import type { Settings } from "@weave-outbox/runtime";
-import type { DestinationKey } from "@weave-outbox/store";
+import type { SubscriptionKey } from "@weave-outbox/store";
 import { Bell } from "../bell.ts";
 import { Capacity } from "./capacity.ts";
 import { FairQueue } from "./fair-queue.ts";
@@ -10,7 +10,7 @@ export interface TurnYield {
   leases: number;
   bytes: number;
   lastDeliveryId: string | null;
-  /** When the destination may have more, or null if it has none. */
+  /** When the subscription may have more, or null if it has none. */
   moreInMs: number | null;
 }
 
@@ -50,21 +50,21 @@ export class Scheduler {
     return performance.now() < this.#loadedUntil;
   }
 
-  laneOf(key: DestinationKey): Lane {
-    const name = `${key.tenantId}/${key.environmentId}/${key.destinationId}`;
+  laneOf(key: SubscriptionKey): Lane {
+    const name = `${key.tenantId}/${key.environmentId}/${key.subscriptionId}`;
     const lane = this.#lanes.get(name) ?? new Lane(key);
     this.#lanes.set(name, lane);
     return lane;
   }
 
-  /** Notes that a destination has ready deliveries. */
+  /** Notes that a subscription has ready deliveries. */
   offer(lane: Lane): void {
     lane.wantsTurn = true;
     this.#enqueue(lane, performance.now());
   }
 
   /** The same, for deliveries that have come back behind the lane's position. */
-  offerFromStart(key: DestinationKey): void {
+  offerFromStart(key: SubscriptionKey): void {
     const lane = this.laneOf(key);
     lane.reached(null);
     this.offer(lane);
@@ -114,7 +114,7 @@ export class Scheduler {
   }
 
   claimed(turn: Turn, { leases, bytes, lastDeliveryId, moreInMs }: TurnYield): void {
-    const lane = turn.destination;
+    const lane = turn.subscription;
     this.#adjust(turn, leases - turn.wanted, bytes);
     lane.reached(leases === turn.wanted ? lastDeliveryId : null);
     if (moreInMs !== null && moreInMs > 0) this.rest(lane, moreInMs);
@@ -129,7 +129,7 @@ export class Scheduler {
   /** Frees the slot of a send that has ended. */
   release(turn: Turn, bytes: number, result: SendResult): void {
     const now = performance.now();
-    const lane = turn.destination;
+    const lane = turn.subscription;
     const { end } = result;
     lane.learn(result, now);
     this.#adjust(turn, -1, -bytes);
@@ -163,7 +163,7 @@ export class Scheduler {
     this.bell.ring();
   }
 
-  /** Standings take turns too, so that a busy healthy destination cannot starve a new one. */
+  /** Standings take turns too, so that a busy healthy subscription cannot starve a new one. */
   #nextStanding(capacity: Capacity): Standing | undefined {
     const index = this.#rota.findIndex(
       (standing) => this.#waiting[standing].size > 0 && capacity.hasRoomFor(standing),
@@ -175,7 +175,7 @@ export class Scheduler {
 
   #openTurn(lane: Lane, byteCeiling: number, now: number): Turn {
     const turn = {
-      destination: lane,
+      subscription: lane,
       wanted: 0,
       after: lane.resumeAfter(now),
       byteCeiling,
@@ -188,7 +188,7 @@ export class Scheduler {
   }
 
   #adjust(turn: Turn, slots: number, bytes: number): void {
-    const lane = turn.destination;
+    const lane = turn.subscription;
     turn.open += slots;
     lane.load.slots += slots;
     lane.load.bytes += bytes;

@@ -7,7 +7,7 @@ const minRestMs = 5;
 // Searching may take about a tenth of one connection's time, and less while there is plenty to send.
 const restPerMsWorked = { idle: 10, loaded: 40 };
 
-/** The poll: finds destinations with ready deliveries, quickly after recent work and once a poll interval at rest. */
+/** The poll: finds subscriptions with ready deliveries, quickly after recent work and once a poll interval at rest. */
 export class Survey {
   readonly bell = new Bell();
   readonly #db: Database;
@@ -41,7 +41,7 @@ export class Survey {
     const startedAt = performance.now();
     const dueInMs = this.#last.endedAt + this.#restMs() - startedAt;
     if (dueInMs > 0) return dueInMs;
-    // A full process must not use up the turns of destinations that it cannot serve.
+    // A full process must not use up the turns of subscriptions that it cannot serve.
     if (this.#scheduler.isFull) return minRestMs;
 
     this.#urged = false;
@@ -64,7 +64,7 @@ export class Survey {
     const { endedAt, tookMs, cutShort } = this.#last;
     const { pollMs } = this.#limits;
     if (this.#urged) return Math.min(tookMs, pollMs);
-    // A poll interval must cover several pages, or held-back destinations would hide the others.
+    // A poll interval must cover several pages, or held-back subscriptions would hide the others.
     const idleRestMs = Math.min((endedAt - this.#lastWorkAt) / 4, cutShort ? pollMs / 20 : pollMs);
     const earnedRestMs = tookMs * restPerMsWorked[this.#scheduler.isLoaded ? "loaded" : "idle"];
     return Math.min(Math.max(minRestMs, earnedRestMs, idleRestMs), pollMs - tookMs);

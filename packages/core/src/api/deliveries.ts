@@ -49,7 +49,7 @@ export const delivery = z.object({
   attempt_limit: z.int().nullable().describe("Null when a give-up point ends the retries."),
   event_id: id,
   event_type: z.string(),
-  subscription_id: id,
+  subscription_id: id.describe("The revision that the event matched."),
   subscription_name: z.string(),
   project_id: id,
   environment_id: id,
@@ -58,6 +58,7 @@ export const delivery = z.object({
   created_at: time,
   next_attempt_at: time.nullable(),
   closed_at: time.nullable(),
+  replaced_by: id.nullable().describe("A later delivery of the same event that took this one's place."),
 });
 
 export const attempt = z.object({
@@ -70,4 +71,6 @@ export const attempt = z.object({
   http_status: z.int().nullable(),
   reason: z.enum(failureReasons).nullable(),
   provider_version: z.string().nullable(),
+  subscription_id: id.describe("The revision that this attempt used."),
+  revision: z.int().describe("That revision's number."),
 });

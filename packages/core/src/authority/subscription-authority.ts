@@ -3,20 +3,24 @@ import { type Capability, can, type Grant, type Scope } from "./roles.ts";
 export interface SubscriptionSubject {
   scope: Scope;
   name: string;
-  destinationId: string;
+  subscriptionId: string;
+}
+
+export interface ConnectionNames {
   connectionId: string;
   connectionName: string;
 }
 
-/** A row of the view weave.subscription_authority. */
+/** A row of the view weave.revision_authority. */
 export interface AuthorityFacts extends SubscriptionSubject {
   scope: { tenantId: string; projectId: string; environmentId: string };
-  binding: "intact" | "revoked" | "superseded";
-  /** Null when the owner is the environment's own principal, which needs no grants. */
-  ownerGrants: Grant[] | null;
+  /** A reviewed revision's binding can be `revoked`. One by URL can be `disabled`, or `edited` into a later one. */
+  permission: "intact" | "revoked" | "disabled" | "edited";
+  /** Null by URL, where the subscription belongs to its environment and needs no grants. */
+  owner: (ConnectionNames & { grants: Grant[] }) | null;
 }
 
-export type Verdict = "authorized" | "revoked" | "superseded";
+export type Verdict = "authorized" | Exclude<AuthorityFacts["permission"], "intact">;
 
 /** What these grants lack for reading events of these types, and so for sending them elsewhere. */
 export function missingReadAuthority(grants: Grant[], scope: Scope, eventTypes: string[]): Capability[] {
@@ -33,11 +37,12 @@ export function missingReadAuthority(grants: Grant[], scope: Scope, eventTypes: 
 /** What these grants lack for owning a subscription on a reviewed connection. */
 export function missingSubscriptionAuthority(
   grants: Grant[],
-  { scope, name, destinationId, connectionId, connectionName }: SubscriptionSubject,
+  { scope, name, subscriptionId }: SubscriptionSubject,
+  { connectionId, connectionName }: ConnectionNames,
   eventTypes: string[],
 ): Capability[] {
   const needs: [Capability, string[]][] = [
-    ["subscription.manage", [name, destinationId, connectionId]],
+    ["subscription.manage", [name, subscriptionId, connectionId]],
     ["connection.manage", [connectionId, connectionName]],
     ["connection.bind", [connectionId, connectionName]],
   ];
@@ -51,10 +56,9 @@ export function missingSubscriptionAuthority(
 
 /** Whether a subscription revision may send an event of this type now. */
 export function sendingVerdict(facts: AuthorityFacts, eventType: string): Verdict {
-  if (facts.binding !== "intact") return facts.binding;
-  const { ownerGrants } = facts;
-  const lacking =
-    ownerGrants !== null && missingSubscriptionAuthority(ownerGrants, facts, [eventType]).length > 0;
+  if (facts.permission !== "intact") return facts.permission;
+  const { owner } = facts;
+  const lacking = owner && missingSubscriptionAuthority(owner.grants, facts, owner, [eventType]).length > 0;
   return lacking ? "revoked" : "authorized";
 }
 

@@ -17,6 +17,7 @@ export const incidentCodes = [
   "ACK_UNKNOWN",
   "DELIVERY_EXHAUSTED",
   "DELIVERY_EXPIRED",
+  "SUBSCRIPTION_DISABLED",
 ] as const;
 export type IncidentCode = (typeof incidentCodes)[number];
 

@@ -18,8 +18,10 @@ export type LeaseEnd =
   | { kind: "rejected"; status: number; retryAfterMs: number }
   | { kind: "failed"; reason: FailureReason }
   | { kind: "revoked" }
-  /** Its URL was replaced before anything was sent. */
-  | { kind: "superseded" }
+  /** Its subscription by URL was disabled before anything was sent. */
+  | { kind: "disabled" }
+  /** Its subscription by URL was edited before anything was sent, so it goes again with the new settings. */
+  | { kind: "edited" }
   /** Nobody settled it in time, so whether the receiver got it is unknown. */
   | { kind: "expired" }
   /** It was handed back before anything was sent. */
@@ -29,7 +31,7 @@ export type LeaseEnd =
 export type Transition =
   | { action: "delivered"; outcome: "ACK" }
   | { action: "requeue"; outcome: OutcomeCode | null; delayMs: number }
-  | { action: "park" | "move"; outcome: OutcomeCode | null; code: IncidentCode };
+  | { action: "park"; outcome: OutcomeCode | null; code: IncidentCode };
 
 const delivered: Transition = { action: "delivered", outcome: "ACK" };
 
@@ -44,8 +46,10 @@ export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, ra
       return delivered;
     case "revoked":
       return { action: "park", outcome: "AUTHORITY_REVOKED", code: "AUTHORITY_REVOKED" };
-    case "superseded":
-      return { action: "move", outcome: null, code: "AUTHORITY_REVOKED" };
+    case "disabled":
+      return { action: "park", outcome: null, code: "SUBSCRIPTION_DISABLED" };
+    case "edited":
+      return { action: "requeue", outcome: null, delayMs: 0 };
     case "unsent":
       return isPastGiveUp(facts)
         ? { action: "park", outcome: null, code: facts.lastOutcome ?? "DELIVERY_EXPIRED" }

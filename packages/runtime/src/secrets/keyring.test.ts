@@ -4,7 +4,7 @@ import { Keyring, MissingKeyError } from "./keyring.ts";
 
 const [oldKey, newKey] = [randomBytes(32), randomBytes(32)];
 const keyring = new Keyring([oldKey]);
-const binding = { tenantId: "t", environmentId: "e", destinationId: "d", purpose: "signing" } as const;
+const binding = { tenantId: "t", environmentId: "e", subscriptionId: "d", purpose: "signing" } as const;
 const secret = "whsec_é😀";
 
 test("a secret seals differently each time, and opens to itself", () => {

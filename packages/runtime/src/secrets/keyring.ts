@@ -10,7 +10,7 @@ export interface Sealed {
 export interface SecretBinding {
   tenantId: string;
   environmentId: string;
-  destinationId: string;
+  subscriptionId: string;
   purpose: "signing" | "headers";
 }
 
@@ -59,6 +59,6 @@ function keyIdOf(key: Buffer): string {
   return createHmac("sha256", key).update("weave master key id").digest("hex").slice(0, 12);
 }
 
-function associatedData({ tenantId, environmentId, destinationId, purpose }: SecretBinding): Buffer {
-  return Buffer.from(`${tenantId}/${environmentId}/${destinationId}/${purpose}`);
+function associatedData({ tenantId, environmentId, subscriptionId, purpose }: SecretBinding): Buffer {
+  return Buffer.from(`${tenantId}/${environmentId}/${subscriptionId}/${purpose}`);
 }

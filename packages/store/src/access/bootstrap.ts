@@ -1,7 +1,7 @@
 import { found, roles } from "@weave-outbox/core";
 import { and, eq, isNull } from "drizzle-orm";
 import { Database, type Transaction } from "../database.ts";
-import { requireCurrentSchema } from "../migrate.ts";
+import { requireCurrentSchema } from "../migrations/index.ts";
 import { principals } from "../schema/index.ts";
 import { platformTenantId } from "../scoping.ts";
 import { lockRecord } from "../statements.ts";

@@ -18,7 +18,7 @@ export interface PortalAccess {
   environmentId: string;
   maker: Caller;
   /** The customer's own, each with the event types of all its revisions. */
-  destinations: { id: string; eventTypes: string[] }[];
+  subscriptions: { id: string; eventTypes: string[] }[];
 }
 
 export async function issuePortalLink(

@@ -5,7 +5,7 @@ export interface DeliveryFilter {
   ids?: string[];
   status?: DeliveryStatus;
   /** Revision ids. */
-  subscriptionIds?: string[];
+  revisionIds?: string[];
   event_id?: string;
   event_type?: string;
   since?: Date;
@@ -75,12 +75,12 @@ export function readsBacklog({
   ids,
   event_id,
   event_type,
-  subscriptionIds,
+  revisionIds,
   code,
   closed,
 }: DeliveryFilter): boolean {
   if ([ids, event_id, event_type, code, closed].some((narrower) => narrower !== undefined)) return false;
-  return status === "pending" || status === "retry" || (status === "delivered" && !subscriptionIds);
+  return status === "pending" || status === "retry" || (status === "delivered" && !revisionIds);
 }
 
 /**
@@ -109,9 +109,9 @@ export function allOf(conditions: Condition[]): string {
 }
 
 function sourcesFor({ filter, inScope, bind }: Search): Source[] {
-  const { ids, event_id, event_type, subscriptionIds, code, closed } = filter;
+  const { ids, event_id, event_type, revisionIds, code, closed } = filter;
   const status = code !== undefined || closed !== undefined ? "incident" : filter.status;
-  const subscribed = (): Condition => subscriptionIds && `subscription_id = any (${bind(subscriptionIds)})`;
+  const subscribed = (): Condition => revisionIds && `revision_id = any (${bind(revisionIds)})`;
   const deliveries = (...conditions: Condition[]): Source => ({
     table: "deliveries",
     id: "id",
@@ -137,8 +137,8 @@ function sourcesFor({ filter, inScope, bind }: Search): Source[] {
   if (status === "pending") return standingIn("queue", "attempts = 0 and leased_at is null");
   if (status === "retry") return standingIn("queue", "attempts > 0 and leased_at is null");
   if (status === "leased") return few(`id = any (${leased})`);
-  if (subscriptionIds && subscriptionIds.length <= maxMergedRevisions) {
-    return subscriptionIds.map((subscriptionId) => deliveries(`subscription_id = ${bind(subscriptionId)}`));
+  if (revisionIds && revisionIds.length <= maxMergedRevisions) {
+    return revisionIds.map((revisionId) => deliveries(`revision_id = ${bind(revisionId)}`));
   }
   const inEnvironment = inScope();
   if (status === "delivered" && inEnvironment && !event_type) {

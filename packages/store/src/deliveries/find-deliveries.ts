@@ -13,7 +13,13 @@ import {
   type Search,
 } from "./candidates.ts";
 
-export type Delivery = OutputOf<"readDelivery">;
+export type Delivery = Omit<OutputOf<"readDelivery">, "subscription_id"> & {
+  subscription_id: string;
+  /** The revision that the event matched. */
+  revision_id: string;
+  /** The revision that its next attempt would use. */
+  revision_to_use: string;
+};
 
 type StateRow = Delivery & { tenant_id: string; retry: RetryPolicy; granted_attempts: number | null };
 
@@ -65,7 +71,7 @@ function matching(relation: string, { filter, inScope, bind, count }: Search): s
     "true",
     inScope(),
     filter.status && `status = ${bind(filter.status)}`,
-    filter.subscriptionIds && `subscription_id = any (${bind(filter.subscriptionIds)})`,
+    filter.revisionIds && `revision_id = any (${bind(filter.revisionIds)})`,
     filter.event_type && `event_type = ${bind(filter.event_type)}`,
     filter.code && `status = 'incident' and code = ${bind(filter.code)}`,
     filter.closed !== undefined && `status = 'incident' and (closed_at is not null) = ${bind(filter.closed)}`,
@@ -84,7 +90,7 @@ async function runSearch<Row extends { id: string }>(
   terms: Omit<Search, "inScope" | "bind">,
   statementFor: (relation: string, search: Search) => string,
 ): Promise<Row[]> {
-  if (terms.filter.subscriptionIds?.length === 0) return [];
+  if (terms.filter.revisionIds?.length === 0) return [];
   const values: unknown[] = [tenantId];
   const bind: Bind = (value) => `$${values.push(value)}`;
   const inScope: Search["inScope"] = () => environmentId && `environment_id = ${bind(environmentId)}`;

@@ -5,18 +5,18 @@ import { run } from "../statements.ts";
 
 type IncidentGroup = OutputOf<"listIncidentGroups">["groups"][number];
 
-const countedPerDestination = 10_000;
+const countedPerSubscription = 10_000;
 
-/** Open incidents by destination and code, the latest first. */
+/** Open incidents by subscription and code, the latest first. */
 export function incidentGroups(
   tx: Transaction,
   scope: EnvironmentScope,
-  subscriptionIds: string[] | undefined,
+  revisionIds: string[] | undefined,
 ): Promise<IncidentGroup[]> {
   return run<IncidentGroup>(
     tx,
     `select d.name as subscription, grouped.*, latest.http_status, latest.reason
-     from weave.destinations d
+     from weave.subscriptions d
      cross join lateral (
        select
          code,
@@ -28,8 +28,8 @@ export function incidentGroups(
        from (
          select code, parked_at, delivery_id
          from weave.incidents
-         where (tenant_id, destination_id) = ($1, d.id) and closed_at is null
-           and ($3::uuid[] is null or subscription_id = any ($3))
+         where (tenant_id, subscription_id) = ($1, d.id) and closed_at is null
+           and ($3::uuid[] is null or revision_id = any ($3))
          order by delivery_id desc
          limit $4
        ) newest
@@ -44,6 +44,6 @@ export function incidentGroups(
      ) latest on true
      where (d.tenant_id, d.environment_id) = ($1, $2)
      order by grouped.last_parked_at desc`,
-    [scope.tenantId, scope.environmentId, subscriptionIds, countedPerDestination],
+    [scope.tenantId, scope.environmentId, revisionIds, countedPerSubscription],
   );
 }

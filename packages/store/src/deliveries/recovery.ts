@@ -24,9 +24,9 @@ export async function applyRemedy(
   return only(await run<{ changed: number }>(tx, text, [tenantId, deliveryIds])).changed;
 }
 
-/** Where one matched event stands with its destination's current revision. */
+/** Where one matched event stands with its subscription's current revision. */
 export interface ReplayStanding {
-  /** The event's first delivery to this destination. */
+  /** The event's first delivery to this subscription. */
   id: string;
   event_type: string;
   current_id: string | null;
@@ -39,7 +39,7 @@ export interface ReplayStanding {
 export function replayStandings(
   tx: Transaction,
   tenantId: string,
-  currentSubscriptionId: string,
+  currentRevisionId: string,
   deliveryIds: string[],
 ): Promise<ReplayStanding[]> {
   return run<ReplayStanding>(
@@ -50,12 +50,12 @@ export function replayStandings(
      cross join lateral (select * from weave.deliveries where (tenant_id, id) = ($1, wanted.id) limit 1) d
      cross join lateral (
        select bool_and(s.id >= d.id) as is_first,
-              (array_agg(s.id) filter (where s.subscription_id = $2))[1] as current_id,
-              array_agg(s.id) filter (where s.subscription_id <> $2) as earlier_ids
+              (array_agg(s.id order by s.id desc) filter (where weave.revision_to_use($1, s.revision_id, $2) = $2))[1] as current_id,
+              array_agg(s.id) filter (where weave.revision_to_use($1, s.revision_id, $2) <> $2) as earlier_ids
        from weave.deliveries s
-       where (s.tenant_id, s.event_id, s.destination_id) = ($1, d.event_id, d.destination_id)
+       where (s.tenant_id, s.event_id, s.subscription_id) = ($1, d.event_id, d.subscription_id)
      ) siblings
      where siblings.is_first`,
-    [tenantId, currentSubscriptionId, deliveryIds],
+    [tenantId, currentRevisionId, deliveryIds],
   );
 }

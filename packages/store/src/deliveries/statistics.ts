@@ -12,14 +12,14 @@ const periods = {
 };
 
 /**
- * Attempts over time, for the destinations whose current revisions are given, or for all. It reads at
- * most one tally per destination and minute, however many deliveries there were.
+ * Attempts over time, for the subscriptions whose current revisions are given, or for all. It reads at
+ * most one tally per subscription and minute, however many deliveries there were.
  */
 export async function attemptStatistics(
   tx: Transaction,
   scope: EnvironmentScope,
   period: ParsedInputOf<"readStatistics">["period"],
-  subscriptionIds: string[] | undefined,
+  revisionIds: string[] | undefined,
 ): Promise<Statistics> {
   const { bucketSeconds, buckets: bucketCount } = periods[period];
   const rows = await run<Statistics["buckets"][number]>(
@@ -32,17 +32,17 @@ export async function attemptStatistics(
      from (
        select date_bin($4, now(), 'epoch') - n * $4::interval as start from generate_series(0, $5 - 1) n
      ) bucket
-     left join weave.destinations d
-       on (d.tenant_id, d.environment_id) = ($1, $2) and ($3::uuid[] is null or d.subscription_id = any ($3))
+     left join weave.subscriptions d
+       on (d.tenant_id, d.environment_id) = ($1, $2) and ($3::uuid[] is null or d.revision_id = any ($3))
      left join lateral (
        select sum(acknowledged) as acknowledged, sum(failed) as failed, sum(total_duration_ms) as duration_ms
        from weave.attempt_tallies
-       where (tenant_id, environment_id, destination_id) = ($1, $2, d.id)
+       where (tenant_id, environment_id, subscription_id) = ($1, $2, d.id)
          and minute >= bucket.start and minute < bucket.start + $4
      ) t on true
      group by rollup (bucket.start)
      order by bucket.start nulls first`,
-    [scope.tenantId, scope.environmentId, subscriptionIds, `${bucketSeconds} seconds`, bucketCount],
+    [scope.tenantId, scope.environmentId, revisionIds, `${bucketSeconds} seconds`, bucketCount],
   );
   const { start, ...total } = only(rows);
   return { ...total, bucket_seconds: bucketSeconds, buckets: rows.slice(1) };

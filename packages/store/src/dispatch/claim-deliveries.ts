@@ -2,10 +2,10 @@ import type { AuthorityFacts, LeaseFacts, RetryPolicy } from "@weave-outbox/core
 import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
 import type { Database } from "../database.ts";
 import { column, scopeColumns } from "./columns.ts";
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
 export interface ClaimOrder {
-  destination: DestinationKey;
+  subscription: SubscriptionKey;
   wanted: number;
   /** Resuming after the last delivery taken skips the dead rows before it. */
   after: string | null;
@@ -20,7 +20,7 @@ export interface Lease extends LeaseFacts {
 }
 
 export interface ClaimedLease extends Lease {
-  subscriptionId: string;
+  revisionId: string;
   eventId: string;
   eventType: string;
   emittedAtMs: number;
@@ -31,7 +31,7 @@ export interface ClaimedLease extends Lease {
   bytes: number;
 }
 
-export interface RouteSecret {
+export interface SealedSecret {
   id: string;
   purpose: "signing" | "headers";
   keyId: string;
@@ -39,17 +39,19 @@ export interface RouteSecret {
 }
 
 /** A subscription revision, as sending needs it. */
-export interface Route extends FormatOptions {
-  /** The subscription revision's id. The view `weave.routes` builds these objects, and must keep to their keys. */
+export interface ClaimedRevision extends FormatOptions {
+  /** The subscription revision's id. The view `weave.revisions` builds these objects, and must keep to their keys. */
   id: string;
+  kind: "url" | "reviewed";
   /** Null unless there is a handle to grant. */
   scopeName: string | null;
   baseUrl: string;
-  allowedDestinations: string[];
+  /** Null by URL. */
+  allowedDestinations: string[] | null;
   path: string;
   handle: string | null;
-  /** Oldest first; null on a reviewed connection. */
-  storedSecrets: RouteSecret[] | null;
+  /** Oldest first; none on a reviewed connection. */
+  storedSecrets: SealedSecret[];
   format: FormatName;
   statuses: number[] | null;
   retry: RetryPolicy;
@@ -60,8 +62,8 @@ export interface Route extends FormatOptions {
 
 export interface Claim {
   leases: ClaimedLease[];
-  routes: Route[];
-  /** For each destination under flow control, when to ask again; null if it has nothing more to give. */
+  revisions: ClaimedRevision[];
+  /** For each subscription under flow control, when to ask again; null if it has nothing more to give. */
   waits: Record<string, number | null> | null;
 }
 
@@ -71,14 +73,14 @@ export async function claimDeliveries(
   { leaseMs, httpMs }: { leaseMs: number; httpMs: number },
 ): Promise<Claim> {
   const leases = await db.query<ClaimedLease & { report: Omit<Claim, "leases"> }>(
-    `select delivery_id as "deliveryId", subscription_id as "subscriptionId", token, attempts,
+    `select delivery_id as "deliveryId", revision_id as "revisionId", token, attempts,
             granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",
             ordered, event_id as "eventId", event_type as "eventType", emitted_at_ms as "emittedAtMs",
             resource_id as "resourceId", project_wide as "projectWide", data, bytes, report
      from weave.claim($1, $2, $3, $4, $5, $6, $7, $8)`,
     [
-      ...scopeColumns(orders, (order) => order.destination),
-      column(orders, (order) => order.destination.destinationId),
+      ...scopeColumns(orders, (order) => order.subscription),
+      column(orders, (order) => order.subscription.subscriptionId),
       column(orders, (order) => order.wanted),
       column(orders, (order) => order.after),
       column(orders, (order) => order.byteCeiling),
@@ -87,5 +89,5 @@ export async function claimDeliveries(
     ],
   );
   // There is no report while all sending is paused.
-  return { leases, routes: [], waits: null, ...leases.pop()?.report };
+  return { leases, revisions: [], waits: null, ...leases.pop()?.report };
 }

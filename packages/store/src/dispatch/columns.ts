@@ -1,4 +1,4 @@
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
 type Plain = string | number | null | undefined;
 
@@ -13,6 +13,6 @@ export function column<Row>(rows: Row[], pick: (row: Row) => Plain): string {
   return `{${values.join(",")}}`;
 }
 
-export function scopeColumns<Row>(rows: Row[], pick: (row: Row) => DestinationKey): [string, string] {
+export function scopeColumns<Row>(rows: Row[], pick: (row: Row) => SubscriptionKey): [string, string] {
   return [column(rows, (row) => pick(row).tenantId), column(rows, (row) => pick(row).environmentId)];
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { type Database, readyChannel } from "../database.ts";
-import { type DestinationKey, parseHints } from "./destination-key.ts";
+import { parseHints, type SubscriptionKey } from "./subscription-key.ts";
 
 const reconnectMs = 1_000;
 
@@ -12,7 +12,7 @@ const reconnectMs = 1_000;
  */
 export async function listenForHints(
   db: Database,
-  onHints: (destinations: DestinationKey[]) => void,
+  onHints: (subscriptions: SubscriptionKey[]) => void,
   stop: AbortSignal,
 ): Promise<void> {
   while (!stop.aborted) {

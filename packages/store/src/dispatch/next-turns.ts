@@ -1,7 +1,7 @@
 import type { Database } from "../database.ts";
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
-export interface Candidate extends DestinationKey {
+export interface Candidate extends SubscriptionKey {
   /** Paused, or between probes. */
   held: boolean;
   failing: boolean;
@@ -11,7 +11,7 @@ export interface Candidate extends DestinationKey {
 
 export function nextTurns(db: Database, limit: number): Promise<Candidate[]> {
   return db.query<Candidate>(
-    `select tenant_id as "tenantId", environment_id as "environmentId", destination_id as "destinationId",
+    `select tenant_id as "tenantId", environment_id as "environmentId", subscription_id as "subscriptionId",
             held, failing, cut_short as "cutShort"
      from weave.next_turns($1)`,
     [limit],

@@ -2,10 +2,10 @@ import type { AuthorityFacts } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
 import type { ClaimedLease } from "./claim-deliveries.ts";
 import { column, scopeColumns } from "./columns.ts";
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
 export interface HeldLease {
-  destination: DestinationKey;
+  subscription: SubscriptionKey;
   lease: ClaimedLease;
 }
 
@@ -14,14 +14,14 @@ export async function recheckLeases(db: Database, held: HeldLease[]): Promise<(A
   const [row] = await db.query<{ lost_tokens: string[]; authorities: Record<string, AuthorityFacts | null> }>(
     "select * from weave.recheck($1, $2, $3, $4, $5)",
     [
-      ...scopeColumns(held, ({ destination }) => destination),
+      ...scopeColumns(held, ({ subscription }) => subscription),
       column(held, ({ lease }) => lease.deliveryId),
       column(held, ({ lease }) => lease.token),
-      column(held, ({ lease }) => lease.subscriptionId),
+      column(held, ({ lease }) => lease.revisionId),
     ],
   );
   const lost = new Set(row?.lost_tokens);
   return held.map(({ lease }) =>
-    lost.has(lease.token) ? null : (row?.authorities[lease.subscriptionId] ?? null),
+    lost.has(lease.token) ? null : (row?.authorities[lease.revisionId] ?? null),
   );
 }

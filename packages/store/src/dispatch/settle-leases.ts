@@ -2,10 +2,10 @@ import type { LeaseEnd, Transition } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
 import type { Lease } from "./claim-deliveries.ts";
 import { column, scopeColumns } from "./columns.ts";
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
 export interface Settlement {
-  destination: DestinationKey;
+  subscription: SubscriptionKey;
   lease: Lease;
   end: LeaseEnd;
   transition: Transition;
@@ -14,15 +14,15 @@ export interface Settlement {
   news?: FlowNews;
 }
 
-/** What an attempt says about its destination's health. */
+/** What an attempt says about its subscription's health. */
 export type FlowNews =
-  { kind: "answering" } | { kind: "failure"; mayBreak: boolean } | { kind: "gone"; subscriptionId: string };
+  { kind: "answering" } | { kind: "failure"; mayBreak: boolean } | { kind: "gone"; revisionId: string };
 
-interface FlowSignal extends DestinationKey {
+interface FlowSignal extends SubscriptionKey {
   acknowledged: boolean;
   failures: number;
   mayBreak: boolean;
-  goneSubscriptionId?: string;
+  goneRevisionId?: string;
 }
 
 /**
@@ -33,7 +33,7 @@ export async function settleLeases(db: Database, settlements: Settlement[]): Pro
   const rows = await db.query<{ token: string }>(
     "select token from weave.settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) as token",
     [
-      ...scopeColumns(settlements, ({ destination }) => destination),
+      ...scopeColumns(settlements, ({ subscription }) => subscription),
       column(settlements, ({ lease }) => lease.deliveryId),
       column(settlements, ({ lease }) => lease.token),
       column(settlements, ({ transition }) => transition.action),
@@ -54,18 +54,18 @@ export async function settleLeases(db: Database, settlements: Settlement[]): Pro
 /** One signal for each flow that the settlement must lock. Plain acknowledgments need none. */
 function flowSignals(settlements: Settlement[]): FlowSignal[] {
   const signals = new Map<string, FlowSignal>();
-  for (const { destination, lease, transition, news } of settlements) {
+  for (const { subscription, lease, transition, news } of settlements) {
     if (!news && !lease.ordered && !("code" in transition)) continue;
-    const { tenantId, environmentId, destinationId } = destination;
-    const signal = signals.get(destinationId) ?? {
+    const { tenantId, environmentId, subscriptionId } = subscription;
+    const signal = signals.get(subscriptionId) ?? {
       tenantId,
       environmentId,
-      destinationId,
+      subscriptionId,
       acknowledged: false,
       failures: 0,
       mayBreak: false,
     };
-    signals.set(destinationId, signal);
+    signals.set(subscriptionId, signal);
     if (news?.kind === "answering") {
       signal.acknowledged = true;
       signal.failures = 0;
@@ -73,7 +73,7 @@ function flowSignals(settlements: Settlement[]): FlowSignal[] {
       signal.failures++;
       signal.mayBreak = news.mayBreak;
     } else if (news?.kind === "gone") {
-      signal.goneSubscriptionId = news.subscriptionId;
+      signal.goneRevisionId = news.revisionId;
     }
   }
   return [...signals.values()];

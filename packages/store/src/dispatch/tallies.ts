@@ -1,9 +1,9 @@
 import type { Database } from "../database.ts";
 import { column, scopeColumns } from "./columns.ts";
-import type { DestinationKey } from "./destination-key.ts";
+import type { SubscriptionKey } from "./subscription-key.ts";
 
 export interface Tally {
-  destination: DestinationKey;
+  subscription: SubscriptionKey;
   acknowledged: number;
   failed: number;
   totalDurationMs: number;
@@ -11,8 +11,8 @@ export interface Tally {
 
 export async function addTallies(db: Database, tallies: Tally[]): Promise<void> {
   await db.query("select weave.add_tallies($1, $2, $3, $4, $5, $6)", [
-    ...scopeColumns(tallies, (tally) => tally.destination),
-    column(tallies, (tally) => tally.destination.destinationId),
+    ...scopeColumns(tallies, (tally) => tally.subscription),
+    column(tallies, (tally) => tally.subscription.subscriptionId),
     column(tallies, (tally) => tally.acknowledged),
     column(tallies, (tally) => tally.failed),
     column(tallies, (tally) => tally.totalDurationMs),

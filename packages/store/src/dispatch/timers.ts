@@ -1,16 +1,16 @@
 import type { RetryPolicy } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
 import type { Lease } from "./claim-deliveries.ts";
-import { type DestinationKey, parseHints } from "./destination-key.ts";
+import { parseHints, type SubscriptionKey } from "./subscription-key.ts";
 
-export interface ExpiredLease extends Lease, DestinationKey {
+export interface ExpiredLease extends Lease, SubscriptionKey {
   retry: RetryPolicy;
 }
 
 export async function wakeTimers(
   db: Database,
   limit: number,
-): Promise<{ woken: DestinationKey[]; nextInMs: number }> {
+): Promise<{ woken: SubscriptionKey[]; nextInMs: number }> {
   const [row] = await db.query<{ hint: string[]; next_in_ms: number | null }>(
     "select * from weave.wake_timers($1)",
     [limit],
@@ -20,7 +20,7 @@ export async function wakeTimers(
 
 export function findExpiredLeases(db: Database, limit: number): Promise<ExpiredLease[]> {
   return db.query<ExpiredLease>(
-    `select tenant_id as "tenantId", environment_id as "environmentId", destination_id as "destinationId",
+    `select tenant_id as "tenantId", environment_id as "environmentId", subscription_id as "subscriptionId",
             delivery_id as "deliveryId", token, attempts, granted_attempts as "grantedAttempts",
             last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs", ordered, retry
      from weave.expired_leases($1)`,

@@ -44,7 +44,7 @@ export function commitEvents(
 export async function appendEvent(
   tx: Transaction,
   { scope, type, data }: NewEvent,
-  { id, resourceId, onlyDestinationId }: { id?: string; resourceId?: string; onlyDestinationId?: string },
+  { id, resourceId, onlySubscriptionId }: { id?: string; resourceId?: string; onlySubscriptionId?: string },
 ): Promise<AppendedEvent> {
   return only(
     await run<AppendedEvent>(
@@ -53,7 +53,7 @@ export async function appendEvent(
       [
         scope.tenantId,
         ...[scope.projectId, scope.environmentId, type, data, id, resourceId].map((value) => [value]),
-        onlyDestinationId,
+        onlySubscriptionId,
       ],
     ),
   );

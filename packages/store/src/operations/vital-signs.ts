@@ -6,7 +6,7 @@ export interface VitalSigns {
   backlog: number;
   oldestDueSeconds: number;
   openIncidents: number;
-  destinations: Record<"failing" | "breaker_open" | "paused", number>;
+  subscriptions: Record<"failing" | "breaker_open" | "paused", number>;
   dispatchPaused: boolean;
   dispatchersAlive: number;
   queueDeadRows: number;

@@ -28,4 +28,5 @@ export const attempts = weave.table("attempts", {
   http_status: smallint(),
   reason: text().$type<NonNullable<Attempt["reason"]>>(),
   provider_version: text(),
+  revision_id: uuid(),
 });

@@ -1,6 +1,5 @@
 import type { RetryPolicy } from "@weave-outbox/core";
 import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
-import { sql } from "drizzle-orm";
 import { boolean, doublePrecision, integer, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import { created_at, id, inEnvironment, inProject, named, time, weave } from "./columns.ts";
 
@@ -9,7 +8,6 @@ export const connections = weave.table("connections", {
   ...inEnvironment,
   ...named,
   revision: integer().notNull(),
-  kind: text().$type<"reviewed" | "url">().notNull(),
   connector_version_id: uuid().notNull(),
   base_url: text().notNull(),
   auth: text().notNull(),
@@ -18,22 +16,23 @@ export const connections = weave.table("connections", {
   principal_id: uuid().notNull(),
 });
 
-export const destinations = weave.table("destinations", {
-  ...inProject,
-  ...inEnvironment,
-  ...named,
-  subscription_id: uuid(),
-  active: boolean().notNull().default(false),
-});
-
 export const subscriptions = weave.table("subscriptions", {
   ...inProject,
   ...inEnvironment,
   ...named,
-  destination_id: uuid().notNull(),
+  revision_id: uuid(),
+  active: boolean().notNull().default(false),
+});
+
+export const revisions = weave.table("revisions", {
+  ...inProject,
+  ...inEnvironment,
+  ...named,
+  subscription_id: uuid().notNull(),
   revision: integer().notNull(),
-  connection_id: uuid().notNull(),
-  binding_id: uuid().notNull().default(sql`weave.time_ordered_id()`),
+  kind: text().$type<"reviewed" | "url">().notNull(),
+  connection_id: uuid(),
+  binding_id: uuid(),
   principal_id: uuid().notNull(),
   portal: boolean().notNull(),
   signing_slot: text(),
@@ -54,19 +53,18 @@ export const sourceBindings = weave.table("source_bindings", {
   ...inEnvironment,
   id,
   connection_id: uuid().notNull(),
-  subscription_id: uuid().notNull(),
+  revision_id: uuid().notNull(),
   principal_id: uuid().notNull(),
   source_fingerprint: text().notNull(),
   generation: integer().notNull(),
   revoked_at: timestamp(time),
-  superseded: boolean().notNull(),
   created_at,
 });
 
 export const storedSecrets = weave.table("stored_secrets", {
   ...inEnvironment,
   id,
-  destination_id: uuid().notNull(),
+  subscription_id: uuid().notNull(),
   purpose: text().$type<"signing" | "headers">().notNull(),
   key_id: text().notNull(),
   ciphertext: text().notNull(),
@@ -76,6 +74,6 @@ export const storedSecrets = weave.table("stored_secrets", {
 
 export const flows = weave.table("flows", {
   ...inEnvironment,
-  destination_id: uuid().notNull(),
+  subscription_id: uuid().notNull(),
   pause_reason: text().$type<"operator" | "gone">(),
 });

@@ -6,20 +6,20 @@ import { run } from "../statements.ts";
 export async function authoritiesOf(
   tx: Transaction,
   tenantId: string,
-  subscriptionIds: string[],
+  revisionIds: string[],
 ): Promise<Map<string, AuthorityFacts>> {
-  const rows = await run<{ subscription_id: string; authority: AuthorityFacts }>(
+  const rows = await run<{ revision_id: string; authority: AuthorityFacts }>(
     tx,
-    "select subscription_id, authority from weave.subscription_authority where tenant_id = $1 and subscription_id = any ($2)",
-    [tenantId, [...new Set(subscriptionIds)]],
+    "select revision_id, authority from weave.revision_authority where tenant_id = $1 and revision_id = any ($2)",
+    [tenantId, [...new Set(revisionIds)]],
   );
-  return new Map(rows.map((row) => [row.subscription_id, row.authority]));
+  return new Map(rows.map((row) => [row.revision_id, row.authority]));
 }
 
 export async function authorityOf(
   tx: Transaction,
   tenantId: string,
-  subscriptionId: string,
+  revisionId: string,
 ): Promise<AuthorityFacts | undefined> {
-  return (await authoritiesOf(tx, tenantId, [subscriptionId])).get(subscriptionId);
+  return (await authoritiesOf(tx, tenantId, [revisionId])).get(revisionId);
 }

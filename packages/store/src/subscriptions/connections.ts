@@ -11,8 +11,6 @@ type NewConnection = Omit<
   "tenant_id" | "project_id" | "environment_id" | "revision"
 >;
 
-const isReviewed = eq(connections.kind, "reviewed");
-
 /** The connections that a grant's resources name. */
 export function connectionIsAmong(resources: string[] | null): SQL | undefined {
   return namedAmong(resources, connections.id, connections.name);
@@ -27,7 +25,7 @@ export async function createConnection(
   const latest = tx
     .select({ revision: max(connections.revision) })
     .from(connections)
-    .where(within(connections, scope, eq(connections.kind, values.kind), eq(connections.name, values.name)));
+    .where(within(connections, scope, eq(connections.name, values.name)));
   return only(
     await tx
       .insert(connections)
@@ -44,7 +42,7 @@ export async function findConnection(
   const [connection] = await tx
     .select()
     .from(connections)
-    .where(within(connections, scope, isReviewed, eq(connections.id, id)));
+    .where(within(connections, scope, eq(connections.id, id)));
   return connection;
 }
 
@@ -54,6 +52,6 @@ export function listConnections(
   resources: string[] | null,
   page: PageRequest,
 ): Promise<Page<Connection>> {
-  const where = within(connections, scope, isReviewed, connectionIsAmong(resources));
+  const where = within(connections, scope, connectionIsAmong(resources));
   return newestFirst(tx.select().from(connections), connections.id, where, page);
 }

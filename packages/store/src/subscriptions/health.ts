@@ -1,19 +1,19 @@
 import type { OutputOf } from "@weave-outbox/core";
 import type { Transaction } from "../database.ts";
 import { run } from "../statements.ts";
-import type { Subscription } from "./revisions.ts";
+import type { Revision } from "./revisions.ts";
 
 export type Health = OutputOf<"readSubscriptionHealth">;
 
-/** The health of these revisions' destinations, in their order. It reads the backlog, and no history. */
-export function healthOf(tx: Transaction, tenantId: string, revisions: Subscription[]): Promise<Health[]> {
+/** The health of these revisions' subscriptions, in their order. It reads the backlog, and no history. */
+export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[]): Promise<Health[]> {
   return run<Health>(
     tx,
     `with backlog as materialized (
-       select destination_id, count(*)::integer as total, min(delivery_id::text collate "C")::uuid as oldest
+       select subscription_id, count(*)::integer as total, min(delivery_id::text collate "C")::uuid as oldest
        from weave.queue
-       where tenant_id = $1 and environment_id = any ($2) and destination_id = any ($3)
-       group by destination_id
+       where tenant_id = $1 and environment_id = any ($2) and subscription_id = any ($3)
+       group by subscription_id
      )
      select
        d.name,
@@ -25,7 +25,7 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Subscript
          when parked.total > 0 or recent.acknowledged = 0 then 'degraded'
          else 'healthy'
        end as state,
-       d.id as destination_id, d.subscription_id, d.project_id, d.environment_id,
+       d.id as destination_id, d.revision_id as subscription_id, d.project_id, d.environment_id,
        coalesce(f.pause_reason, case when upper_inf(control.pauses) then 'dispatch' end) as pause_reason,
        f.failing_since, f.probe_at as next_probe_at,
        coalesce(b.total, 0) as backlog,
@@ -36,27 +36,27 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Subscript
        round(recent.acknowledged::numeric / recent.attempts, 4)::float8 as success_rate,
        round(recent.duration_ms / recent.attempts, 1)::float8 as mean_latency_ms
      from unnest($2::uuid[], $3::uuid[]) with ordinality as wanted (environment_id, id, n)
-     join weave.destinations d on (d.tenant_id, d.environment_id, d.id) = ($1, wanted.environment_id, wanted.id)
-     join weave.flows f on (f.tenant_id, f.environment_id, f.destination_id) = ($1, d.environment_id, d.id)
+     join weave.subscriptions d on (d.tenant_id, d.environment_id, d.id) = ($1, wanted.environment_id, wanted.id)
+     join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = ($1, d.environment_id, d.id)
      cross join weave.dispatch_control control
-     left join backlog b on b.destination_id = d.id
+     left join backlog b on b.subscription_id = d.id
      cross join lateral (
        select count(*)::integer as total, count(distinct i.ordering_key)::integer as keys
        from weave.incidents i
-       where (i.tenant_id, i.destination_id) = ($1, d.id) and i.closed_at is null
+       where (i.tenant_id, i.subscription_id) = ($1, d.id) and i.closed_at is null
      ) parked
      cross join lateral (
        select sum(t.acknowledged) as acknowledged, sum(t.acknowledged + t.failed) as attempts,
               sum(t.total_duration_ms) as duration_ms
        from weave.attempt_tallies t
-       where (t.tenant_id, t.environment_id, t.destination_id) = ($1, d.environment_id, d.id)
+       where (t.tenant_id, t.environment_id, t.subscription_id) = ($1, d.environment_id, d.id)
          and t.minute > now() - interval '15 minutes'
      ) recent
      order by wanted.n`,
     [
       tenantId,
       revisions.map((revision) => revision.environment_id),
-      revisions.map((revision) => revision.destination_id),
+      revisions.map((revision) => revision.subscription_id),
     ],
   );
 }

@@ -2,7 +2,7 @@ import { idSchema } from "@weave-outbox/core";
 import { and, type Column, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { destinations, flows, subscriptions } from "../schema/index.ts";
+import { flows, revisions, subscriptions } from "../schema/index.ts";
 import {
   type EnvironmentScope,
   equalIfGiven,
@@ -13,7 +13,7 @@ import {
 } from "../scoping.ts";
 import { only } from "../statements.ts";
 
-export type Subscription = typeof subscriptions.$inferSelect & {
+export type Revision = typeof revisions.$inferSelect & {
   current: boolean;
   active: boolean;
   pause_reason: "operator" | "gone" | null;
@@ -22,49 +22,49 @@ export type Subscription = typeof subscriptions.$inferSelect & {
 /** What a request decides of a revision. */
 export type RevisionTerms = Required<
   Omit<
-    typeof subscriptions.$inferInsert,
+    typeof revisions.$inferInsert,
     | keyof ReturnType<typeof scopeKeys>
     | "id"
     | "binding_id"
     | "created_at"
-    | "destination_id"
+    | "subscription_id"
     | "portal"
     | "revision"
   >
 >;
 
-const isCurrent = eq(destinations.subscription_id, subscriptions.id);
+const isCurrent = eq(subscriptions.revision_id, revisions.id);
 
 /** The names by which a grant's resources can cover a revision. */
-export function resourceNamesOf({ name, destination_id, id, connection_id }: Subscription): string[] {
-  return [name, destination_id, id, connection_id];
+export function resourceNamesOf({ name, subscription_id, id, connection_id }: Revision): string[] {
+  return [name, subscription_id, id, ...(connection_id ? [connection_id] : [])];
 }
 
 function isAmong(resources: string[] | null): SQL | undefined {
-  const { name, destination_id, id, connection_id } = subscriptions;
-  return namedAmong(resources, name, destination_id, id, connection_id);
+  const { name, subscription_id, id, connection_id } = revisions;
+  return namedAmong(resources, name, subscription_id, id, connection_id);
 }
 
-function revisions(tx: Transaction): {
-  $dynamic(): PromiseLike<Subscription[]>;
-  where(condition?: SQL): PromiseLike<Subscription[]>;
+function revisionsWithState(tx: Transaction): {
+  $dynamic(): PromiseLike<Revision[]>;
+  where(condition?: SQL): PromiseLike<Revision[]>;
 } {
-  const sameDestination = (table: typeof destinations | typeof flows, id: Column): SQL | undefined =>
+  const sameSubscription = (table: typeof subscriptions | typeof flows, id: Column): SQL | undefined =>
     and(
-      eq(table.tenant_id, subscriptions.tenant_id),
-      eq(table.environment_id, subscriptions.environment_id),
-      eq(id, subscriptions.destination_id),
+      eq(table.tenant_id, revisions.tenant_id),
+      eq(table.environment_id, revisions.environment_id),
+      eq(id, revisions.subscription_id),
     );
   return tx
     .select({
-      ...getTableColumns(subscriptions),
+      ...getTableColumns(revisions),
       current: sql<boolean>`${isCurrent}`,
-      active: sql<boolean>`${isCurrent} and ${destinations.active}`,
+      active: sql<boolean>`${isCurrent} and ${subscriptions.active}`,
       pause_reason: flows.pause_reason,
     })
-    .from(subscriptions)
-    .innerJoin(destinations, sameDestination(destinations, destinations.id))
-    .innerJoin(flows, sameDestination(flows, flows.destination_id));
+    .from(revisions)
+    .innerJoin(subscriptions, sameSubscription(subscriptions, subscriptions.id))
+    .innerJoin(flows, sameSubscription(flows, flows.subscription_id));
 }
 
 /** Every revision of a name, oldest first. */
@@ -72,48 +72,52 @@ export async function revisionsNamed(
   tx: Transaction,
   scope: EnvironmentScope,
   name: string,
-): Promise<Subscription[]> {
-  const rows = await revisions(tx).where(within(destinations, scope, eq(destinations.name, name)));
+): Promise<Revision[]> {
+  const rows = await revisionsWithState(tx).where(within(subscriptions, scope, eq(subscriptions.name, name)));
   return rows.sort((a, b) => a.revision - b.revision);
 }
 
 /** A revision by its id or, failing that, the current revision of a name. */
-export async function findSubscription(
+export async function findRevision(
   tx: Transaction,
   scope: TenantScope,
   reference: string,
-): Promise<Subscription | undefined> {
+): Promise<Revision | undefined> {
   const id = idSchema.safeParse(reference).data;
-  const [byId] = id ? await revisions(tx).where(within(subscriptions, scope, eq(subscriptions.id, id))) : [];
+  const [byId] = id ? await revisionsWithState(tx).where(within(revisions, scope, eq(revisions.id, id))) : [];
   return (
     byId ??
-    (await revisions(tx).where(within(destinations, scope, eq(destinations.name, reference), isCurrent)))[0]
+    (
+      await revisionsWithState(tx).where(
+        within(subscriptions, scope, eq(subscriptions.name, reference), isCurrent),
+      )
+    )[0]
   );
 }
 
-export function listSubscriptions(
+export function listRevisions(
   tx: Transaction,
   scope: TenantScope,
   resources: string[] | null,
   query: PageRequest & { name?: string; onlyCurrent?: boolean },
-): Promise<Page<Subscription>> {
+): Promise<Page<Revision>> {
   const where = within(
-    destinations,
+    subscriptions,
     scope,
     isAmong(resources),
-    equalIfGiven(destinations.name, query.name),
+    equalIfGiven(subscriptions.name, query.name),
     query.onlyCurrent ? isCurrent : undefined,
   );
-  return newestFirst(revisions(tx), subscriptions.id, where, query);
+  return newestFirst(revisionsWithState(tx), revisions.id, where, query);
 }
 
-export async function activeSubscriptionsOf(
+export async function activeRevisionsOf(
   tx: Transaction,
   tenantId: string,
   principalId: string,
-): Promise<Subscription[]> {
-  const owned = and(eq(subscriptions.tenant_id, tenantId), eq(subscriptions.principal_id, principalId));
-  return await revisions(tx).where(and(owned, isCurrent, eq(destinations.active, true)));
+): Promise<Revision[]> {
+  const owned = and(eq(revisions.tenant_id, tenantId), eq(revisions.principal_id, principalId));
+  return await revisionsWithState(tx).where(and(owned, isCurrent, eq(subscriptions.active, true)));
 }
 
 /** The ids of the revisions that meet every condition given. */
@@ -123,25 +127,26 @@ export async function revisionIds(
   { resources, name, id }: { resources: string[] | null; name?: string; id?: string },
 ): Promise<string[]> {
   const where = within(
-    destinations,
+    subscriptions,
     scope,
     isAmong(resources),
-    equalIfGiven(destinations.name, name),
-    equalIfGiven(subscriptions.id, id),
+    equalIfGiven(subscriptions.name, name),
+    equalIfGiven(revisions.id, id),
   );
-  return (await revisions(tx).where(where)).map((revision) => revision.id);
+  return (await revisionsWithState(tx).where(where)).map((revision) => revision.id);
 }
 
-/** A trigger gives it a fresh binding and makes it the destination's current revision. */
+/** A trigger makes it the subscription's current revision, and makes its binding if it has one. */
 export async function addRevision(
   tx: Transaction,
   scope: EnvironmentScope,
-  values: RevisionTerms & { destination_id: string; revision: number; portal: boolean },
-): Promise<Omit<Subscription, "pause_reason">> {
+  values: RevisionTerms & { subscription_id: string; revision: number; portal: boolean },
+): Promise<Omit<Revision, "pause_reason">> {
+  const binding_id = values.kind === "reviewed" ? sql`weave.time_ordered_id()` : null;
   const added = only(
     await tx
-      .insert(subscriptions)
-      .values({ ...scopeKeys(scope), ...values })
+      .insert(revisions)
+      .values({ ...scopeKeys(scope), ...values, binding_id })
       .returning(),
   );
   return { ...added, current: true, active: true };

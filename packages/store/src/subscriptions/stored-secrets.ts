@@ -1,6 +1,6 @@
 import { and, eq, gt, isNull, lte, ne, or, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
-import type { DestinationKey } from "../dispatch/destination-key.ts";
+import type { SubscriptionKey } from "../dispatch/subscription-key.ts";
 import { storedSecrets as secrets } from "../schema/index.ts";
 import { lockRecord, run } from "../statements.ts";
 import { secondsFromNow } from "../times.ts";
@@ -9,13 +9,13 @@ export type StoredSecret = typeof secrets.$inferSelect;
 export type Sealed = { keyId: string; ciphertext: string };
 
 function belongingTo(
-  { tenantId, environmentId, destinationId }: DestinationKey,
+  { tenantId, environmentId, subscriptionId }: SubscriptionKey,
   purpose: StoredSecret["purpose"],
 ): SQL | undefined {
   return and(
     eq(secrets.tenant_id, tenantId),
     eq(secrets.environment_id, environmentId),
-    eq(secrets.destination_id, destinationId),
+    eq(secrets.subscription_id, subscriptionId),
     eq(secrets.purpose, purpose),
   );
 }
@@ -25,7 +25,7 @@ const inForce = or(isNull(secrets.retires_at), gt(secrets.retires_at, sql`now()`
 /** Oldest first, so the current one is last. */
 export function secretsInForce(
   tx: Transaction,
-  key: DestinationKey,
+  key: SubscriptionKey,
   purpose: StoredSecret["purpose"],
 ): Promise<StoredSecret[]> {
   return tx
@@ -41,12 +41,12 @@ export function secretsInForce(
  */
 export async function storeSecret(
   tx: Transaction,
-  key: DestinationKey,
+  key: SubscriptionKey,
   purpose: StoredSecret["purpose"],
   sealed: Sealed,
   overlapSeconds: number | null,
 ): Promise<void> {
-  await lockRecord(tx, key.destinationId, "secrets");
+  await lockRecord(tx, key.subscriptionId, "secrets");
   const own = belongingTo(key, purpose);
   await tx
     .update(secrets)
@@ -56,17 +56,17 @@ export async function storeSecret(
   await addSecret(tx, key, purpose, sealed);
 }
 
-/** On its own, only for a destination that this transaction made, which has no secret to retire. */
+/** On its own, only for a subscription that this transaction made, which has no secret to retire. */
 export async function addSecret(
   tx: Transaction,
-  key: DestinationKey,
+  key: SubscriptionKey,
   purpose: StoredSecret["purpose"],
   { keyId, ciphertext }: Sealed,
 ): Promise<void> {
   await tx.insert(secrets).values({
     tenant_id: key.tenantId,
     environment_id: key.environmentId,
-    destination_id: key.destinationId,
+    subscription_id: key.subscriptionId,
     purpose,
     key_id: keyId,
     ciphertext,
@@ -106,18 +106,18 @@ export function forgetMasterKey(
     `with deleted as (
        delete from weave.stored_secrets where key_id = $1 returning *
      ), lost as (
-       select tenant_id, environment_id, destination_id, array_agg(purpose order by purpose) as lost
+       select tenant_id, environment_id, subscription_id, array_agg(purpose order by purpose) as lost
        from deleted
        where retires_at is null
        group by 1, 2, 3
      ), paused as (
        update weave.flows f set pauses = weave.with_pause(f.pauses, true), pause_reason = 'operator'
        from lost l
-       where (f.tenant_id, f.environment_id, f.destination_id) = (l.tenant_id, l.environment_id, l.destination_id)
+       where (f.tenant_id, f.environment_id, f.subscription_id) = (l.tenant_id, l.environment_id, l.subscription_id)
      )
      select concat_ws('/', t.name, p.name, e.name) as scope, d.name as subscription, l.lost
      from lost l
-     join weave.destinations d on (d.tenant_id, d.environment_id, d.id) = (l.tenant_id, l.environment_id, l.destination_id)
+     join weave.subscriptions d on (d.tenant_id, d.environment_id, d.id) = (l.tenant_id, l.environment_id, l.subscription_id)
      join weave.environments e on e.id = d.environment_id
      join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
      join weave.tenants t on t.id = d.tenant_id

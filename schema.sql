@@ -1,0 +1,3302 @@
+-- Generated on PostgreSQL 15, for a database named weave: npm test -- database/schema --update
+
+CREATE SCHEMA weave;
+
+CREATE TYPE weave.admission AS (
+	admitted tid[],
+	wait_ms double precision
+);
+
+CREATE TYPE weave.removal AS (
+	events bigint,
+	deliveries bigint,
+	attempts bigint
+);
+
+CREATE DOMAIN weave.scope_name AS text
+	CONSTRAINT scope_name_is_one_path_segment CHECK ((((length(VALUE) >= 1) AND (length(VALUE) <= 200)) AND (VALUE !~ '[/[:cntrl:]]'::text) AND (VALUE <> ALL (ARRAY['.'::text, '..'::text]))));
+
+CREATE FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  insert into weave.attempt_tallies as t
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute)
+  select *, date_trunc('minute', now())
+  from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
+  order by 1, 2, 3
+  on conflict (tenant_id, environment_id, subscription_id, minute) do update
+  set acknowledged = t.acknowledged + excluded.acknowledged,
+      failed = t.failed + excluded.failed,
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms
+$$;
+
+CREATE FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_pauses tstzmultirange) RETURNS weave.admission
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_admitted tid[];
+  v_flow weave.flows;
+  v_now timestamptz;
+  v_permitted integer := p_wanted;
+  v_spent_until timestamptz;
+  v_after uuid;
+  v_last uuid;
+  v_examined integer;
+  v_lookahead integer := 0;
+begin
+  select * into v_flow from weave.flows
+  where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription)
+  for no key update skip locked;
+  if not found then
+    return (null::tid[], 2::float8);
+  elsif v_flow.pause_reason is not null then
+    return null;
+  end if;
+  v_now := clock_timestamp();
+
+  -- Deliveries past their give-up point are parked unsent, so nothing needs to hold them back.
+  v_admitted := array(
+    select location from weave.ready_deliveries(v_flow, null, p_wanted, p_pauses) where give_up_at <= now()
+  );
+  if cardinality(v_admitted) > 0 then
+    return (v_admitted, 0::float8);
+  end if;
+
+  if v_flow.probe_at > v_now then
+    return null;
+  elsif v_flow.probe_at is not null then
+    v_permitted := 1;
+    v_after := v_flow.last_probe_id;
+  end if;
+
+  if v_flow.rate_limit_per_second is not null then
+    -- An idle subscription saves up one send, or 50 ms of its rate if that is more.
+    v_spent_until := greatest(
+      v_flow.rate_spent_until,
+      v_now - make_interval(secs => greatest(0.05, 1.001 / v_flow.rate_limit_per_second))
+    );
+    v_permitted := least(v_permitted, floor(date_part('epoch', v_now - v_spent_until) * v_flow.rate_limit_per_second));
+    if v_permitted < 1 then
+      return (null::tid[], 1000 * (1 / v_flow.rate_limit_per_second - date_part('epoch', v_now - v_spent_until)));
+    end if;
+  end if;
+
+  if v_flow.ever_ordered then
+    v_lookahead := 64;
+  end if;
+
+  -- A delivery behind another of its key leaves the ready index until weave.unblock_key brings it back.
+  with examined as materialized (
+    select r.*, r.ordering_key is not null and (
+      exists (
+        select from weave.queue q
+        where (q.tenant_id, q.subscription_id, q.ordering_key) = (p_tenant, p_subscription, r.ordering_key)
+          and q.sequence < r.sequence
+      ) or exists (
+        select from weave.incidents i
+        where (i.tenant_id, i.subscription_id, i.ordering_key) = (p_tenant, p_subscription, r.ordering_key)
+          and i.sequence < r.sequence
+          and i.closed_at is null
+      )
+    ) as behind
+    from weave.ready_deliveries(v_flow, v_after, v_permitted + v_lookahead, p_pauses) r
+  ), blocked as (
+    update weave.queue q set blocked = true, due = coalesce(e.give_up_at, 'infinity')
+    from examined e
+    where q.ctid = e.location and e.behind
+  )
+  select array_agg(location), (array_agg(delivery_id))[1], (select count(*) from examined)
+  into v_admitted, v_last, v_examined
+  from (select * from examined where not behind limit v_permitted) heads;
+
+  if v_flow.probe_at is not null or v_flow.rate_limit_per_second is not null then
+    update weave.flows
+    set rate_spent_until = coalesce(
+          v_spent_until + make_interval(secs => cardinality(v_admitted) / rate_limit_per_second), rate_spent_until
+        ),
+        -- Each probe takes the delivery after the last, so that one bad event cannot keep the breaker open.
+        last_probe_id = v_last,
+        probe_at = case
+          when probe_at is null or v_admitted is null then probe_at
+          else v_now + least(greatest((v_now - failing_since) / 2, '1 second'), '1 minute')
+        end
+    where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription);
+  end if;
+
+  return (v_admitted, case
+    when v_examined = v_permitted + v_lookahead or cardinality(v_admitted) = v_permitted or v_after is not null
+    then 0::float8
+  end);
+end $$;
+
+CREATE FUNCTION weave.adopt_revision() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  if new.kind = 'reviewed' then
+    insert into weave.source_bindings
+      (tenant_id, environment_id, id, connection_id, revision_id, principal_id, source_fingerprint)
+    values (
+      new.tenant_id, new.environment_id, new.binding_id, new.connection_id, new.id, new.principal_id,
+      weave.source_fingerprint(new)
+    );
+  end if;
+
+  update weave.subscriptions
+  set revision_id = new.id,
+      active = true,
+      event_types = new.event_types,
+      wildcard_patterns = array(
+        select replace(replace(t, '_', '\_'), '*', '%') from unnest(new.event_types) t where t like '%*'
+      ),
+      ordered = new.ordered
+  where (tenant_id, environment_id, id) = (new.tenant_id, new.environment_id, new.subscription_id);
+
+  insert into weave.flows as f (tenant_id, environment_id, subscription_id, rate_limit_per_second, ever_ordered)
+  values (new.tenant_id, new.environment_id, new.subscription_id, new.rate_limit_per_second, new.ordered)
+  on conflict (tenant_id, environment_id, subscription_id) do update
+  set rate_limit_per_second = excluded.rate_limit_per_second,
+      ever_ordered = f.ever_ordered or excluded.ever_ordered,
+      -- The new revision may be the remedy, so it is tried at once.
+      probe_at = null;
+  return null;
+end $$;
+
+CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) RETURNS void
+    LANGUAGE sql
+    AS $$
+  select weave.append_events(
+    p_tenant, array[inbox.project_id], array[inbox.id], array[p_type],
+    array[row_to_json(subject)::text]
+  )
+  from weave.tenants t
+  cross join lateral (select * from weave.environments e where e.id = t.operations_environment_id limit 1) inbox
+  cross join lateral (
+    select
+      d.name as subscription, d.revision_id as subscription_id, p.name as project, d.project_id,
+      e.name as environment, d.environment_id, p_cause as cause
+    from weave.subscriptions d
+    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (d.tenant_id, d.project_id, d.environment_id)
+    join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
+    where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
+  ) subject
+  where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
+$$;
+
+CREATE FUNCTION weave.announce_flow_change() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  if (old.failing_since is null) <> (new.failing_since is null) then
+    perform weave.announce(
+      new.tenant_id, new.environment_id, new.subscription_id,
+      case when new.failing_since is null then 'weave.destination.recovered' else 'weave.destination.failing' end, null
+    );
+  end if;
+  if old.pause_reason is null and new.pause_reason is not null then
+    perform weave.announce(
+      new.tenant_id, new.environment_id, new.subscription_id, 'weave.destination.paused', new.pause_reason
+    );
+  end if;
+  return null;
+end $$;
+
+CREATE FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[] DEFAULT NULL::text[], p_ordering_keys text[] DEFAULT NULL::text[], p_ids uuid[] DEFAULT NULL::uuid[], p_resources uuid[] DEFAULT NULL::uuid[], p_only_subscription uuid DEFAULT NULL::uuid) RETURNS TABLE(id uuid, deliveries integer, hint text[])
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_now timestamptz := date_trunc('milliseconds', clock_timestamp());
+  v_event record;
+  v_same boolean;
+begin
+  if p_resources[1] is not null then
+    -- A statement of its own, so that the match below sees a save that this waited for.
+    perform pg_advisory_xact_lock_shared(weave.fan_out_lock(p_projects[1]));
+  end if;
+
+  for v_event in
+    with input as materialized (
+      select
+        coalesce(i.id, weave.time_ordered_id()) as id,
+        i.project_id, i.environment_id, i.type, i.data, i.idempotency_key, i.ordering_key, i.resource_id, i.n,
+        array(
+          select d
+          from weave.subscriptions d
+          where (d.tenant_id, d.project_id) = (p_tenant, i.project_id)
+            and d.environment_id between coalesce(i.environment_id, '00000000-0000-0000-0000-000000000000')
+                                     and coalesce(i.environment_id, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
+            and d.active
+            and case
+              when p_only_subscription is not null then d.id = p_only_subscription
+              when i.resource_id is not null or i.type like 'weave.%' then i.type = any (d.event_types)
+              else i.type = any (d.event_types) or i.type like any (d.wildcard_patterns)
+            end
+        ) as matches
+      from unnest(p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources)
+        with ordinality
+        as i (id, project_id, environment_id, type, data, idempotency_key, ordering_key, resource_id, n)
+    ), stored as (
+      insert into weave.events
+        (tenant_id, id, project_id, environment_id, resource_id, emitted_at, type, idempotency_key, ordering_key, data)
+      select p_tenant, id, project_id, environment_id, resource_id, v_now, type, idempotency_key, ordering_key, data
+      from input
+      on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing
+      returning id
+    ), intents as (
+      insert into weave.deliveries
+        (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+      select
+        p_tenant, d.environment_id, weave.time_ordered_id(), d.id, d.revision_id, i.id, i.type,
+        case when d.ordered then i.ordering_key end,
+        case when d.ordered and i.ordering_key is not null then nextval('weave.ordering_sequence') end
+      from input i
+      cross join lateral unnest(i.matches) d
+      where i.idempotency_key is null or i.id in (select id from stored)
+      returning *
+    ), queued as (
+      insert into weave.queue
+        (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
+      select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
+      from intents
+    )
+    select
+      i.id, i.n,
+      i.idempotency_key is null or i.id in (select id from stored) as is_new,
+      array(select concat_ws('/', p_tenant, d.environment_id, d.id) from unnest(i.matches) d) as hint
+    from input i
+  loop
+    if v_event.is_new then
+      id := v_event.id;
+      deliveries := cardinality(v_event.hint);
+      hint := v_event.hint;
+    else
+      select
+        e.id,
+        (e.type, e.data, e.ordering_key)
+          is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
+        (select count(distinct d.subscription_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
+      into id, v_same, deliveries
+      from weave.events e
+      where (e.tenant_id, e.environment_id, e.idempotency_key)
+          = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n]);
+      if not found then
+        -- Retention or erasure has just removed the event that held the key.
+        select * into id, deliveries, hint from weave.append_events(
+          p_tenant, array[p_projects[v_event.n]], array[p_environments[v_event.n]], array[p_types[v_event.n]],
+          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]]
+        );
+        return next;
+        continue;
+      elsif not v_same then
+        raise exception 'WV-IDEMPOTENCY-CONFLICT: this idempotency key already names event %, which has other content', id
+          using errcode = 'WV409',
+                detail = format('Event %s of the call.', v_event.n),
+                hint = 'Repeat the same type, data and ordering key, or use a new idempotency key.';
+      end if;
+      hint := '{}';
+    end if;
+    return next;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.applied_migrations(p_release text DEFAULT '0.1.0'::text) RETURNS SETOF text
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+declare
+  v_schema weave.schema_release;
+begin
+  select * into v_schema from weave.schema_release;
+  if weave.is_before(p_release, v_schema.oldest_release_served) then
+    raise exception 'This is Weave Outbox %, but the database was upgraded to % and needs % or later. Run the newer release.',
+      p_release, v_schema.release, v_schema.oldest_release_served
+      using errcode = 'WV426';
+  end if;
+  return query select name from weave.migrations;
+  if weave.is_before(p_release, v_schema.release) then
+    return next 'a later release';
+  end if;
+end $$;
+
+CREATE FUNCTION weave.apply_signals(p_signals json) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_signal record;
+  v_old weave.flows;
+  v_new weave.flows;
+begin
+  for v_signal in
+    select *
+    from json_to_recordset(p_signals) as s (
+      "tenantId" uuid, "environmentId" uuid, "subscriptionId" uuid,
+      acknowledged boolean, failures integer, "mayBreak" boolean, "goneRevisionId" uuid
+    )
+    order by 1, 2, 3
+  loop
+    select * into v_old from weave.flows
+    where (tenant_id, environment_id, subscription_id)
+        = (v_signal."tenantId", v_signal."environmentId", v_signal."subscriptionId")
+    for no key update;
+    v_new := v_old;
+
+    if v_signal.acknowledged then
+      v_new.failures := 0;
+      v_new.failing_since := null;
+      v_new.probe_at := null;
+    end if;
+    v_new.failures := least(v_new.failures + v_signal.failures, 1000000);
+    if v_signal.failures > 0 and v_new.failures >= 5 then
+      v_new.failing_since := coalesce(v_new.failing_since, now());
+      if v_signal."mayBreak" then
+        v_new.probe_at := coalesce(v_new.probe_at, now() + interval '1 second');
+      end if;
+    end if;
+
+    -- A late 410 from a URL that has since been replaced says nothing about the new one.
+    if v_old.pause_reason is null and v_signal."goneRevisionId" is not null then
+      if v_signal."goneRevisionId" = (
+        select revision_id from weave.subscriptions
+        where (tenant_id, environment_id, id) = (v_old.tenant_id, v_old.environment_id, v_old.subscription_id)
+      ) then
+        v_new.pauses := weave.with_pause(v_old.pauses, true);
+        v_new.pause_reason := 'gone';
+      end if;
+    end if;
+
+    if v_new is distinct from v_old then
+      update weave.flows
+      set (failures, failing_since, probe_at, pauses, pause_reason)
+        = (v_new.failures, v_new.failing_since, v_new.probe_at, v_new.pauses, v_new.pause_reason)
+      where (tenant_id, environment_id, subscription_id) = (v_old.tenant_id, v_old.environment_id, v_old.subscription_id);
+    end if;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.as_id(p_reference text) RETURNS uuid
+    LANGUAGE sql IMMUTABLE
+    RETURN CASE WHEN (p_reference ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'::text) THEN (p_reference)::uuid ELSE NULL::uuid END;
+
+CREATE FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) RETURNS SETOF json
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+begin
+  return query
+  select (
+    select json_build_object(
+      'tokenId', k.id,
+      'principalId', who.id,
+      'principalName', who.name,
+      'scope', json_build_object('tenantId', t.id, 'projectId', s.project_id, 'environmentId', s.environment_id),
+      'scopeName', concat_ws('/', t.name, s.project_name, s.environment_name),
+      'grants', array(
+        select json_build_object(
+          'role', g.role, 'tenantId', nullif(g.tenant_id, '00000000-0000-0000-0000-000000000000'),
+          'projectId', g.project_id, 'environmentId', g.environment_id, 'resources', g.resources
+        )
+        from weave.grants g
+        where g.tenant_id in (who.tenant_id, t.id) and g.principal_id = who.id and g.revoked_at is null
+      )
+    )
+    from weave.tokens k
+    join weave.principals who on who.id = k.principal_id
+    left join lateral (
+      select id, name from weave.tenants where id = weave.as_id(r.tenant)
+      union all
+      select id, name from weave.tenants where name = r.tenant
+      limit 1
+    ) t on true
+    cross join lateral weave.resolve_scope(t.id, r.project, r.environment) s
+    where k.sha256 = decode(r.sha256, 'hex')
+      and k.revoked_at is null
+      and coalesce(k.expires_at > now(), true)
+      and who.deactivated_at is null
+  )
+  from unnest(p_sha256, p_tenants, p_projects, p_environments) as r (sha256, tenant, project, environment);
+end $$;
+
+CREATE FUNCTION weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text) RETURNS json
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select json_build_object(
+    'link', json_build_object('id', l.id, 'event_types', l.event_types, 'expires_at', l.expires_at),
+    'environmentId', l.environment_id,
+    'maker', maker,
+    'subscriptions', array(
+      select json_build_object('id', d.id, 'eventTypes', array_agg(distinct event_type))
+      from weave.subscriptions d
+      join weave.revisions s on (s.tenant_id, s.environment_id, s.subscription_id) = (d.tenant_id, d.environment_id, d.id)
+      cross join unnest(s.event_types) as event_type
+      where (d.tenant_id, d.environment_id) = (l.tenant_id, l.environment_id)
+      group by d.id
+      having bool_or(s.portal and s.id = d.revision_id)
+    )
+  )
+  from weave.portal_links l
+  join weave.tokens k
+    on k.tenant_id in (l.tenant_id, '00000000-0000-0000-0000-000000000000') and k.id = l.token_id
+  cross join weave.authenticate(
+    array[encode(k.sha256, 'hex')], array[p_tenant], array[p_project], array[p_environment]
+  ) as maker
+  where l.sha256 = p_sha256 and l.revoked_at is null and l.expires_at > now() and maker is not null
+$$;
+
+CREATE FUNCTION weave.backlog_batch(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid, OUT deliveries uuid[], OUT last uuid) RETURNS record
+    LANGUAGE sql STABLE
+    AS $$
+  select
+    array_agg(delivery_id) filter (where subscription_id = p_subscription),
+    case when count(*) = 5000 then max(delivery_id::text collate "C")::uuid end
+  from (
+    select delivery_id, subscription_id from weave.queue
+    where (tenant_id, environment_id) = (p_tenant, p_environment)
+      and delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
+    order by delivery_id
+    limit 5000
+  ) stretch
+$$;
+
+CREATE FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  insert into weave.heartbeats values (p_dispatcher, now() + p_alive_for_ms * interval '1 millisecond')
+  on conflict (dispatcher_id) do update set alive_until = excluded.alive_until;
+
+  delete from weave.heartbeats
+  where dispatcher_id in (select dispatcher_id from weave.heartbeats where alive_until <= now() for update skip locked);
+$$;
+
+CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(delivery_id uuid, revision_id uuid, token uuid, attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_id uuid, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, data text, bytes integer, report json)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_all_pauses tstzmultirange := (select pauses from weave.dispatch_control where singleton);
+begin
+  if upper_inf(v_all_pauses) then
+    return;
+  end if;
+
+  return query
+  with orders as materialized (
+    select o.*, s.current_id, f.pauses, f.controlled, case
+      when f.controlled then weave.admit(o.tenant_id, o.environment_id, o.subscription_id, o.wanted, f.pauses)
+    end as admission
+    from unnest(p_tenants, p_environments, p_subscriptions, p_wanted, p_after, p_byte_ceilings)
+      as o (tenant_id, environment_id, subscription_id, wanted, after, byte_ceiling)
+    cross join lateral (
+      select
+        f.pauses + v_all_pauses as pauses,
+        f.ever_ordered or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0 as controlled
+      from weave.flows f
+      where (f.tenant_id, f.environment_id, f.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      limit 1
+    ) f
+    cross join lateral (
+      select s.revision_id as current_id from weave.subscriptions s
+      where (s.tenant_id, s.environment_id, s.id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      limit 1
+    ) s
+  ), picked as materialized (
+    select *, gen_random_uuid() as token
+    from (
+      select
+        o.tenant_id, q.*, e.*, r.revision_id, r.timeout_seconds,
+        1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, o.pauses) - now()) as give_up_in_ms,
+        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < o.byte_ceiling as fits
+      from orders o
+      cross join lateral (
+        select * from (
+          select
+            q.ctid as location, q.delivery_id, q.revision_id as matched_id, q.event_id,
+            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
+          from weave.queue q
+          where not o.controlled
+            and q.due is null
+            and (q.tenant_id, q.environment_id, q.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
+            and q.delivery_id > coalesce(o.after, '00000000-0000-0000-0000-000000000000')
+          order by q.delivery_id
+          limit o.wanted
+          for update skip locked
+        ) free
+        union all
+        select * from (
+          select
+            q.ctid, q.delivery_id, q.revision_id, q.event_id,
+            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
+          from weave.queue q
+          -- Not `due is null`, which would draw the planner from the row's address to the ready index.
+          where o.controlled and q.ctid = any ((o.admission).admitted) and num_nulls(q.due) = 1
+          for update
+        ) admitted
+      ) q
+      cross join lateral (
+        select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
+        where (r.tenant_id, r.id) = (o.tenant_id, weave.revision_to_use(o.tenant_id, q.matched_id, o.current_id))
+        limit 1
+      ) r
+      cross join lateral (
+        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
+        where (e.tenant_id, e.id) = (o.tenant_id, q.event_id)
+        limit 1
+      ) e
+    ) locked
+    where fits
+  ), leased as (
+    update weave.queue q
+    set lease_token = p.token,
+        leased_at = now(),
+        leased_revision_id = nullif(p.revision_id, q.revision_id),
+        due = clock_timestamp()
+          + (p_lease_ms + greatest(0, p.timeout_seconds * 1000 - p_http_ms)) * interval '1 millisecond'
+    -- An update copies the whole of each joined row, so `offset 0` keeps the event data out of it.
+    from (select location, token, revision_id, timeout_seconds from picked offset 0) p
+    where q.ctid = p.location
+    returning q.lease_token
+  )
+  select
+    delivery_id, revision_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms,
+    ordering_key is not null, event_id, type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide,
+    data, octet_length(data), null::json
+  from picked
+  -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
+  -- `is true` keeps this a hashed lookup, where a join would be a nested loop.
+  where (token in (select lease_token from leased)) is true
+  union all
+  select
+    null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
+    json_build_object(
+      'revisions', array(
+        select (select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id))
+        from picked p
+        group by p.tenant_id, p.revision_id
+      ),
+      'waits', (select json_object_agg(subscription_id, (admission).wait_ms) from orders where controlled)
+    );
+end $$;
+
+CREATE FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+declare
+  v_closed weave.incidents;
+begin
+  perform weave.lock_flows_of(p_tenant, p_deliveries);
+  for v_closed in
+    update weave.incidents set closed_at = now()
+    where tenant_id = p_tenant and delivery_id = any (p_deliveries) and num_nulls(closed_at) = 1
+    returning *
+  loop
+    if v_closed.ordering_key is not null then
+      perform weave.unblock_key(p_tenant, v_closed.subscription_id, v_closed.ordering_key);
+    end if;
+    return next v_closed.delivery_id;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.count_cheaply(p_table regclass, p_condition text) RETURNS double precision
+    LANGUAGE plpgsql
+    AS $_$
+declare
+  v_exact_below constant integer := 50000;
+  v_share float8 := 2000.0 / greatest(2000, pg_relation_size(p_table) / current_setting('block_size')::integer);
+  v_count bigint;
+begin
+  execute format('select count(*) from (select from %s where %s limit $1) counted', p_table, p_condition)
+  into v_count using v_exact_below;
+  if v_count < v_exact_below then
+    return v_count;
+  end if;
+  execute format('select count(*) from %s tablesample system ($1) where %s', p_table, p_condition)
+  into v_count using 100 * v_share;
+  return greatest(v_exact_below, round(v_count / v_share));
+end $_$;
+
+CREATE FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS TABLE(id uuid, name text, deleted_at timestamp with time zone)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+#variable_conflict use_column
+declare
+  v_environments uuid[];
+begin
+  if p_environment is null then
+    return query
+    update weave.projects set deleted_at = now()
+    where (tenant_id, id) = (p_tenant, p_project) and deleted_at is null
+    returning id, name::text, deleted_at;
+  else
+    return query
+    update weave.environments set deleted_at = now()
+    where (tenant_id, project_id, id) = (p_tenant, p_project, p_environment) and deleted_at is null
+    returning id, name::text, deleted_at;
+  end if;
+  if not found then
+    return;
+  end if;
+
+  v_environments := weave.shut_environments(p_tenant, p_project, p_environment);
+  update weave.tenants set operations_environment_id = null
+  where id = p_tenant and operations_environment_id = any (v_environments);
+  update weave.principals set deactivated_at = now()
+  where (tenant_id, project_id) = (p_tenant, p_project) and deactivated_at is null
+    and (p_environment is null or environment_id = p_environment);
+  update weave.grants set revoked_at = now()
+  where (tenant_id, project_id) = (p_tenant, p_project) and revoked_at is null
+    and (p_environment is null or environment_id = p_environment);
+  insert into weave.purges (tenant_id, project_id, environment_id) values (p_tenant, p_project, p_environment);
+end $$;
+
+CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $_$
+declare
+  v_data text := data::text;
+  v_fault text;
+  v_scope weave.environments;
+  v_event record;
+begin
+  v_fault := case
+    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
+      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
+    when type like 'weave.%'
+      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
+      then format('type %s is reserved for Weave''s own events; choose another', type)
+    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
+    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
+    when weave.nests_deeper_than(v_data, 256) then 'data is nested more than 256 levels deep; flatten it'
+    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
+    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
+  end;
+  if v_fault is not null then
+    raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
+  end if;
+
+  v_scope := weave.find_scope(scope, create_scope);
+  select * into v_event
+  from weave.append_events(
+    v_scope.tenant_id, array[v_scope.project_id], array[v_scope.id],
+    array[type], array[v_data], array[idempotency_key], array[ordering_key]
+  );
+
+  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
+  -- others are found by the quick polling that follows it, or at worst by the regular poll.
+  if cardinality(v_event.hint) > 0 and pg_try_advisory_xact_lock(x'77656176'::integer, 0) then
+    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
+  end if;
+  return v_event.id;
+end $_$;
+
+CREATE FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) RETURNS TABLE(id uuid, type text, deliveries json)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_delivery weave.deliveries;
+begin
+  perform weave.lock_flows_of_events(p_tenant, array[p_event]);
+  select e.id, e.type into id, type from weave.events e
+  where (e.tenant_id, e.id, e.environment_id) = (p_tenant, p_event, p_environment) and e.resource_id is null
+  for update;
+  if not found then
+    return;
+  end if;
+
+  select coalesce(json_agg(stood), '[]') into deliveries
+  from (
+    select s.id, s.subscription_name, s.status, s.attempts from weave.delivery_states s
+    where (s.tenant_id, s.event_id) = (p_tenant, p_event)
+  ) stood;
+
+  for v_delivery in select * from weave.deliveries d where (d.tenant_id, d.event_id) = (p_tenant, p_event) loop
+    delete from weave.queue where (tenant_id, environment_id, delivery_id) = (p_tenant, p_environment, v_delivery.id);
+    if v_delivery.ordering_key is not null then
+      perform weave.unblock_key(p_tenant, v_delivery.subscription_id, v_delivery.ordering_key);
+    end if;
+  end loop;
+  perform weave.remove_events(p_tenant, array[p_event]);
+  return next;
+end $$;
+
+CREATE FUNCTION weave.events_between(p_tenant uuid, p_after uuid, p_before uuid, p_limit integer) RETURNS TABLE(id uuid, place uuid)
+    LANGUAGE sql STABLE
+    AS $$
+  select id, place
+  from (
+    select id, place, sum(fan_out) over (order by place) - fan_out as deliveries_before
+    from (
+      select id, id as place from weave.events
+      where tenant_id = p_tenant and resource_id is null and id > p_after and id < p_before
+      union all
+      select id, weave.place_in_time(emitted_at, id) from weave.events
+      where tenant_id = p_tenant and resource_id is not null
+        and weave.place_in_time(emitted_at, id) > p_after and weave.place_in_time(emitted_at, id) < p_before
+      order by place
+      limit p_limit
+    ) oldest
+    cross join lateral (
+      select count(*) as fan_out from weave.deliveries d where (d.tenant_id, d.event_id) = (p_tenant, oldest.id)
+    ) counted
+  ) running
+  where deliveries_before < p_limit
+$$;
+
+CREATE FUNCTION weave.expire_events(p_days double precision, p_limit integer) RETURNS TABLE(removed json, totals json)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_nil constant uuid := '00000000-0000-0000-0000-000000000000';
+  v_keep interval := p_days * interval '24 hours';
+  v_before uuid := weave.place_in_time(greatest(now() - v_keep, 'epoch'), v_nil);
+  v_pass weave.retention_pass;
+  v_tenant uuid;
+  v_events uuid[];
+  v_last uuid;
+  v_finished uuid[];
+  v_removal weave.removal;
+begin
+  select * into v_pass from weave.retention_pass
+  where coalesce(finished_at < now() - least(v_keep, '10 minutes'), true)
+  for update skip locked;
+  if not found then
+    return;
+  elsif v_pass.finished_at is not null then
+    update weave.retention_pass
+    set (at_tenant, after_place, events, deliveries, attempts, skipped, finished_at) = (v_nil, v_nil, 0, 0, 0, 0, null)
+    returning * into v_pass;
+  end if;
+
+  for v_tenant in select id from weave.tenants where id >= v_pass.at_tenant order by id loop
+    select array_agg(id), (array_agg(place order by place desc))[1] into v_events, v_last
+    from weave.events_between(
+      v_tenant, case when v_tenant = v_pass.at_tenant then v_pass.after_place else v_nil end, v_before, p_limit
+    );
+    continue when v_events is null;
+
+    v_finished := weave.finished_events(v_tenant, v_events);
+    perform weave.lock_flows_of_events(v_tenant, v_finished);
+    -- Asked again under the locks, since a retry, resend or replay may have come first.
+    v_removal := weave.remove_events(v_tenant, weave.finished_events(v_tenant, v_finished));
+
+    update weave.retention_pass
+    set at_tenant = v_tenant,
+        after_place = v_last,
+        events = events + v_removal.events,
+        deliveries = deliveries + v_removal.deliveries,
+        attempts = attempts + v_removal.attempts,
+        skipped = skipped + cardinality(v_events) - v_removal.events;
+    return query select to_json(v_removal), null::json;
+    return;
+  end loop;
+
+  return query
+  update weave.retention_pass set finished_at = now()
+  returning
+    '{}'::json,
+    json_build_object('events', events, 'deliveries', deliveries, 'attempts', attempts, 'skipped', skipped);
+end $$;
+
+CREATE FUNCTION weave.expired_leases(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, delivery_id uuid, token uuid, attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, retry jsonb)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+begin
+  return query
+  select
+    q.tenant_id, q.environment_id, q.subscription_id, q.delivery_id, q.lease_token,
+    q.attempts, q.granted_attempts, q.last_outcome,
+    1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, (
+      select f.pauses + (select c.pauses from weave.dispatch_control c where c.singleton)
+      from weave.flows f
+      where (f.tenant_id, f.environment_id, f.subscription_id) = (q.tenant_id, q.environment_id, q.subscription_id)
+    )) - now()),
+    q.ordering_key is not null,
+    r.retry
+  from weave.queue q
+  cross join lateral (
+    select * from weave.revisions r
+    where (r.tenant_id, r.id) = (q.tenant_id, coalesce(q.leased_revision_id, q.revision_id))
+    limit 1
+  ) r
+  where q.leased_at is not null and q.due <= now()
+  order by q.due
+  limit p_limit;
+end $$;
+
+CREATE FUNCTION weave.fan_out_lock(p_project uuid) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    RETURN ((('01110111011001010110000101110110'::"bit")::bigint << 32) | ((uuid_hash(p_project))::bigint & ('11111111111111111111111111111111'::"bit")::bigint));
+
+CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
+begin
+  return encode(
+    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
+      || substr(uuid_send(gen_random_uuid()), 9),
+    'hex'
+  );
+end $$;
+
+CREATE TABLE weave.environments (
+    tenant_id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.environments FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.find_scope(p_scope text, p_create boolean) RETURNS weave.environments
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_names text[] := string_to_array(p_scope, '/');
+  v_tenant uuid;
+  v_project weave.projects;
+  v_found weave.environments;
+begin
+  if cardinality(v_names) = 3 then
+    select id into v_tenant from weave.tenants where name = v_names[1];
+    if not found then
+      raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
+        using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
+    end if;
+
+    select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
+    if not found and p_create then
+      insert into weave.projects (tenant_id, name) values (v_tenant, weave.new_scope_name(v_names[2]))
+      on conflict do nothing;
+      select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
+    end if;
+
+    select * into v_found from weave.environments
+    where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
+    if not found and p_create and v_project.deleted_at is null then
+      insert into weave.environments (tenant_id, project_id, name)
+      values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
+      on conflict do nothing;
+      select * into v_found from weave.environments
+      where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
+    end if;
+  elsif weave.as_id(p_scope) is not null then
+    select * into v_found from weave.environments where id = p_scope::uuid;
+  else
+    raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'
+      using errcode = 'WV422';
+  end if;
+
+  if coalesce(v_found.deleted_at, v_project.deleted_at) is not null then
+    raise exception 'WV-NOT-FOUND: scope "%" was deleted', p_scope
+      using errcode = 'WV404', hint = 'Stop emitting to it.';
+  elsif v_found.id is null then
+    raise exception 'WV-NOT-FOUND: there is no scope "%"', p_scope
+      using errcode = 'WV404', hint = 'Check the names, or pass create_scope => true to make the project and environment.';
+  end if;
+  return v_found;
+end $$;
+
+CREATE FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) RETURNS uuid[]
+    LANGUAGE sql STABLE
+    AS $$
+  select array(
+    select e.id
+    from unnest(p_events) as e (id)
+    where not exists (
+      select from weave.deliveries d
+      where (d.tenant_id, d.event_id) = (p_tenant, e.id)
+        and coalesce(
+          (select true from weave.queue q
+           where (q.tenant_id, q.environment_id, q.delivery_id) = (p_tenant, d.environment_id, d.id)),
+          (select i.closed_at is null from weave.incidents i
+           where (i.tenant_id, i.environment_id, i.delivery_id) = (p_tenant, d.environment_id, d.id))
+        )
+      offset 0
+    )
+  )
+$$;
+
+CREATE FUNCTION weave.furnish_environment() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  insert into weave.subscription_cursors (tenant_id, environment_id) values (new.tenant_id, new.id);
+  insert into weave.principals (tenant_id, id, project_id, environment_id, name, kind)
+  values (new.tenant_id, new.id, new.project_id, new.id, new.name, 'environment');
+  return null;
+end $$;
+
+CREATE FUNCTION weave.furnish_tenant() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  insert into weave.environment_cursors (tenant_id) values (new.id);
+  return null;
+end $$;
+
+CREATE FUNCTION weave.give_up_at(p_delivery uuid, p_seconds double precision, p_pauses tstzmultirange) RETURNS timestamp with time zone
+    LANGUAGE plpgsql STABLE STRICT
+    AS $$
+declare
+  v_made timestamptz := weave.id_time(p_delivery);
+  v_at timestamptz := v_made + make_interval(secs => p_seconds);
+begin
+  if upper(p_pauses) > v_made or upper_inf(p_pauses) then
+    return v_at + coalesce((
+      select sum(upper(pause) - lower(pause))
+      from unnest(p_pauses * tstzmultirange(tstzrange(v_made, greatest(v_made, now())))) pause
+    ), '0');
+  end if;
+  return v_at;
+end $$;
+
+CREATE FUNCTION weave.handles_in_use() RETURNS TABLE(tenant_id uuid, project_id uuid, environment_id uuid, scope_name text, handle text)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select distinct t.id, p.id, e.id, concat_ws('/', t.name, p.name, e.name), c.secret_ref ->> s.signing_slot
+  from weave.subscriptions d
+  join weave.revisions s on (s.tenant_id, s.id) = (d.tenant_id, d.revision_id)
+  join weave.connections c on (c.tenant_id, c.id) = (s.tenant_id, s.connection_id)
+  join weave.environments e on (e.tenant_id, e.project_id, e.id) = (d.tenant_id, d.project_id, d.environment_id)
+  join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
+  join weave.tenants t on t.id = d.tenant_id
+  where d.active
+$$;
+
+CREATE FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) RETURNS uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET jit TO 'off'
+    AS $$
+declare
+  v_batch record := weave.backlog_batch(p_tenant, p_environment, p_subscription, p_after);
+begin
+  update weave.queue set due = null
+  where ctid = any (array(
+    select ctid from weave.queue
+    where (tenant_id, environment_id) = (p_tenant, p_environment) and delivery_id = any (v_batch.deliveries)
+      and num_nulls(due) = 0 and num_nulls(leased_at) = 1 and not blocked and weave.is_by_url(tenant_id, revision_id)
+    for update skip locked
+  ));
+  return v_batch.last;
+end $$;
+
+CREATE FUNCTION weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+  select weave.pass_breakers(p_tenant, p_deliveries);
+
+  update weave.queue set due = null
+  where ctid = any (array(
+    select q.location
+    from unnest(p_deliveries) as wanted (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) d
+    cross join lateral (
+      select q.ctid as location from weave.queue q
+      where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+        and q.leased_at is null and not q.blocked
+      for update skip locked
+    ) q
+  ))
+  returning delivery_id
+$$;
+
+CREATE FUNCTION weave.id_time(p_id uuid) RETURNS timestamp with time zone
+    LANGUAGE sql IMMUTABLE
+    RETURN to_timestamp(((((('x'::text || encode(substr(uuid_send(p_id), 1, 6), 'hex'::text)))::bit(48))::bigint)::double precision / (1000.0)::double precision));
+
+CREATE FUNCTION weave.is_before(p_release text, p_other text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN ((string_to_array(p_release, '.'::text))::integer[] < (string_to_array(p_other, '.'::text))::integer[]);
+
+CREATE FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (select kind = 'url' from weave.revisions where (tenant_id, id) = (p_tenant, p_revision));
+end $$;
+
+CREATE TABLE weave.flows (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    pauses tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
+    pause_reason text,
+    failures integer DEFAULT 0 NOT NULL,
+    failing_since timestamp with time zone,
+    probe_at timestamp with time zone,
+    last_probe_id uuid,
+    rate_limit_per_second double precision,
+    rate_spent_until timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
+    ever_ordered boolean DEFAULT false NOT NULL,
+    CONSTRAINT flows_pause_reason_check CHECK ((pause_reason = ANY (ARRAY['operator'::text, 'gone'::text]))),
+    CONSTRAINT pause_has_reason CHECK (((pause_reason IS NOT NULL) = upper_inf(pauses)))
+)
+WITH (fillfactor='70');
+
+ALTER TABLE ONLY weave.flows FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF weave.flows
+    LANGUAGE sql
+    AS $$
+  select f.*
+  from (
+    select distinct d.environment_id, d.subscription_id
+    from unnest(p_deliveries) as wanted (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) d
+    order by 1, 2
+  ) d
+  cross join lateral (
+    select * from weave.flows f
+    where (f.tenant_id, f.environment_id, f.subscription_id) = (p_tenant, d.environment_id, d.subscription_id)
+    for no key update
+  ) f
+$$;
+
+CREATE FUNCTION weave.lock_flows_of_events(p_tenant uuid, p_events uuid[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+begin
+  perform weave.lock_flows_of(p_tenant, array(
+    select id from weave.deliveries where tenant_id = p_tenant and event_id = any (p_events)
+  ));
+end $$;
+
+CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select distinct key_id from weave.stored_secrets where coalesce(retires_at > now(), true)
+$$;
+
+CREATE FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+declare
+  v_brackets text;
+begin
+  if octet_length(p_json) - octet_length(replace(replace(p_json, '[', ''), '{', '')) <= p_levels then
+    return false;
+  end if;
+  -- Drop the escapes, then the strings, then all but the brackets.
+  v_brackets := replace(replace(p_json, '\\', ''), '\"', '');
+  v_brackets := regexp_replace(v_brackets, '"[^"]*"|[^][{}"]+', '', 'g');
+  return exists (
+    select
+    from (
+      select sum(case when bracket in ('[', '{') then 1 else -1 end) over (rows unbounded preceding) as depth
+      from string_to_table(v_brackets, null) as bracket
+    ) running
+    where depth > p_levels
+  );
+end $$;
+
+CREATE FUNCTION weave.new_scope_name(p_name text) RETURNS weave.scope_name
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+begin
+  return p_name::weave.scope_name;
+exception when check_violation then
+  raise exception 'WV-VALIDATION: a name in scope has 1 to 200 characters, no control character, and is not . or ..'
+    using errcode = 'WV422';
+end $$;
+
+CREATE FUNCTION weave.next_turns(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, held boolean, failing boolean, cut_short boolean)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_left integer := p_limit;
+  v_tenant_left integer;
+  v_quota integer;
+  v_tenant uuid;
+  v_environment record;
+  v_subscriptions uuid[];
+  v_cut_short boolean := false;
+begin
+  if (select upper_inf(pauses) from weave.dispatch_control where singleton) then
+    return;
+  end if;
+
+  for v_tenant in
+    with recursive ring (id, ready) as (
+      select last_tenant_id, false from weave.tenant_cursor where singleton
+      union
+      select coalesce(
+        (select q.tenant_id from weave.queue q where q.due is null and q.tenant_id > ring.id
+         order by q.tenant_id, q.environment_id, q.subscription_id limit 1),
+        (select q.tenant_id from weave.queue q where q.due is null
+         order by q.tenant_id, q.environment_id, q.subscription_id limit 1)
+      ), true
+      from ring
+    )
+    select id from ring where ready and id is not null
+  loop
+    v_tenant_left := least(v_left, (p_limit + 1) / 2);
+
+    for v_environment in
+      with recursive ring (id, ready) as (
+        select last_environment_id, false from weave.environment_cursors where tenant_id = v_tenant
+        union
+        select coalesce(
+          (select q.environment_id from weave.queue q
+           where q.due is null and q.tenant_id = v_tenant and q.environment_id > ring.id
+           order by q.environment_id, q.subscription_id limit 1),
+          (select q.environment_id from weave.queue q where q.due is null and q.tenant_id = v_tenant
+           order by q.environment_id, q.subscription_id limit 1)
+        ), true
+        from ring
+      )
+      select id from ring where ready and id is not null
+    loop
+      v_quota := least(v_tenant_left, (p_limit + 3) / 4);
+
+      with recursive ring (id, ready) as (
+        select last_subscription_id, false from weave.subscription_cursors
+        where (tenant_id, environment_id) = (v_tenant, v_environment.id)
+        union
+        select coalesce(
+          (select q.subscription_id from weave.queue q
+           where q.due is null and (q.tenant_id, q.environment_id) = (v_tenant, v_environment.id)
+             and q.subscription_id > ring.id
+           order by q.subscription_id limit 1),
+          (select q.subscription_id from weave.queue q
+           where q.due is null and (q.tenant_id, q.environment_id) = (v_tenant, v_environment.id)
+           order by q.subscription_id limit 1)
+        ), true
+        from ring
+      )
+      select array(select id from ring where ready and id is not null limit v_quota) into v_subscriptions;
+
+      if cardinality(v_subscriptions) = v_quota then
+        v_cut_short := true;
+        update weave.subscription_cursors set last_subscription_id = v_subscriptions[v_quota]
+        where ctid = (
+          select ctid from weave.subscription_cursors
+          where (tenant_id, environment_id) = (v_tenant, v_environment.id)
+            and last_subscription_id <> v_subscriptions[v_quota]
+          for update skip locked
+        );
+      end if;
+
+      return query
+      select
+        v_tenant, v_environment.id, d.id,
+        f.pause_reason is not null or coalesce(f.probe_at > now(), false), f.failing_since is not null, v_cut_short
+      from unnest(v_subscriptions) as d (id)
+      cross join lateral (
+        select * from weave.flows f
+        where (f.tenant_id, f.environment_id, f.subscription_id) = (v_tenant, v_environment.id, d.id)
+        limit 1
+      ) f;
+
+      v_left := v_left - cardinality(v_subscriptions);
+      v_tenant_left := v_tenant_left - cardinality(v_subscriptions);
+      if v_tenant_left = 0 then
+        update weave.environment_cursors set last_environment_id = v_environment.id
+        where ctid = (select ctid from weave.environment_cursors where tenant_id = v_tenant for update skip locked);
+        exit;
+      end if;
+    end loop;
+
+    if v_left = 0 then
+      update weave.tenant_cursor set last_tenant_id = v_tenant
+      where ctid = (select ctid from weave.tenant_cursor where singleton for update skip locked);
+      exit;
+    end if;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.oldest_due() RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    SET enable_sort TO 'off'
+    AS $$
+  with recursive waiting as (
+    (select tenant_id, environment_id, subscription_id from weave.queue where due is null order by 1, 2, 3 limit 1)
+    union all
+    select following.*
+    from waiting w
+    cross join lateral (
+      select tenant_id, environment_id, subscription_id from weave.queue
+      where due is null and (tenant_id, environment_id, subscription_id) > (w.tenant_id, w.environment_id, w.subscription_id)
+      order by 1, 2, 3
+      limit 1
+    ) following
+  )
+  select least(
+    (select due from weave.queue where due < now() and leased_at is null order by due limit 1),
+    (select due from weave.queue where due < now() and leased_at is not null order by due limit 1),
+    min(greatest(
+      weave.id_time(head.delivery_id),
+      upper(f.pauses),
+      -- A subscription that takes its deliveries at a set pace, or in order, is waiting only since it was served.
+      f.rate_spent_until + make_interval(secs => 1 / f.rate_limit_per_second),
+      case when f.ever_ordered then (
+        select t.minute + interval '1 minute' from weave.attempt_tallies t
+        where (t.tenant_id, t.environment_id, t.subscription_id) = (w.tenant_id, w.environment_id, w.subscription_id)
+        order by t.minute desc
+        limit 1
+      ) end
+    ))
+  )
+  from waiting w
+  cross join lateral (
+    select * from weave.flows f
+    where (f.tenant_id, f.environment_id, f.subscription_id) = (w.tenant_id, w.environment_id, w.subscription_id)
+      and f.pause_reason is null and f.failing_since is null
+    limit 1
+  ) f
+  -- A ready retry no longer says when it fell due, so it is passed over.
+  cross join lateral (
+    select delivery_id
+    from (
+      select q.delivery_id, q.attempts from weave.queue q
+      where q.due is null
+        and (q.tenant_id, q.environment_id, q.subscription_id) = (f.tenant_id, f.environment_id, f.subscription_id)
+      order by q.delivery_id
+      limit 100
+    ) first_ready
+    where attempts = 0
+    limit 1
+  ) head
+$$;
+
+CREATE TABLE weave.queue (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    delivery_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    due timestamp with time zone,
+    leased_at timestamp with time zone,
+    sequence bigint,
+    lease_token uuid,
+    attempts integer DEFAULT 0 NOT NULL,
+    granted_attempts integer,
+    blocked boolean DEFAULT false NOT NULL,
+    last_outcome text,
+    ordering_key text,
+    leased_revision_id uuid,
+    CONSTRAINT blocked_waits_behind_its_key CHECK (((NOT blocked) OR ((ordering_key IS NOT NULL) AND (leased_at IS NULL) AND (due IS NOT NULL)))),
+    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
+    CONSTRAINT lease_has_token_and_expiry CHECK (
+CASE
+    WHEN (leased_at IS NULL) THEN (lease_token IS NULL)
+    ELSE ((lease_token IS NOT NULL) AND (due IS NOT NULL))
+END)
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='5000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.queue FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.park(p_rows weave.queue[], p_code text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_first weave.queue := p_rows[1];
+begin
+  -- Only the first open incident is news, and an operational event never causes another.
+  if (
+    select i.delivery_id from weave.incidents i
+    where (i.tenant_id, i.subscription_id) = (v_first.tenant_id, v_first.subscription_id) and i.closed_at is null
+    order by i.delivery_id
+    limit 1
+  ) is null and exists (
+    select from unnest(p_rows) q
+    where (select d.event_type from weave.deliveries d where (d.tenant_id, d.id) = (q.tenant_id, q.delivery_id))
+      not like 'weave.%'
+  ) then
+    perform weave.announce(
+      v_first.tenant_id, v_first.environment_id, v_first.subscription_id, 'weave.destination.parked', p_code
+    );
+  end if;
+
+  insert into weave.audit_records
+    (tenant_id, project_id, environment_id, principal_id, actor, action, resource_id, details)
+  select
+    r.tenant_id, r.project_id, r.environment_id, r.principal_id, 'outbox-dispatcher', 'delivery.incident',
+    q.delivery_id, jsonb_build_object('code', p_code, 'subscription_id', r.id, 'attempts', q.attempts)
+  from unnest(p_rows) q
+  cross join lateral (
+    select * from weave.revisions r
+    where (r.tenant_id, r.id) = (q.tenant_id, coalesce(q.leased_revision_id, q.revision_id))
+    limit 1
+  ) r;
+
+  insert into weave.incidents (
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at,
+    attempts, granted_attempts, code, ordering_key, sequence
+  )
+  select
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(),
+    attempts, granted_attempts, p_code, ordering_key, sequence
+  from unnest(p_rows);
+end $$;
+
+CREATE FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_flow weave.flows;
+begin
+  for v_flow in select * from weave.lock_flows_of(p_tenant, p_deliveries) loop
+    update weave.flows
+    set probe_at = case when cardinality(p_deliveries) = 1 then now() end,
+        -- A probe takes the delivery after this id, and only random digits end a real one.
+        last_probe_id = overlay(p_deliveries[1]::text placing '000000000000' from 25)::uuid
+    where (tenant_id, environment_id, subscription_id) = (p_tenant, v_flow.environment_id, v_flow.subscription_id)
+      and probe_at is not null;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) RETURNS uuid
+    LANGUAGE sql IMMUTABLE
+    RETURN (encode((substr(int8send((floor((EXTRACT(epoch FROM (p_at - '1970-01-01 00:00:00+00'::timestamp with time zone)) * (1000)::numeric)))::bigint), 3) || substr(uuid_send(p_id), 7)), 'hex'::text))::uuid;
+
+CREATE FUNCTION weave.prune_tallies(p_days integer) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  delete from weave.attempt_tallies
+  where ctid = any (array(
+    select ctid from weave.attempt_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+  ))
+$$;
+
+CREATE FUNCTION weave.purge_deleted(p_limit integer) RETURNS TABLE(removed json, emptied json)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $_$
+declare
+  v_inside constant text := 'environment_id = any ($2)';
+  v_purge weave.purges;
+  v_environments uuid[];
+  v_step record;
+  v_rows text;
+  v_any boolean;
+  v_count integer;
+begin
+  select * into v_purge from weave.purges where due_at <= now() order by due_at limit 1 for update skip locked;
+  if not found then
+    return;
+  end if;
+  -- Again, for an environment or a subscription whose making raced with the deletion.
+  v_environments := weave.shut_environments(v_purge.tenant_id, v_purge.project_id, v_purge.environment_id);
+
+  for v_step in
+    select *
+    from (values
+      ('queue', v_inside),
+      ('incidents', v_inside),
+      ('attempts', v_inside),
+      ('deliveries', v_inside),
+      ('events', v_inside || ' and resource_id is null'),
+      ('events', 'project_id = $3 and resource_id is not null and ($4 is null or environment_id = $4)'),
+      ('attempt_tallies', v_inside),
+      ('run_transitions', v_inside),
+      ('activations', v_inside),
+      ('definitions', 'project_id = $3 and $4 is null'),
+      ('portal_links', v_inside),
+      ('stored_secrets', v_inside),
+      ('source_bindings', v_inside),
+      ('revisions', v_inside),
+      ('connections', v_inside),
+      ('flows', v_inside),
+      ('subscriptions', v_inside),
+      ('subscription_cursors', v_inside)
+    ) as steps (table_name, condition)
+  loop
+    v_rows := format('select ctid from weave.%I where tenant_id = $1 and %s', v_step.table_name, v_step.condition);
+    execute format(
+      'with gone as (delete from weave.%I where ctid = any (array(%s limit $5 for update skip locked)) returning 1)
+       select count(*), count(*) > 0 or exists (%2$s) from gone',
+      v_step.table_name, v_rows
+    )
+    into v_count, v_any
+    using v_purge.tenant_id, v_environments, v_purge.project_id, v_purge.environment_id, p_limit;
+    exit when v_any;
+  end loop;
+
+  -- Even an unfinished purge goes to the back of the line, so that a large one holds up no other.
+  update weave.purges
+  set due_at = now() + case when v_any and v_count > 0 then '0' when v_any then '1 second' else now() - deleted_at end,
+      emptied_at = case when not v_any then coalesce(emptied_at, now()) end
+  where (tenant_id, project_id) = (v_purge.tenant_id, v_purge.project_id)
+    and environment_id is not distinct from v_purge.environment_id;
+
+  return query select
+    json_build_object(v_step.table_name, v_count),
+    case when not v_any and v_purge.emptied_at is null then json_build_object(
+      'tenant_id', v_purge.tenant_id, 'project_id', v_purge.project_id, 'environment_id', v_purge.environment_id
+    ) end;
+end $_$;
+
+CREATE FUNCTION weave.ready_deliveries(p_flow weave.flows, p_after uuid, p_limit integer, p_pauses tstzmultirange) RETURNS TABLE(location tid, delivery_id uuid, ordering_key text, sequence bigint, give_up_at timestamp with time zone)
+    LANGUAGE sql STABLE
+    AS $$
+  select
+    q.ctid, q.delivery_id, q.ordering_key, q.sequence,
+    case when q.granted_attempts is null then weave.give_up_at(
+      q.delivery_id,
+      (
+        select r.give_up_seconds from weave.revisions r
+        where (r.tenant_id, r.id) = (q.tenant_id, weave.revision_to_use(q.tenant_id, q.revision_id, (
+          select s.revision_id from weave.subscriptions s
+          where (s.tenant_id, s.environment_id, s.id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
+        )))
+      ),
+      p_pauses
+    ) end
+  from weave.queue q
+  where q.due is null
+    and (q.tenant_id, q.environment_id, q.subscription_id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
+    and q.delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
+  order by q.delivery_id
+  limit p_limit
+$$;
+
+CREATE FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) RETURNS TABLE(lost_tokens uuid[], authorities json)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+begin
+  return query
+  select
+    array(
+      select l.token
+      from unnest(p_tenants, p_environments, p_deliveries, p_tokens) as l (tenant_id, environment_id, delivery_id, token)
+      where (
+        select q.lease_token = l.token and q.due > clock_timestamp()
+        from weave.queue q
+        where (q.tenant_id, q.environment_id, q.delivery_id) = (l.tenant_id, l.environment_id, l.delivery_id)
+      ) is not true
+    ),
+    (
+      select json_object_agg(s.id, (
+        select a.authority from weave.revision_authority a
+        where (a.tenant_id, a.revision_id) = (s.tenant_id, s.id)
+      ))
+      from (select distinct * from unnest(p_tenants, p_revisions) as s (tenant_id, id)) s
+    );
+end $$;
+
+CREATE FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+  -- Keeps retention from removing an event under its new delivery.
+  select from weave.lock_flows_of(p_tenant, p_deliveries);
+
+  with intents as (
+    insert into weave.deliveries
+      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+    select
+      old.tenant_id, old.environment_id, weave.time_ordered_id(), old.subscription_id, current.revision_id,
+      old.event_id, old.event_type,
+      case when current.ordered then old.ordering_key end,
+      case when current.ordered then old.sequence end
+    -- A probe for each id, in the order given. Callers turn sorting off, so `order by` would walk all history.
+    from unnest(p_deliveries) as wanted (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) old
+    cross join lateral (
+      select * from weave.subscriptions d
+      where (d.tenant_id, d.environment_id, d.id) = (old.tenant_id, old.environment_id, old.subscription_id)
+      limit 1
+    ) current
+    where current.active
+    on conflict (tenant_id, event_id, revision_id) do nothing
+    returning *
+  )
+  insert into weave.queue
+    (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
+  select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
+  from intents
+  returning delivery_id
+$$;
+
+CREATE FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) RETURNS weave.removal
+    LANGUAGE sql
+    AS $$
+  with deliveries as (
+    delete from weave.deliveries where tenant_id = p_tenant and event_id = any (p_events) returning environment_id, id
+  ), incidents as (
+    delete from weave.incidents i using deliveries d
+    where (i.tenant_id, i.environment_id, i.delivery_id) = (p_tenant, d.environment_id, d.id)
+  ), attempts as (
+    delete from weave.attempts a using deliveries d
+    where (a.tenant_id, a.environment_id, a.delivery_id) = (p_tenant, d.environment_id, d.id)
+    returning 1
+  ), events as (
+    delete from weave.events where tenant_id = p_tenant and id = any (p_events) returning 1
+  )
+  select (select count(*) from events), (select count(*) from deliveries), (select count(*) from attempts)
+$$;
+
+CREATE FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+begin
+  perform weave.pass_breakers(p_tenant, p_deliveries);
+  return query
+  insert into weave.queue (
+    tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id,
+    attempts, granted_attempts, last_outcome
+  )
+  select
+    d.tenant_id, d.environment_id, d.subscription_id, d.id, d.revision_id, d.event_id,
+    last.generation, last.generation + 1, last.outcome
+  from weave.deliveries d
+  cross join lateral (
+    select a.generation, a.outcome
+    from weave.attempts a
+    where (a.tenant_id, a.environment_id, a.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+    order by a.generation desc
+    limit 1
+  ) last
+  where d.tenant_id = p_tenant
+    and d.id = any (p_deliveries)
+    and last.outcome = 'ACK'
+    and not exists (
+      select from weave.queue q
+      where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+      offset 0
+    )
+  returning delivery_id;
+end $$;
+
+CREATE FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) RETURNS TABLE(project_id uuid, project_name text, environment_id uuid, environment_name text)
+    LANGUAGE sql STABLE
+    AS $$
+  select p.id, p.name::text, e.id, e.name::text
+  from (select) one_row
+  left join lateral (
+    select id, name, deleted_at from weave.projects where (tenant_id, id) = (p_tenant, weave.as_id(p_project))
+    union all
+    select id, name, deleted_at from weave.projects where tenant_id = p_tenant and name = p_project
+    limit 1
+  ) p on p.deleted_at is null
+  left join lateral (
+    select id, name, deleted_at from weave.environments
+    where (tenant_id, project_id, id) = (p_tenant, p.id, weave.as_id(p_environment))
+    union all
+    select id, name, deleted_at from weave.environments
+    where (tenant_id, project_id) = (p_tenant, p.id) and name = p_environment
+    limit 1
+  ) e on e.deleted_at is null
+$$;
+
+CREATE FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+begin
+  perform weave.pass_breakers(p_tenant, p_deliveries);
+  return query
+  with reopened as (
+    delete from weave.incidents where tenant_id = p_tenant and delivery_id = any (p_deliveries) returning *
+  )
+  insert into weave.queue (
+    tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id,
+    attempts, granted_attempts, last_outcome, ordering_key, sequence
+  )
+  select
+    i.tenant_id, i.environment_id, i.subscription_id, i.delivery_id, i.revision_id,
+    (select d.event_id from weave.deliveries d where (d.tenant_id, d.id) = (i.tenant_id, i.delivery_id)),
+    i.attempts, i.attempts + 1, i.code, i.ordering_key, i.sequence
+  from reopened i
+  returning delivery_id;
+end $$;
+
+CREATE FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) RETURNS uuid
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN ((p_matched = p_current) OR weave.is_by_url(p_tenant, p_matched)) THEN p_current ELSE p_matched END;
+
+CREATE FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_now timestamptz;
+  v_special record;
+  v_row weave.queue;
+begin
+  perform weave.apply_signals(p_signals);
+  v_now := clock_timestamp();
+
+  for v_special in
+    with results as materialized (
+      select
+        r.*, q.location, q.leased_at, q.leased_revision_id, q.granted_attempts,
+        q.attempts + (r.outcome is not null)::integer as attempts
+      from unnest(
+        p_tenants, p_environments, p_deliveries, p_tokens, p_actions, p_outcomes, p_http_statuses, p_durations_ms,
+        p_provider_versions, p_reasons, p_delays_ms, p_codes
+      ) as r (
+        tenant_id, environment_id, delivery_id, token, action, outcome, http_status, duration_ms,
+        provider_version, reason, delay_ms, code
+      )
+      left join lateral (
+        select q.ctid as location, q.leased_at, q.leased_revision_id, q.attempts, q.granted_attempts
+        from weave.queue q
+        where (q.tenant_id, q.environment_id, q.delivery_id) = (r.tenant_id, r.environment_id, r.delivery_id)
+          and q.lease_token = r.token
+          and (q.due > v_now) <> p_expired
+        for update
+      ) q on true
+    ), recorded as (
+      insert into weave.attempts (
+        tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
+        duration_ms, http_status, outcome, reason, provider_version, revision_id
+      )
+      select
+        tenant_id, environment_id, delivery_id, token, leased_at, v_now, attempts, granted_attempts,
+        duration_ms, http_status, outcome, reason, provider_version, leased_revision_id
+      from results
+      where location is not null and outcome is not null
+    ), requeued as (
+      update weave.queue q
+      set due = case when r.delay_ms > 0 then v_now + r.delay_ms * interval '1 millisecond' end,
+          leased_at = null,
+          lease_token = null,
+          leased_revision_id = null,
+          attempts = r.attempts,
+          last_outcome = coalesce(r.outcome, q.last_outcome)
+      from results r
+      where q.ctid = r.location and r.action = 'requeue'
+    ), finished as (
+      delete from weave.queue q
+      using results r
+      where q.ctid = r.location and r.action <> 'requeue'
+      returning
+        r.action, r.code, r.attempts,
+        case when r.action <> 'delivered' or q.ordering_key is not null then q end as queued
+    )
+    select null::uuid as refused, action, code, attempts, queued from finished where num_nonnulls(queued) = 1
+    union all
+    select token, null, null, null, null from results where location is null
+  loop
+    if v_special.refused is not null then
+      return next v_special.refused;
+      continue;
+    end if;
+    v_row := v_special.queued;
+    v_row.attempts := v_special.attempts;
+    if v_special.action = 'park' then
+      perform weave.park(array[v_row], v_special.code);
+    else
+      perform weave.unblock_key(v_row.tenant_id, v_row.subscription_id, v_row.ordering_key);
+    end if;
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS uuid[]
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_environments uuid[] := array(
+    select id from weave.environments
+    where (tenant_id, project_id) = (p_tenant, p_project) and id = coalesce(p_environment, id)
+  );
+begin
+  update weave.environments set deleted_at = now() where id = any (v_environments) and deleted_at is null;
+  update weave.subscriptions set active = false
+  where tenant_id = p_tenant and environment_id = any (v_environments) and active;
+  -- Paused, so that the backlog waits for the purge and does not turn into incidents.
+  update weave.flows set pauses = weave.with_pause(pauses, true), pause_reason = 'operator'
+  where (tenant_id, environment_id, subscription_id) in (
+    select tenant_id, environment_id, subscription_id from weave.flows
+    where tenant_id = p_tenant and environment_id = any (v_environments) and pause_reason is null
+    order by 1, 2, 3
+    for no key update
+  );
+  return v_environments;
+end $$;
+
+CREATE TABLE weave.revisions (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    name text NOT NULL,
+    revision integer NOT NULL,
+    connection_id uuid,
+    binding_id uuid,
+    principal_id uuid NOT NULL,
+    signing_slot text,
+    url text,
+    path text NOT NULL,
+    event_types text[] NOT NULL,
+    statuses integer[],
+    format text NOT NULL,
+    envelope boolean DEFAULT true NOT NULL,
+    header_prefix text DEFAULT 'webhook'::text NOT NULL,
+    retry jsonb NOT NULL,
+    give_up_seconds double precision GENERATED ALWAYS AS (((retry ->> 'give_up_seconds'::text))::double precision) STORED,
+    timeout_seconds double precision,
+    rate_limit_per_second double precision,
+    ordered boolean DEFAULT false NOT NULL,
+    portal boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    kind text NOT NULL,
+    CONSTRAINT kind_has_its_address CHECK (
+CASE kind
+    WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
+    WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
+    ELSE false
+END),
+    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text])))
+);
+
+ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.source_fingerprint(s weave.revisions) RETURNS text
+    LANGUAGE sql STABLE
+    RETURN encode(sha256(convert_to(concat_ws(' '::text, (s).id, (s).connection_id, (s).principal_id, (s).signing_slot, (s).path), 'UTF8'::name)), 'hex'::text);
+
+CREATE FUNCTION weave.tenants_granting(p_principal uuid) RETURNS SETOF uuid
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
+$$;
+
+CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+begin
+  update weave.queue
+  set blocked = false, due = null
+  where blocked and ctid = (
+    select ctid from weave.queue
+    where (tenant_id, subscription_id, ordering_key) = (p_tenant, p_subscription, p_key)
+    order by sequence
+    limit 1
+  );
+end $$;
+
+CREATE FUNCTION weave.vital_signs() RETURNS json
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET jit TO 'off'
+    SET enable_bitmapscan TO 'off'
+    AS $$
+  select json_build_object(
+    'backlog', weave.count_cheaply('weave.queue', 'true'),
+    'openIncidents', weave.count_cheaply('weave.incidents', 'closed_at is null'),
+    'dispatchPaused', upper_inf(c.pauses),
+    'oldestDueSeconds', coalesce((
+      select greatest(0, date_part('epoch', now() - greatest(since, upper(c.pauses))))
+      from weave.oldest_due() as since
+      where since is not null and not upper_inf(c.pauses)
+    ), 0),
+    'subscriptions', (
+      select json_build_object(
+        'failing', count(failing_since), 'breaker_open', count(probe_at), 'paused', count(pause_reason)
+      )
+      from weave.flows
+    ),
+    'dispatchersAlive', (select count(*) from weave.heartbeats where alive_until > now()),
+    'queueDeadRows', pg_stat_get_dead_tuples('weave.queue'::regclass),
+    -- Each transaction that holds vacuum back, with its age. PostgreSQL hides the age of other roles'.
+    'openTransactions', (
+      select coalesce(json_object_agg(l.virtualxid, date_part('epoch', now() - a.xact_start)), '{}')
+      from pg_stat_activity a
+      join pg_locks l on l.pid = a.pid and l.virtualxid = l.virtualtransaction
+      where a.datname = current_database() and a.usesysid is not null and a.pid <> pg_backend_pid()
+        and num_nonnulls(a.backend_xmin, a.backend_xid) > 0
+    )
+  )
+  from weave.dispatch_control c
+$$;
+
+CREATE FUNCTION weave.wake_timers(p_limit integer) RETURNS TABLE(hint text[], next_in_ms double precision)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
+    SET join_collapse_limit TO '1'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_incremental_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_now timestamptz := clock_timestamp();
+begin
+  with woken as (
+    update weave.queue set due = null, blocked = false
+    where ctid = any (array(
+      select ctid from weave.queue
+      where due <= v_now and leased_at is null
+      order by due
+      limit p_limit
+      for update skip locked
+    ))
+    returning concat_ws('/', tenant_id, environment_id, subscription_id) as subscription
+  )
+  select array(select subscription from woken group by subscription) into hint;
+
+  select 1000 * date_part('epoch', due - v_now) into next_in_ms
+  from weave.queue
+  where due < 'infinity' and leased_at is null
+  order by due
+  limit 1;
+  return next;
+end $$;
+
+CREATE FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) RETURNS tstzmultirange
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN p_paused THEN (p_pauses + tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) ELSE (p_pauses - tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) END;
+
+CREATE TABLE weave.activations (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    version_id uuid NOT NULL,
+    revision integer NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    retired_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.activations FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.attempt_tallies (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    minute timestamp with time zone NOT NULL,
+    acknowledged integer NOT NULL,
+    failed integer NOT NULL,
+    total_duration_ms bigint NOT NULL
+)
+WITH (fillfactor='80');
+
+ALTER TABLE ONLY weave.attempt_tallies FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.attempts (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    delivery_id uuid NOT NULL,
+    id uuid NOT NULL,
+    started_at timestamp with time zone NOT NULL,
+    finished_at timestamp with time zone NOT NULL,
+    generation integer NOT NULL,
+    granted_attempts integer,
+    duration_ms integer,
+    http_status smallint,
+    outcome text NOT NULL,
+    reason text,
+    provider_version text,
+    revision_id uuid,
+    CONSTRAINT generation_counts_from_one CHECK ((generation > 0)),
+    CONSTRAINT only_a_failure_has_a_reason CHECK (((reason IS NULL) OR (outcome = 'DELIVERY_FAILED'::text))),
+    CONSTRAINT only_an_answer_has_a_status CHECK (((http_status IS NULL) OR (outcome = ANY ('{ACK,RECEIVER_FAILURE}'::text[])))),
+    CONSTRAINT outcome_is_known CHECK ((outcome = ANY ('{ACK,RECEIVER_FAILURE,DELIVERY_FAILED,AUTHORITY_REVOKED,ACK_UNKNOWN}'::text[])))
+);
+
+ALTER TABLE ONLY weave.attempts FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.audit_records (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid,
+    environment_id uuid,
+    principal_id uuid NOT NULL,
+    actor text DEFAULT 'api'::text NOT NULL,
+    action text NOT NULL,
+    resource_id uuid,
+    details jsonb DEFAULT '{}'::jsonb NOT NULL,
+    request_id text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.audit_records FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.connections (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    name text NOT NULL,
+    revision integer NOT NULL,
+    connector_version_id uuid NOT NULL,
+    base_url text NOT NULL,
+    auth text NOT NULL,
+    secret_ref jsonb DEFAULT '{}'::jsonb NOT NULL,
+    allowed_destinations text[] NOT NULL,
+    principal_id uuid NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.connections FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.definitions (
+    tenant_id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    kind text NOT NULL,
+    name text NOT NULL,
+    version text NOT NULL,
+    digest text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.definitions FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.deliveries (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    sequence bigint,
+    ordering_key text,
+    event_type text NOT NULL
+);
+
+ALTER TABLE ONLY weave.deliveries FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.incidents (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    delivery_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    parked_at timestamp with time zone NOT NULL,
+    closed_at timestamp with time zone,
+    sequence bigint,
+    attempts integer NOT NULL,
+    granted_attempts integer,
+    code text NOT NULL,
+    ordering_key text,
+    replaced_by uuid,
+    CONSTRAINT code_is_known CHECK ((code = ANY (ARRAY['RECEIVER_FAILURE'::text, 'DELIVERY_FAILED'::text, 'AUTHORITY_REVOKED'::text, 'ACK_UNKNOWN'::text, 'DELIVERY_EXHAUSTED'::text, 'DELIVERY_EXPIRED'::text, 'SUBSCRIPTION_DISABLED'::text]))),
+    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
+    CONSTRAINT replaced_is_closed CHECK (((replaced_by IS NULL) OR (closed_at IS NOT NULL)))
+);
+
+ALTER TABLE ONLY weave.incidents FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.subscriptions (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    name text NOT NULL,
+    revision_id uuid,
+    active boolean DEFAULT false NOT NULL,
+    event_types text[] DEFAULT '{}'::text[] NOT NULL,
+    wildcard_patterns text[] DEFAULT '{}'::text[] NOT NULL,
+    ordered boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.subscriptions FORCE ROW LEVEL SECURITY;
+
+CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
+ SELECT d.tenant_id,
+    d.id,
+        CASE
+            WHEN (q.leased_at IS NOT NULL) THEN 'leased'::text
+            WHEN (q.attempts > 0) THEN 'retry'::text
+            WHEN (q.attempts = 0) THEN 'pending'::text
+            WHEN (i.code IS NOT NULL) THEN 'incident'::text
+            WHEN (a.outcome = 'ACK'::text) THEN 'delivered'::text
+            ELSE NULL::text
+        END AS status,
+    COALESCE(i.code, a.outcome) AS code,
+    COALESCE(a.generation, 0) AS attempts,
+    COALESCE(q.granted_attempts, i.granted_attempts, a.granted_attempts) AS granted_attempts,
+    used.retry,
+    d.event_id,
+    d.event_type,
+    d.subscription_id,
+    d.revision_id,
+    used.id AS revision_to_use,
+    s.name AS subscription_name,
+    s.project_id,
+    d.environment_id,
+    d.ordering_key,
+        CASE
+            WHEN q.blocked THEN ( SELECT heads.delivery_id
+               FROM (( SELECT h.delivery_id,
+                        h.sequence
+                       FROM weave.queue h
+                      WHERE ((h.tenant_id = d.tenant_id) AND (h.subscription_id = d.subscription_id) AND (h.ordering_key = d.ordering_key))
+                      ORDER BY h.sequence
+                     LIMIT 1)
+                    UNION ALL
+                    ( SELECT h.delivery_id,
+                        h.sequence
+                       FROM weave.incidents h
+                      WHERE (((h.tenant_id = d.tenant_id) AND (h.subscription_id = d.subscription_id) AND (h.ordering_key = d.ordering_key)) AND (h.closed_at IS NULL))
+                      ORDER BY h.sequence
+                     LIMIT 1)) heads
+              ORDER BY heads.sequence
+             LIMIT 1)
+            ELSE NULL::uuid
+        END AS blocked_by,
+    weave.id_time(d.id) AS created_at,
+        CASE
+            WHEN ((q.leased_at IS NULL) AND (NOT q.blocked)) THEN COALESCE(q.due,
+            CASE
+                WHEN (q.attempts = 0) THEN weave.id_time(d.id)
+                ELSE now()
+            END)
+            ELSE NULL::timestamp with time zone
+        END AS next_attempt_at,
+    i.closed_at,
+    i.replaced_by
+   FROM (((((weave.deliveries d
+     CROSS JOIN LATERAL ( SELECT s_1.tenant_id,
+            s_1.environment_id,
+            s_1.id,
+            s_1.project_id,
+            s_1.name,
+            s_1.revision_id,
+            s_1.active,
+            s_1.event_types,
+            s_1.wildcard_patterns,
+            s_1.ordered,
+            s_1.created_at
+           FROM weave.subscriptions s_1
+          WHERE ((s_1.tenant_id = d.tenant_id) AND (s_1.environment_id = d.environment_id) AND (s_1.id = d.subscription_id))
+         LIMIT 1) s)
+     CROSS JOIN LATERAL ( SELECT r.tenant_id,
+            r.id,
+            r.project_id,
+            r.environment_id,
+            r.subscription_id,
+            r.name,
+            r.revision,
+            r.connection_id,
+            r.binding_id,
+            r.principal_id,
+            r.signing_slot,
+            r.url,
+            r.path,
+            r.event_types,
+            r.statuses,
+            r.format,
+            r.envelope,
+            r.header_prefix,
+            r.retry,
+            r.give_up_seconds,
+            r.timeout_seconds,
+            r.rate_limit_per_second,
+            r.ordered,
+            r.portal,
+            r.created_at,
+            r.kind
+           FROM weave.revisions r
+          WHERE ((r.tenant_id = d.tenant_id) AND (r.id = weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id)))
+         LIMIT 1) used)
+     LEFT JOIN LATERAL ( SELECT q_1.tenant_id,
+            q_1.environment_id,
+            q_1.subscription_id,
+            q_1.delivery_id,
+            q_1.revision_id,
+            q_1.event_id,
+            q_1.due,
+            q_1.leased_at,
+            q_1.sequence,
+            q_1.lease_token,
+            q_1.attempts,
+            q_1.granted_attempts,
+            q_1.blocked,
+            q_1.last_outcome,
+            q_1.ordering_key,
+            q_1.leased_revision_id
+           FROM weave.queue q_1
+          WHERE ((q_1.tenant_id = d.tenant_id) AND (q_1.environment_id = d.environment_id) AND (q_1.delivery_id = d.id))
+         LIMIT 1) q ON (true))
+     LEFT JOIN LATERAL ( SELECT i_1.tenant_id,
+            i_1.environment_id,
+            i_1.delivery_id,
+            i_1.subscription_id,
+            i_1.revision_id,
+            i_1.parked_at,
+            i_1.closed_at,
+            i_1.sequence,
+            i_1.attempts,
+            i_1.granted_attempts,
+            i_1.code,
+            i_1.ordering_key,
+            i_1.replaced_by
+           FROM weave.incidents i_1
+          WHERE ((i_1.tenant_id = d.tenant_id) AND (i_1.environment_id = d.environment_id) AND (i_1.delivery_id = d.id))
+         LIMIT 1) i ON (true))
+     LEFT JOIN LATERAL ( SELECT a_1.tenant_id,
+            a_1.environment_id,
+            a_1.delivery_id,
+            a_1.id,
+            a_1.started_at,
+            a_1.finished_at,
+            a_1.generation,
+            a_1.granted_attempts,
+            a_1.duration_ms,
+            a_1.http_status,
+            a_1.outcome,
+            a_1.reason,
+            a_1.provider_version,
+            a_1.revision_id
+           FROM weave.attempts a_1
+          WHERE ((a_1.tenant_id = d.tenant_id) AND (a_1.environment_id = d.environment_id) AND (a_1.delivery_id = d.id))
+          ORDER BY a_1.generation DESC
+         LIMIT 1) a ON (true));
+
+CREATE TABLE weave.dispatch_control (
+    singleton boolean DEFAULT true NOT NULL,
+    pauses tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
+    CONSTRAINT dispatch_control_singleton_check CHECK (singleton)
+);
+
+CREATE TABLE weave.environment_cursors (
+    tenant_id uuid NOT NULL,
+    last_environment_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL
+);
+
+ALTER TABLE ONLY weave.environment_cursors FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.events (
+    tenant_id uuid NOT NULL,
+    id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid,
+    resource_id uuid,
+    emitted_at timestamp with time zone NOT NULL,
+    type text NOT NULL,
+    idempotency_key text,
+    ordering_key text,
+    data text NOT NULL
+);
+ALTER TABLE ONLY weave.events ALTER COLUMN data SET COMPRESSION lz4;
+
+ALTER TABLE ONLY weave.events FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.grants (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    principal_id uuid NOT NULL,
+    role text NOT NULL,
+    project_id uuid,
+    environment_id uuid,
+    resources text[] DEFAULT '{}'::text[] NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    revoked_at timestamp with time zone,
+    CONSTRAINT environment_needs_project CHECK (((environment_id IS NULL) OR (project_id IS NOT NULL)))
+);
+
+ALTER TABLE ONLY weave.grants FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.heartbeats (
+    dispatcher_id uuid NOT NULL,
+    alive_until timestamp with time zone NOT NULL
+);
+
+CREATE TABLE weave.migration_positions (
+    name text NOT NULL,
+    "position" text NOT NULL,
+    rows bigint NOT NULL
+);
+
+CREATE TABLE weave.migrations (
+    name text NOT NULL,
+    sha256 text NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE SEQUENCE weave.ordering_sequence
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+CREATE TABLE weave.portal_links (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    token_id uuid NOT NULL,
+    sha256 bytea NOT NULL,
+    event_types text[] NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    revoked_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.portal_links FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.principals (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid,
+    environment_id uuid,
+    name text NOT NULL,
+    kind text DEFAULT 'member'::text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deactivated_at timestamp with time zone,
+    CONSTRAINT principals_kind_check CHECK ((kind = ANY (ARRAY['member'::text, 'environment'::text])))
+);
+
+ALTER TABLE ONLY weave.principals FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.projects (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.projects FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.purges (
+    tenant_id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid,
+    deleted_at timestamp with time zone DEFAULT now() NOT NULL,
+    due_at timestamp with time zone DEFAULT now() NOT NULL,
+    emptied_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.purges FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.retention_pass (
+    singleton boolean DEFAULT true NOT NULL,
+    at_tenant uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL,
+    after_place uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL,
+    events bigint DEFAULT 0 NOT NULL,
+    deliveries bigint DEFAULT 0 NOT NULL,
+    attempts bigint DEFAULT 0 NOT NULL,
+    skipped bigint DEFAULT 0 NOT NULL,
+    finished_at timestamp with time zone,
+    CONSTRAINT retention_pass_singleton_check CHECK (singleton)
+);
+
+CREATE TABLE weave.source_bindings (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid NOT NULL,
+    connection_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    principal_id uuid NOT NULL,
+    source_fingerprint text NOT NULL,
+    generation integer DEFAULT 1 NOT NULL,
+    revoked_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.source_bindings FORCE ROW LEVEL SECURITY;
+
+CREATE VIEW weave.revision_authority WITH (security_invoker='true') AS
+ SELECT r.tenant_id,
+    r.id AS revision_id,
+    r.project_id,
+    r.environment_id,
+    r.subscription_id,
+    r.kind,
+    r.path,
+    r.format,
+    r.envelope,
+    r.header_prefix,
+    r.statuses,
+    r.retry,
+    r.timeout_seconds,
+    COALESCE(r.url, c.base_url) AS base_url,
+    c.allowed_destinations,
+    (c.secret_ref ->> r.signing_slot) AS handle,
+    json_build_object('scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id), 'name', r.name, 'subscriptionId', r.subscription_id, 'permission',
+        CASE r.kind
+            WHEN 'url'::text THEN ( SELECT
+                    CASE
+                        WHEN (NOT s.active) THEN 'disabled'::text
+                        WHEN (s.revision_id <> r.id) THEN 'edited'::text
+                        ELSE 'intact'::text
+                    END AS "case"
+               FROM weave.subscriptions s
+              WHERE ((s.tenant_id = r.tenant_id) AND (s.environment_id = r.environment_id) AND (s.id = r.subscription_id)))
+            ELSE ( SELECT
+                    CASE
+                        WHEN ((b.revoked_at IS NULL) AND (b.source_fingerprint = weave.source_fingerprint(r.*)) AND ( SELECT (e.deleted_at IS NULL)
+                           FROM weave.environments e
+                          WHERE (e.id = r.environment_id))) THEN 'intact'::text
+                        ELSE 'revoked'::text
+                    END AS "case"
+               FROM weave.source_bindings b
+              WHERE ((b.tenant_id = r.tenant_id) AND (b.environment_id = r.environment_id) AND (b.id = r.binding_id)))
+        END, 'owner',
+        CASE
+            WHEN (r.kind = 'reviewed'::text) THEN json_build_object('connectionId', c.id, 'connectionName', c.name, 'grants', ARRAY( SELECT json_build_object('role', g.role, 'tenantId', g.tenant_id, 'projectId', g.project_id, 'environmentId', g.environment_id, 'resources', g.resources) AS json_build_object
+               FROM weave.grants g
+              WHERE (((g.tenant_id = r.tenant_id) AND (g.principal_id = r.principal_id)) AND (g.revoked_at IS NULL) AND (COALESCE(g.project_id, r.project_id) = r.project_id) AND (COALESCE(g.environment_id, r.environment_id) = r.environment_id) AND ( SELECT (p.deactivated_at IS NULL)
+                       FROM weave.principals p
+                      WHERE (p.id = r.principal_id)))))
+            ELSE NULL::json
+        END) AS authority
+   FROM (weave.revisions r
+     LEFT JOIN LATERAL ( SELECT c_1.id,
+            c_1.name,
+            c_1.base_url,
+            c_1.allowed_destinations,
+            c_1.secret_ref
+           FROM weave.connections c_1
+          WHERE ((c_1.tenant_id = r.tenant_id) AND (c_1.environment_id = r.environment_id) AND (c_1.id = r.connection_id))
+         LIMIT 1) c ON (true));
+
+CREATE TABLE weave.run_transitions (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    run_id uuid NOT NULL,
+    sequence integer NOT NULL,
+    project_id uuid NOT NULL,
+    status text NOT NULL,
+    event_id uuid NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.run_transitions FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.schema_release (
+    singleton boolean DEFAULT true NOT NULL,
+    release text NOT NULL,
+    oldest_release_served text NOT NULL,
+    definitions_sha256 text NOT NULL,
+    CONSTRAINT schema_release_singleton_check CHECK (singleton)
+);
+
+CREATE TABLE weave.stored_secrets (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    purpose text NOT NULL,
+    key_id text NOT NULL,
+    ciphertext text NOT NULL,
+    retires_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT stored_secrets_purpose_check CHECK ((purpose = ANY (ARRAY['signing'::text, 'headers'::text])))
+);
+
+ALTER TABLE ONLY weave.stored_secrets FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.tenants (
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    operations_environment_id uuid,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.tenants FORCE ROW LEVEL SECURITY;
+
+CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
+ SELECT a.tenant_id,
+    a.revision_id,
+    ( SELECT to_json(terms.*) AS to_json
+           FROM ( SELECT a.revision_id AS id,
+                    a.kind,
+                    a.base_url AS "baseUrl",
+                    a.allowed_destinations AS "allowedDestinations",
+                    a.path,
+                    a.handle,
+                        CASE
+                            WHEN (a.handle IS NOT NULL) THEN concat_ws('/'::text, ( SELECT t.name
+                               FROM weave.tenants t
+                              WHERE (t.id = a.tenant_id)), ( SELECT p.name
+                               FROM weave.projects p
+                              WHERE ((p.tenant_id = a.tenant_id) AND (p.id = a.project_id))), ( SELECT e.name
+                               FROM weave.environments e
+                              WHERE (e.id = a.environment_id)))
+                            ELSE NULL::text
+                        END AS "scopeName",
+                    ARRAY( SELECT json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext) AS json_build_object
+                           FROM weave.stored_secrets k
+                          WHERE ((a.kind = 'url'::text) AND ((k.tenant_id = a.tenant_id) AND (k.environment_id = a.environment_id) AND (k.subscription_id = a.subscription_id)) AND COALESCE((k.retires_at > now()), true))
+                          ORDER BY k.id) AS "storedSecrets",
+                    a.format,
+                    a.envelope,
+                    a.header_prefix AS "headerPrefix",
+                    a.statuses,
+                    a.retry,
+                    a.timeout_seconds AS "timeoutSeconds",
+                    ( SELECT (f.failures > 0)
+                           FROM weave.flows f
+                          WHERE ((f.tenant_id = a.tenant_id) AND (f.environment_id = a.environment_id) AND (f.subscription_id = a.subscription_id))) AS "hasFailures",
+                    a.authority) terms) AS terms
+   FROM weave.revision_authority a;
+
+CREATE TABLE weave.subscription_cursors (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    last_subscription_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL
+);
+
+ALTER TABLE ONLY weave.subscription_cursors FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.tenant_cursor (
+    singleton boolean DEFAULT true NOT NULL,
+    last_tenant_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL,
+    CONSTRAINT tenant_cursor_singleton_check CHECK (singleton)
+);
+
+CREATE TABLE weave.tokens (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    principal_id uuid NOT NULL,
+    name text,
+    sha256 bytea NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    revoked_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.tokens FORCE ROW LEVEL SECURITY;
+
+ALTER TABLE ONLY weave.activations
+    ADD CONSTRAINT activations_pkey PRIMARY KEY (tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.attempt_tallies
+    ADD CONSTRAINT attempt_tallies_pkey PRIMARY KEY (tenant_id, environment_id, subscription_id, minute);
+
+ALTER TABLE ONLY weave.attempts
+    ADD CONSTRAINT attempts_pkey PRIMARY KEY (tenant_id, environment_id, delivery_id, generation);
+
+ALTER TABLE ONLY weave.audit_records
+    ADD CONSTRAINT audit_records_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.connections
+    ADD CONSTRAINT connections_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.connections
+    ADD CONSTRAINT connections_tenant_id_environment_id_id_key UNIQUE (tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.connections
+    ADD CONSTRAINT connections_tenant_id_environment_id_name_revision_key UNIQUE (tenant_id, environment_id, name, revision);
+
+ALTER TABLE ONLY weave.definitions
+    ADD CONSTRAINT definitions_pkey PRIMARY KEY (tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.definitions
+    ADD CONSTRAINT definitions_tenant_id_project_id_kind_name_version_key UNIQUE (tenant_id, project_id, kind, name, version);
+
+ALTER TABLE ONLY weave.deliveries
+    ADD CONSTRAINT deliveries_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.deliveries
+    ADD CONSTRAINT deliveries_tenant_id_event_id_revision_id_key UNIQUE (tenant_id, event_id, revision_id);
+
+ALTER TABLE ONLY weave.dispatch_control
+    ADD CONSTRAINT dispatch_control_pkey PRIMARY KEY (singleton);
+
+ALTER TABLE ONLY weave.environment_cursors
+    ADD CONSTRAINT environment_cursors_pkey PRIMARY KEY (tenant_id);
+
+ALTER TABLE ONLY weave.environments
+    ADD CONSTRAINT environments_id_key UNIQUE (id);
+
+ALTER TABLE ONLY weave.environments
+    ADD CONSTRAINT environments_pkey PRIMARY KEY (tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.environments
+    ADD CONSTRAINT environments_tenant_id_project_id_name_key UNIQUE (tenant_id, project_id, name);
+
+ALTER TABLE ONLY weave.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.flows
+    ADD CONSTRAINT flows_pkey PRIMARY KEY (tenant_id, environment_id, subscription_id);
+
+ALTER TABLE ONLY weave.grants
+    ADD CONSTRAINT grants_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.heartbeats
+    ADD CONSTRAINT heartbeats_pkey PRIMARY KEY (dispatcher_id);
+
+ALTER TABLE ONLY weave.incidents
+    ADD CONSTRAINT incidents_pkey PRIMARY KEY (tenant_id, delivery_id);
+
+ALTER TABLE ONLY weave.migration_positions
+    ADD CONSTRAINT migration_positions_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY weave.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY weave.portal_links
+    ADD CONSTRAINT portal_links_pkey PRIMARY KEY (tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.portal_links
+    ADD CONSTRAINT portal_links_sha256_key UNIQUE (sha256);
+
+ALTER TABLE ONLY weave.principals
+    ADD CONSTRAINT principals_id_key UNIQUE (id);
+
+ALTER TABLE ONLY weave.principals
+    ADD CONSTRAINT principals_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.projects
+    ADD CONSTRAINT projects_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.projects
+    ADD CONSTRAINT projects_tenant_id_name_key UNIQUE (tenant_id, name);
+
+ALTER TABLE ONLY weave.purges
+    ADD CONSTRAINT purges_tenant_id_project_id_environment_id_key UNIQUE NULLS NOT DISTINCT (tenant_id, project_id, environment_id);
+
+ALTER TABLE ONLY weave.queue
+    ADD CONSTRAINT queue_pkey PRIMARY KEY (tenant_id, environment_id, delivery_id);
+
+ALTER TABLE ONLY weave.retention_pass
+    ADD CONSTRAINT retention_pass_pkey PRIMARY KEY (singleton);
+
+ALTER TABLE ONLY weave.revisions
+    ADD CONSTRAINT revisions_environment_id_subscription_id_revision_key UNIQUE (environment_id, subscription_id, revision);
+
+ALTER TABLE ONLY weave.revisions
+    ADD CONSTRAINT revisions_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.run_transitions
+    ADD CONSTRAINT run_transitions_pkey PRIMARY KEY (tenant_id, environment_id, run_id, sequence);
+
+ALTER TABLE ONLY weave.schema_release
+    ADD CONSTRAINT schema_release_pkey PRIMARY KEY (singleton);
+
+ALTER TABLE ONLY weave.source_bindings
+    ADD CONSTRAINT source_bindings_pkey PRIMARY KEY (tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.stored_secrets
+    ADD CONSTRAINT stored_secrets_pkey PRIMARY KEY (tenant_id, environment_id, subscription_id, id);
+
+ALTER TABLE ONLY weave.subscription_cursors
+    ADD CONSTRAINT subscription_cursors_pkey PRIMARY KEY (tenant_id, environment_id);
+
+ALTER TABLE ONLY weave.subscriptions
+    ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.subscriptions
+    ADD CONSTRAINT subscriptions_tenant_id_environment_id_name_key UNIQUE (tenant_id, environment_id, name);
+
+ALTER TABLE ONLY weave.tenant_cursor
+    ADD CONSTRAINT tenant_cursor_pkey PRIMARY KEY (singleton);
+
+ALTER TABLE ONLY weave.tenants
+    ADD CONSTRAINT tenants_name_key UNIQUE (name);
+
+ALTER TABLE ONLY weave.tenants
+    ADD CONSTRAINT tenants_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY weave.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (tenant_id, id);
+
+ALTER TABLE ONLY weave.tokens
+    ADD CONSTRAINT tokens_sha256_key UNIQUE (sha256);
+
+CREATE INDEX activations_by_version ON weave.activations USING btree (tenant_id, environment_id, version_id);
+
+CREATE INDEX deliveries_by_environment ON weave.deliveries USING btree (tenant_id, environment_id, id);
+
+CREATE INDEX deliveries_by_revision ON weave.deliveries USING btree (tenant_id, revision_id, id);
+
+CREATE INDEX deliveries_by_type ON weave.deliveries USING btree (tenant_id, environment_id, event_type, id);
+
+CREATE INDEX deliveries_by_type_in_tenant ON weave.deliveries USING btree (tenant_id, event_type, id);
+
+CREATE INDEX events_built_in_by_age ON weave.events USING btree (tenant_id, weave.place_in_time(emitted_at, id)) WHERE (resource_id IS NOT NULL);
+
+CREATE INDEX events_built_in_by_scope ON weave.events USING btree (tenant_id, project_id, environment_id) WHERE (resource_id IS NOT NULL);
+
+CREATE UNIQUE INDEX events_idempotent ON weave.events USING btree (tenant_id, environment_id, idempotency_key) WHERE (idempotency_key IS NOT NULL);
+
+CREATE INDEX events_listed ON weave.events USING btree (tenant_id, environment_id, id) WHERE (resource_id IS NULL);
+
+CREATE INDEX grants_held ON weave.grants USING btree (tenant_id, principal_id) WHERE (revoked_at IS NULL);
+
+CREATE INDEX incidents_by_environment ON weave.incidents USING btree (tenant_id, environment_id, delivery_id);
+
+CREATE INDEX incidents_open ON weave.incidents USING btree (tenant_id, subscription_id, delivery_id) WHERE (closed_at IS NULL);
+
+CREATE INDEX incidents_open_in_environment ON weave.incidents USING btree (tenant_id, environment_id, delivery_id) WHERE (num_nonnulls(closed_at) = 0);
+
+CREATE INDEX incidents_open_in_tenant ON weave.incidents USING btree (tenant_id, delivery_id) WHERE (num_nonnulls(closed_at) = 0);
+
+CREATE INDEX incidents_order ON weave.incidents USING btree (tenant_id, subscription_id, ordering_key, sequence) WHERE ((closed_at IS NULL) AND (ordering_key IS NOT NULL));
+
+CREATE INDEX portal_links_by_expiry ON weave.portal_links USING btree (tenant_id, expires_at);
+
+CREATE INDEX purges_due ON weave.purges USING btree (due_at);
+
+CREATE INDEX queue_leases ON weave.queue USING btree (due) WHERE (leased_at IS NOT NULL);
+
+CREATE INDEX queue_order ON weave.queue USING btree (tenant_id, subscription_id, ordering_key, sequence) WHERE (ordering_key IS NOT NULL);
+
+CREATE INDEX queue_ready ON weave.queue USING btree (tenant_id, environment_id, subscription_id, delivery_id) WHERE (due IS NULL);
+
+CREATE INDEX queue_retrying ON weave.queue USING btree (tenant_id, environment_id, delivery_id) WHERE ((attempts > 0) AND (leased_at IS NULL));
+
+CREATE INDEX queue_timers ON weave.queue USING btree (due) WHERE ((due IS NOT NULL) AND (leased_at IS NULL));
+
+CREATE INDEX subscriptions_active ON weave.subscriptions USING btree (tenant_id, project_id, environment_id) WHERE active;
+
+CREATE TRIGGER adopt AFTER INSERT ON weave.revisions FOR EACH ROW EXECUTE FUNCTION weave.adopt_revision();
+
+CREATE TRIGGER announce AFTER UPDATE ON weave.flows FOR EACH ROW WHEN (((old.failing_since IS DISTINCT FROM new.failing_since) OR (old.pause_reason IS DISTINCT FROM new.pause_reason))) EXECUTE FUNCTION weave.announce_flow_change();
+
+CREATE TRIGGER furnish AFTER INSERT ON weave.environments FOR EACH ROW EXECUTE FUNCTION weave.furnish_environment();
+
+CREATE TRIGGER furnish AFTER INSERT ON weave.tenants FOR EACH ROW EXECUTE FUNCTION weave.furnish_tenant();
+
+ALTER TABLE ONLY weave.activations
+    ADD CONSTRAINT activations_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.activations
+    ADD CONSTRAINT activations_tenant_id_project_id_version_id_fkey FOREIGN KEY (tenant_id, project_id, version_id) REFERENCES weave.definitions(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.connections
+    ADD CONSTRAINT connections_principal_id_fkey FOREIGN KEY (principal_id) REFERENCES weave.principals(id);
+
+ALTER TABLE ONLY weave.connections
+    ADD CONSTRAINT connections_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.definitions
+    ADD CONSTRAINT definitions_tenant_id_project_id_fkey FOREIGN KEY (tenant_id, project_id) REFERENCES weave.projects(tenant_id, id);
+
+ALTER TABLE ONLY weave.environment_cursors
+    ADD CONSTRAINT environment_cursors_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
+
+ALTER TABLE ONLY weave.environments
+    ADD CONSTRAINT environments_tenant_id_project_id_fkey FOREIGN KEY (tenant_id, project_id) REFERENCES weave.projects(tenant_id, id);
+
+ALTER TABLE ONLY weave.flows
+    ADD CONSTRAINT flows_tenant_id_environment_id_subscription_id_fkey FOREIGN KEY (tenant_id, environment_id, subscription_id) REFERENCES weave.subscriptions(tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.grants
+    ADD CONSTRAINT grants_principal_id_fkey FOREIGN KEY (principal_id) REFERENCES weave.principals(id);
+
+ALTER TABLE ONLY weave.grants
+    ADD CONSTRAINT grants_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.grants
+    ADD CONSTRAINT grants_tenant_id_project_id_fkey FOREIGN KEY (tenant_id, project_id) REFERENCES weave.projects(tenant_id, id);
+
+ALTER TABLE ONLY weave.portal_links
+    ADD CONSTRAINT portal_links_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.principals
+    ADD CONSTRAINT principals_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.principals
+    ADD CONSTRAINT principals_tenant_id_project_id_fkey FOREIGN KEY (tenant_id, project_id) REFERENCES weave.projects(tenant_id, id);
+
+ALTER TABLE ONLY weave.projects
+    ADD CONSTRAINT projects_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
+
+ALTER TABLE ONLY weave.revisions
+    ADD CONSTRAINT revisions_principal_id_fkey FOREIGN KEY (principal_id) REFERENCES weave.principals(id);
+
+ALTER TABLE ONLY weave.revisions
+    ADD CONSTRAINT revisions_tenant_id_environment_id_connection_id_fkey FOREIGN KEY (tenant_id, environment_id, connection_id) REFERENCES weave.connections(tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.revisions
+    ADD CONSTRAINT revisions_tenant_id_environment_id_subscription_id_fkey FOREIGN KEY (tenant_id, environment_id, subscription_id) REFERENCES weave.subscriptions(tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.run_transitions
+    ADD CONSTRAINT run_transitions_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.source_bindings
+    ADD CONSTRAINT source_bindings_tenant_id_revision_id_fkey FOREIGN KEY (tenant_id, revision_id) REFERENCES weave.revisions(tenant_id, id);
+
+ALTER TABLE ONLY weave.stored_secrets
+    ADD CONSTRAINT stored_secrets_tenant_id_environment_id_subscription_id_fkey FOREIGN KEY (tenant_id, environment_id, subscription_id) REFERENCES weave.subscriptions(tenant_id, environment_id, id);
+
+ALTER TABLE ONLY weave.subscription_cursors
+    ADD CONSTRAINT subscription_cursors_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
+
+ALTER TABLE ONLY weave.subscriptions
+    ADD CONSTRAINT subscriptions_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.tokens
+    ADD CONSTRAINT tokens_tenant_id_principal_id_fkey FOREIGN KEY (tenant_id, principal_id) REFERENCES weave.principals(tenant_id, id);
+
+ALTER TABLE weave.activations ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.attempt_tallies ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.attempts ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.audit_records ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.connections ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.definitions ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.deliveries ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.environment_cursors ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.environments ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.events ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.flows ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.grants ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.incidents ENABLE ROW LEVEL SECURITY;
+
+CREATE POLICY owner ON weave.activations TO weave USING (true);
+
+CREATE POLICY owner ON weave.attempt_tallies TO weave USING (true);
+
+CREATE POLICY owner ON weave.attempts TO weave USING (true);
+
+CREATE POLICY owner ON weave.audit_records TO weave USING (true);
+
+CREATE POLICY owner ON weave.connections TO weave USING (true);
+
+CREATE POLICY owner ON weave.definitions TO weave USING (true);
+
+CREATE POLICY owner ON weave.deliveries TO weave USING (true);
+
+CREATE POLICY owner ON weave.environment_cursors TO weave USING (true);
+
+CREATE POLICY owner ON weave.environments TO weave USING (true);
+
+CREATE POLICY owner ON weave.events TO weave USING (true);
+
+CREATE POLICY owner ON weave.flows TO weave USING (true);
+
+CREATE POLICY owner ON weave.grants TO weave USING (true);
+
+CREATE POLICY owner ON weave.incidents TO weave USING (true);
+
+CREATE POLICY owner ON weave.portal_links TO weave USING (true);
+
+CREATE POLICY owner ON weave.principals TO weave USING (true);
+
+CREATE POLICY owner ON weave.projects TO weave USING (true);
+
+CREATE POLICY owner ON weave.purges TO weave USING (true);
+
+CREATE POLICY owner ON weave.queue TO weave USING (true);
+
+CREATE POLICY owner ON weave.revisions TO weave USING (true);
+
+CREATE POLICY owner ON weave.run_transitions TO weave USING (true);
+
+CREATE POLICY owner ON weave.source_bindings TO weave USING (true);
+
+CREATE POLICY owner ON weave.stored_secrets TO weave USING (true);
+
+CREATE POLICY owner ON weave.subscription_cursors TO weave USING (true);
+
+CREATE POLICY owner ON weave.subscriptions TO weave USING (true);
+
+CREATE POLICY owner ON weave.tenants TO weave USING (true);
+
+CREATE POLICY owner ON weave.tokens TO weave USING (true);
+
+CREATE POLICY platform ON weave.principals FOR SELECT TO weave_api_weave USING ((tenant_id = '00000000-0000-0000-0000-000000000000'::uuid));
+
+ALTER TABLE weave.portal_links ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.principals ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.projects ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.purges ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.queue ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.revisions ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.run_transitions ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.source_bindings ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.stored_secrets ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.subscription_cursors ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.subscriptions ENABLE ROW LEVEL SECURITY;
+
+CREATE POLICY tenant ON weave.activations TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.attempt_tallies TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.attempts TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.audit_records TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.connections TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.definitions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.deliveries TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.environment_cursors TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.environments TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.events TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.flows TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.grants TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.incidents TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.portal_links TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.principals TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.projects TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.purges TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.queue TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.revisions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.run_transitions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.source_bindings TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.stored_secrets TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.subscription_cursors TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.subscriptions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.tenants TO weave_api_weave USING (((id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")) OR (( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif") = '00000000-0000-0000-0000-000000000000'::uuid)));
+
+CREATE POLICY tenant ON weave.tokens TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+ALTER TABLE weave.tenants ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.tokens ENABLE ROW LEVEL SECURITY;
+
+GRANT USAGE ON SCHEMA weave TO weave_api_weave;
+GRANT USAGE ON SCHEMA weave TO weave_dispatcher_weave;
+GRANT USAGE ON SCHEMA weave TO weave_emitter;
+
+REVOKE ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_pauses tstzmultirange) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.adopt_revision() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.announce_flow_change() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.applied_migrations(p_release text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.applied_migrations(p_release text) TO weave_dispatcher_weave;
+GRANT ALL ON FUNCTION weave.applied_migrations(p_release text) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.apply_signals(p_signals json) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.as_id(p_reference text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.as_id(p_reference text) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.backlog_batch(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid, OUT deliveries uuid[], OUT last uuid) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.count_cheaply(p_table regclass, p_condition text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
+
+REVOKE ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.events_between(p_tenant uuid, p_after uuid, p_before uuid, p_limit integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.expire_events(p_days double precision, p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.expire_events(p_days double precision, p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.expired_leases(p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.expired_leases(p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.fan_out_lock(p_project uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.fan_out_lock(p_project uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.find_scope(p_scope text, p_create boolean) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.furnish_environment() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.furnish_tenant() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.give_up_at(p_delivery uuid, p_seconds double precision, p_pauses tstzmultirange) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.handles_in_use() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.handles_in_use() TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.id_time(p_id uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.id_time(p_id uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.is_before(p_release text, p_other text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(pauses) ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(pause_reason) ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(probe_at) ON TABLE weave.flows TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.lock_flows_of_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.master_keys_in_use() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.master_keys_in_use() TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.new_scope_name(p_name text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.next_turns(p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.next_turns(p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.oldest_due() FROM PUBLIC;
+
+GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.park(p_rows weave.queue[], p_code text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.prune_tallies(p_days integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.prune_tallies(p_days integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.purge_deleted(p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.purge_deleted(p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.ready_deliveries(p_flow weave.flows, p_after uuid, p_limit integer, p_pauses tstzmultirange) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
+
+GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.tenants_granting(p_principal uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.tenants_granting(p_principal uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.vital_signs() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.vital_signs() TO weave_dispatcher_weave;
+GRANT ALL ON FUNCTION weave.vital_signs() TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.wake_timers(p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.wake_timers(p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.activations TO weave_api_weave;
+
+GRANT UPDATE(retired_at) ON TABLE weave.activations TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.attempt_tallies TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.attempts TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.audit_records TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.connections TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.definitions TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.deliveries TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.incidents TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.subscriptions TO weave_api_weave;
+
+GRANT UPDATE(active) ON TABLE weave.subscriptions TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.delivery_states TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.dispatch_control TO weave_api_weave;
+
+GRANT UPDATE(pauses) ON TABLE weave.dispatch_control TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.events TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.grants TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.grants TO weave_api_weave;
+
+GRANT SELECT,INSERT,DELETE ON TABLE weave.portal_links TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.portal_links TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.principals TO weave_api_weave;
+
+GRANT UPDATE(deactivated_at) ON TABLE weave.principals TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
+
+GRANT UPDATE(generation) ON TABLE weave.source_bindings TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.source_bindings TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.revision_authority TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.run_transitions TO weave_api_weave;
+
+GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.stored_secrets TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.tenants TO weave_api_weave;
+
+GRANT UPDATE(operations_environment_id) ON TABLE weave.tenants TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.tokens TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.tokens TO weave_api_weave;
+

@@ -1,0 +1,27 @@
+create or replace function weave.add_tallies(
+  p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[],
+  p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]
+) returns void
+language sql security definer
+set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
+as $$
+  insert into weave.attempt_tallies as t
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute)
+  select *, date_trunc('minute', now())
+  from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
+  order by 1, 2, 3
+  on conflict (tenant_id, environment_id, subscription_id, minute) do update
+  set acknowledged = t.acknowledged + excluded.acknowledged,
+      failed = t.failed + excluded.failed,
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms
+$$;
+
+create or replace function weave.prune_tallies(p_days integer) returns void
+language sql security definer
+set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
+as $$
+  delete from weave.attempt_tallies
+  where ctid = any (array(
+    select ctid from weave.attempt_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+  ))
+$$;

@@ -1,0 +1,98 @@
+-- The facts from which core decides whether a revision may still send. Here and in the dispatcher's
+-- statements, a lateral with a limit is a probe by key; a plain join may be planned as a scan of the tenant.
+create view weave.revision_authority with (security_invoker) as
+select
+  r.tenant_id,
+  r.id as revision_id,
+  -- For weave.sending_terms, which would otherwise read the same rows again.
+  r.project_id, r.environment_id, r.subscription_id, r.kind, r.path, r.format, r.envelope, r.header_prefix, r.statuses,
+  r.retry, r.timeout_seconds, coalesce(r.url, c.base_url) as base_url, c.allowed_destinations,
+  c.secret_ref ->> r.signing_slot as handle,
+  json_build_object(
+    'scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id),
+    'name', r.name,
+    'subscriptionId', r.subscription_id,
+    'permission', case r.kind
+      when 'url' then (
+        select case when not s.active then 'disabled' when s.revision_id <> r.id then 'edited' else 'intact' end
+        from weave.subscriptions s
+        where (s.tenant_id, s.environment_id, s.id) = (r.tenant_id, r.environment_id, r.subscription_id)
+      )
+      else (
+        select case
+          when b.revoked_at is null and b.source_fingerprint = weave.source_fingerprint(r) and (
+            select e.deleted_at is null from weave.environments e where e.id = r.environment_id
+          ) then 'intact'
+          else 'revoked'
+        end
+        from weave.source_bindings b
+        where (b.tenant_id, b.environment_id, b.id) = (r.tenant_id, r.environment_id, r.binding_id)
+      )
+    end,
+    'owner', case when r.kind = 'reviewed' then json_build_object(
+      'connectionId', c.id,
+      'connectionName', c.name,
+      'grants', array(
+        select json_build_object(
+          'role', g.role, 'tenantId', g.tenant_id, 'projectId', g.project_id,
+          'environmentId', g.environment_id, 'resources', g.resources
+        )
+        from weave.grants g
+        where (g.tenant_id, g.principal_id) = (r.tenant_id, r.principal_id)
+          and g.revoked_at is null
+          and coalesce(g.project_id, r.project_id) = r.project_id
+          and coalesce(g.environment_id, r.environment_id) = r.environment_id
+          and (select p.deactivated_at is null from weave.principals p where p.id = r.principal_id)
+      )
+    ) end
+  ) as authority
+from weave.revisions r
+left join lateral (
+  select c.id, c.name, c.base_url, c.allowed_destinations, c.secret_ref from weave.connections c
+  where (c.tenant_id, c.environment_id, c.id) = (r.tenant_id, r.environment_id, r.connection_id)
+  limit 1
+) c on true;
+
+-- All that sending to a revision takes, with its authority as of now. The keys are those of ClaimedRevision.
+create view weave.sending_terms with (security_invoker) as
+select
+  a.tenant_id,
+  a.revision_id,
+  (
+    select to_json(terms)
+    from (
+      select
+        a.revision_id as id,
+        a.kind,
+        a.base_url as "baseUrl",
+        a.allowed_destinations as "allowedDestinations",
+        a.path,
+        a.handle,
+        case when a.handle is not null then concat_ws(
+          '/',
+          (select t.name from weave.tenants t where t.id = a.tenant_id),
+          (select p.name from weave.projects p where (p.tenant_id, p.id) = (a.tenant_id, a.project_id)),
+          (select e.name from weave.environments e where e.id = a.environment_id)
+        ) end as "scopeName",
+        array(
+          select json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext)
+          from weave.stored_secrets k
+          where a.kind = 'url'
+            and (k.tenant_id, k.environment_id, k.subscription_id) = (a.tenant_id, a.environment_id, a.subscription_id)
+            and coalesce(k.retires_at > now(), true)
+          order by k.id
+        ) as "storedSecrets",
+        a.format,
+        a.envelope,
+        a.header_prefix as "headerPrefix",
+        a.statuses,
+        a.retry,
+        a.timeout_seconds as "timeoutSeconds",
+        (
+          select f.failures > 0 from weave.flows f
+          where (f.tenant_id, f.environment_id, f.subscription_id) = (a.tenant_id, a.environment_id, a.subscription_id)
+        ) as "hasFailures",
+        a.authority
+    ) terms
+  ) as terms
+from weave.revision_authority a;
