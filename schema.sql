@@ -23,14 +23,15 @@ CREATE FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_sub
     SET standard_conforming_strings TO 'on'
     AS $$
   insert into weave.attempt_tallies as t
-    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute)
-  select *, date_trunc('minute', now())
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at)
+  select *, date_trunc('minute', now()), now()
   from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
   order by 1, 2, 3
   on conflict (tenant_id, environment_id, subscription_id, minute) do update
   set acknowledged = t.acknowledged + excluded.acknowledged,
       failed = t.failed + excluded.failed,
-      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms,
+      last_attempt_at = excluded.last_attempt_at
 $$;
 
 CREATE FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_pauses tstzmultirange) RETURNS weave.admission
@@ -1483,7 +1484,14 @@ CREATE FUNCTION weave.prune_tallies(p_days integer) RETURNS void
     AS $$
   delete from weave.attempt_tallies
   where ctid = any (array(
-    select ctid from weave.attempt_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+    select ctid from weave.attempt_tallies t
+    where minute < now() - make_interval(days => p_days) and exists (
+      select from weave.attempt_tallies newer
+      where (newer.tenant_id, newer.environment_id, newer.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
+        and newer.minute > t.minute
+      offset 0
+    )
+    for update skip locked
   ))
 $$;
 
@@ -2044,7 +2052,8 @@ CREATE TABLE weave.attempt_tallies (
     minute timestamp with time zone NOT NULL,
     acknowledged integer NOT NULL,
     failed integer NOT NULL,
-    total_duration_ms bigint NOT NULL
+    total_duration_ms bigint NOT NULL,
+    last_attempt_at timestamp with time zone
 )
 WITH (fillfactor='80');
 

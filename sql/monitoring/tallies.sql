@@ -6,22 +6,31 @@ language sql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
 as $$
   insert into weave.attempt_tallies as t
-    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute)
-  select *, date_trunc('minute', now())
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at)
+  select *, date_trunc('minute', now()), now()
   from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
   order by 1, 2, 3
   on conflict (tenant_id, environment_id, subscription_id, minute) do update
   set acknowledged = t.acknowledged + excluded.acknowledged,
       failed = t.failed + excluded.failed,
-      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms,
+      last_attempt_at = excluded.last_attempt_at
 $$;
 
+-- A subscription's newest tally stays, since it says when the last attempt was.
 create or replace function weave.prune_tallies(p_days integer) returns void
 language sql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
 as $$
   delete from weave.attempt_tallies
   where ctid = any (array(
-    select ctid from weave.attempt_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+    select ctid from weave.attempt_tallies t
+    where minute < now() - make_interval(days => p_days) and exists (
+      select from weave.attempt_tallies newer
+      where (newer.tenant_id, newer.environment_id, newer.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
+        and newer.minute > t.minute
+      offset 0
+    )
+    for update skip locked
   ))
 $$;

@@ -123,6 +123,23 @@ test("a pause loses nothing, and its time does not count toward giving up", asyn
   await tenant.until({ status: "delivered" }, 5);
 });
 
+test("health says when the last attempt was, however long ago, or that there has been none", async () => {
+  const { tenant, health } = await setUp();
+  expect(await health()).toMatchObject({ last_attempt_at: null });
+  await tenant.emit();
+  const [delivery] = await tenant.until({ status: "delivered" });
+  const [{ started_at }] = await tenant.attempts(delivery);
+  const at = await eventually(async () => (await health()).last_attempt_at);
+  expect(Date.parse(at)).toBeGreaterThanOrEqual(Date.parse(started_at));
+
+  await weave.db.sql(
+    "update weave.attempt_tallies set minute = minute - interval '40 days' where tenant_id = $1",
+    [tenant.tenant_id],
+  );
+  await weave.db.sql("select weave.prune_tallies(35)");
+  expect(await health()).toMatchObject({ last_attempt_at: at, recent_attempts: 0 });
+});
+
 test("a 410 pauses a standard subscription, and no other", async () => {
   const retry = { delays_seconds: [0] };
   const standard = await setUp(() => 410, { retry });

@@ -11,6 +11,7 @@ export const subscriptionHealth = z.object({
   pause_reason: z.enum(["operator", "gone", "dispatch"]).nullable(),
   failing_since: time.nullable(),
   next_probe_at: time.nullable().describe("Set while the breaker is open."),
+  last_attempt_at: time.nullable().describe("Null if nothing has been tried yet."),
   backlog: count,
   oldest_age_seconds: z.number().nullable(),
   open_incidents: count,

@@ -16,18 +16,24 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
        group by subscription_id
      )
      select
-       d.name,
+       s.name,
        case
-         when not d.active then 'disabled'
+         when not s.active then 'disabled'
          when f.pause_reason is not null or upper_inf(control.pauses) then 'paused'
          when f.failing_since is not null then 'failing'
          when parked.keys > 0 then 'blocked'
          when parked.total > 0 or recent.acknowledged = 0 then 'degraded'
          else 'healthy'
        end as state,
-       d.id as destination_id, d.revision_id as subscription_id, d.project_id, d.environment_id,
+       s.id as destination_id, s.revision_id as subscription_id, s.project_id, s.environment_id,
        coalesce(f.pause_reason, case when upper_inf(control.pauses) then 'dispatch' end) as pause_reason,
        f.failing_since, f.probe_at as next_probe_at,
+       (
+         select coalesce(t.last_attempt_at, t.minute) from weave.attempt_tallies t
+         where (t.tenant_id, t.environment_id, t.subscription_id) = ($1, s.environment_id, s.id)
+         order by t.minute desc
+         limit 1
+       ) as last_attempt_at,
        coalesce(b.total, 0) as backlog,
        round(extract(epoch from now() - weave.id_time(b.oldest)), 3)::float8 as oldest_age_seconds,
        parked.total as open_incidents,
@@ -36,20 +42,20 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
        round(recent.acknowledged::numeric / recent.attempts, 4)::float8 as success_rate,
        round(recent.duration_ms / recent.attempts, 1)::float8 as mean_latency_ms
      from unnest($2::uuid[], $3::uuid[]) with ordinality as wanted (environment_id, id, n)
-     join weave.subscriptions d on (d.tenant_id, d.environment_id, d.id) = ($1, wanted.environment_id, wanted.id)
-     join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = ($1, d.environment_id, d.id)
+     join weave.subscriptions s on (s.tenant_id, s.environment_id, s.id) = ($1, wanted.environment_id, wanted.id)
+     join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = ($1, s.environment_id, s.id)
      cross join weave.dispatch_control control
-     left join backlog b on b.subscription_id = d.id
+     left join backlog b on b.subscription_id = s.id
      cross join lateral (
        select count(*)::integer as total, count(distinct i.ordering_key)::integer as keys
        from weave.incidents i
-       where (i.tenant_id, i.subscription_id) = ($1, d.id) and i.closed_at is null
+       where (i.tenant_id, i.subscription_id) = ($1, s.id) and i.closed_at is null
      ) parked
      cross join lateral (
        select sum(t.acknowledged) as acknowledged, sum(t.acknowledged + t.failed) as attempts,
               sum(t.total_duration_ms) as duration_ms
        from weave.attempt_tallies t
-       where (t.tenant_id, t.environment_id, t.subscription_id) = ($1, d.environment_id, d.id)
+       where (t.tenant_id, t.environment_id, t.subscription_id) = ($1, s.environment_id, s.id)
          and t.minute > now() - interval '15 minutes'
      ) recent
      order by wanted.n`,
