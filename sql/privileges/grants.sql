@@ -9,14 +9,14 @@ begin
   execute format('revoke all on schema weave from public, %s', v_roles);
   execute format('revoke all on all tables in schema weave from public, %s', v_roles);
   execute format('revoke all on all sequences in schema weave from public, %s', v_roles);
-  execute format('revoke all on all functions in schema weave from public, %s', v_roles);
+  execute format('revoke all on all routines in schema weave from public, %s', v_roles);
   execute format('grant usage on schema weave to %s', v_roles);
 
   -- A function's name stands for all its overloads.
   for v_grant in
     select g.grantee, coalesce(p.oid::regprocedure::text, 'weave.' || name) as function
     from (values
-      ('weave_emitter', array['emit']),
+      ('weave_emitter', array['emit', 'emit_in_transaction']),
 
       (v_dispatcher, array['applied_migrations', 'vital_signs', 'beat']),
       (v_dispatcher, array['next_turns', 'claim', 'recheck', 'settle', 'wake_timers', 'expired_leases']),
@@ -27,6 +27,7 @@ begin
       (v_api, array['applied_migrations', 'vital_signs']),
       (v_api, array['time_ordered_id', 'id_time', 'as_id']),
       (v_api, array['authenticate', 'authenticate_portal_link', 'resolve_scope', 'tenants_granting']),
+      (v_api, array['project_named', 'environment_named']),
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url']),
       (v_api, array['with_pause', 'hasten_backlog']),
@@ -36,7 +37,7 @@ begin
     cross join unnest(g.names) as name
     left join pg_proc p on p.pronamespace = 'weave'::regnamespace and p.proname = name
   loop
-    execute format('grant execute on function %s to %I', v_grant.function, v_grant.grantee);
+    execute format('grant execute on routine %s to %I', v_grant.function, v_grant.grantee);
   end loop;
 
   for v_grant in

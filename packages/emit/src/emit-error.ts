@@ -16,11 +16,13 @@ export class EmitError extends Error {
   }
 }
 
-/** PostgreSQL's error as drivers report it. Prisma puts it under `meta`, and deeper with a driver adapter. */
+/** PostgreSQL's error as drivers report it. Prisma wraps it, in a way that depends on its version. */
 interface DatabaseFault {
   code?: string;
   message?: string;
   hint?: string;
+  sqlState?: string;
+  cause?: DatabaseFault;
   meta?: DatabaseFault & { driverAdapterError?: { cause: DatabaseFault } };
 }
 
@@ -28,15 +30,18 @@ const bySqlState: Record<string, [code: EmitErrorCode, message?: string]> = {
   WV404: ["WV-NOT-FOUND"],
   WV409: ["WV-IDEMPOTENCY-CONFLICT"],
   WV422: ["WV-VALIDATION"],
-  "25P01": ["WV-NO-TRANSACTION", "emit was given a client with no open transaction. Run begin on it first."],
   "3F000": ["WV-NOT-INSTALLED", "This database has no weave schema. Run weave migrate on it."],
+  "42883": [
+    "WV-NOT-INSTALLED",
+    "This database's weave schema is older than this package. Run weave migrate on it.",
+  ],
   "42501": ["WV-FORBIDDEN", "This role may not emit. Run: grant weave_emitter to <role>."],
 };
 
 /** Gives Weave's refusals one shape in every library. Others pass, so that retry loops still know them. */
 export function explain(error: unknown): unknown {
-  const { meta } = error as DatabaseFault;
-  const fault = meta?.driverAdapterError?.cause ?? meta ?? (error as DatabaseFault);
+  const { meta, sqlState, cause } = error as DatabaseFault;
+  const fault = (sqlState ? cause : (meta?.driverAdapterError?.cause ?? meta)) ?? (error as DatabaseFault);
   const known = bySqlState[fault.code ?? ""];
   if (!known) return error;
   const [code, message] = known;

@@ -1,6 +1,7 @@
 import { dataText } from "#raw-json";
 import { EmitError, explain } from "./emit-error.ts";
-import { queryIn, type Transaction } from "./transactions.ts";
+import { call, type Value } from "./statement.ts";
+import { channelOf, notATransaction, type Transaction } from "./transactions.ts";
 
 export interface EmitRequest {
   /** `tenant/project/environment` by names, or an environment id. */
@@ -17,22 +18,40 @@ export interface EmitRequest {
   createScope?: boolean;
 }
 
-// The data is bound as text, because drivers serialize again what they take for a json parameter.
-const statement =
-  "select weave.emit($1::text, $2::text, $3::text::json, $4::text, $5::text, $6::boolean)::text as id";
+interface Outcome {
+  /** Null if nothing was written, because the statement ran outside the caller's transaction. */
+  xid: string | null;
+  id: string | null;
+}
 
-/** Records an event in the caller's transaction and answers its id. It is sent only if that commits. */
-export async function emit(tx: Transaction, request: EmitRequest): Promise<string> {
-  const values = parameters(request);
+/** The database transaction in which each `tx` first emitted. Its connection may serve another's later. */
+const transactionIds = new WeakMap<Transaction, string>();
+
+/** Records an event in the caller's transaction and returns its id. It is sent only if that commits. */
+export function emit(tx: Transaction, request: EmitRequest & { createScope?: false }): Promise<string>;
+/** With `createScope`, an event for a deleted project or environment is not stored, and the result is null. */
+export function emit(tx: Transaction, request: EmitRequest): Promise<string | null>;
+export async function emit(tx: Transaction, request: EmitRequest): Promise<string | null> {
+  const args = [...parameters(request), transactionIds.get(tx) ?? null, null];
+  const channel = channelOf(tx);
+  let outcome: Outcome;
   try {
-    const [row] = (await queryIn(tx, statement, values)) as [{ id: string }];
-    return row.id;
+    // One statement both checks and writes, so no rollback can come between the two.
+    [outcome] = (await channel.query(call("weave.emit_in_transaction", args, ["xid", "id"]))) as [Outcome];
   } catch (error) {
     throw explain(error);
   }
+  if (!outcome.xid) {
+    throw notATransaction(
+      "a transaction that has ended or has not begun",
+      "an open one, and await emit between its begin and its commit or rollback",
+    );
+  }
+  if (!channel.reusable) transactionIds.set(tx, outcome.xid);
+  return outcome.id ?? null;
 }
 
-function parameters(request: EmitRequest): unknown[] {
+function parameters(request: EmitRequest): (Value | null)[] {
   const { scope, type, data, idempotencyKey, orderingKey, createScope, ...rest } = request;
   // A misspelt idempotency key would otherwise be dropped in silence.
   const [unknown] = Object.keys(rest);
@@ -42,5 +61,30 @@ function parameters(request: EmitRequest): unknown[] {
       `emit has no option ${unknown}. It takes scope, type, data, idempotencyKey, orderingKey and createScope.`,
     );
   }
-  return [scope, type, dataText(data), idempotencyKey ?? null, orderingKey ?? null, createScope ?? false];
+  return [
+    text("scope", scope),
+    text("type", type),
+    // Bound as text, because drivers serialize again what they take for a json parameter.
+    dataText(data),
+    text("idempotencyKey", idempotencyKey),
+    text("orderingKey", orderingKey),
+    Boolean(createScope),
+  ];
+}
+
+/** Refuses what no driver can bind as text. The database checks the rest. */
+function text(option: string, value: unknown): string | null {
+  if (value === undefined || value === null) return null;
+  // A number stands for its digits. An object would become a key that many share, or in drizzle, SQL.
+  if (!["string", "number", "bigint"].includes(typeof value)) {
+    throw new EmitError("WV-VALIDATION", `${option} must be a string.`);
+  }
+  const string = String(value);
+  if (string.includes("\0") || !string.isWellFormed()) {
+    throw new EmitError(
+      "WV-VALIDATION",
+      `${option} holds a NUL character or a lone surrogate, which PostgreSQL cannot store. Remove or encode it.`,
+    );
+  }
+  return string;
 }

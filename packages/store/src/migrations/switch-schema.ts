@@ -42,7 +42,7 @@ const dropUndefinedFunctions = `
   do $$
   begin
     execute coalesce((
-      select 'drop function ' || string_agg(oid::regprocedure::text, ', ')
+      select 'drop routine ' || string_agg(oid::regprocedure::text, ', ')
       from pg_proc
       where pronamespace = 'weave'::regnamespace and xmin <> pg_current_xact_id()::xid
     ), '');
