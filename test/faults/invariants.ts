@@ -61,6 +61,11 @@ export const invariants = {
     left join witness.batches b using (batch)
     where b.outcome is null or b.outcome = 'rolled back'`,
 
+  "no emit that raced its rollback was stored or sent": `
+    select b.* from witness.batches b
+    where b.outcome = 'raced'
+      and b.batch in (select batch from witness.stored union all select batch from witness.received)`,
+
   "one event always has the same bytes": `
     select r.* from witness.received r
     left join witness.emits e using (event_id)
@@ -118,6 +123,7 @@ export const figures = `
     (select count(*) from witness.emits) as "events acknowledged",
     (select count(*) from witness.stored) as "events stored",
     (select sum(size) from witness.batches where outcome = 'rolled back') as "events rolled back",
+    (select sum(size) from witness.batches where outcome = 'raced') as "events that raced their rollback",
     (select count(*) from witness.emits where ordering_key is not null) as "events with an ordering key",
     (select count(*) from witness.outcomes where acks > 0) as delivered,
     (select count(*) from witness.outcomes where parked) as parked,

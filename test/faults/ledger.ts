@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 
 /** What the harness saw for itself, by table. It is kept in files, out of the faults' reach. */
 const columns = {
-  // `outcome` is acknowledged, rolled back or unknown.
+  // `outcome` is acknowledged, rolled back, raced (its rollback) or unknown.
   batches: "batch integer, size integer, outcome text, by_sql boolean",
   emits: "batch integer, n integer, event_id uuid, subscription text, ordering_key text",
   requests: `arrival integer, subscription text, event_id uuid, attempt_id uuid, batch integer, n integer,

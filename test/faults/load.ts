@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { emit } from "@weave-outbox/emit";
 import { diceFor } from "./dice.ts";
 import { lasting } from "./subscriptions.ts";
 
@@ -28,6 +29,7 @@ export class Load {
       once: (dice) => this.#postOnce(anyBatch(dice)),
       repeating: (dice) => this.postUntilAcknowledged(anyBatch(dice)),
       sql: (dice) => this.#emitBySql(anyBatch(dice), dice.chance(0.15), inTransaction),
+      racing: (dice) => this.#raceRollback(this.batch(dice.pick(wheel), dice.between(2, 6)), dice),
       // One writer, which waits for each answer, so the order of its events is beyond doubt.
       ordered: (dice) =>
         this.postUntilAcknowledged(
@@ -73,7 +75,7 @@ export class Load {
     const { pool, client: scope } = this.#system;
     const client = await pool.connect().catch(() => null);
     if (!client) return;
-    const emit = () =>
+    const emitAll = () =>
       client.query("select weave.emit($1, $2, data) as id from unnest($3::json[]) data", [
         scope.environment_id,
         batch.events[0].type,
@@ -82,9 +84,9 @@ export class Load {
     let outcome = "rolled back";
     let emitted;
     try {
-      if (!inTransaction) emitted = await emit();
+      if (!inTransaction) emitted = await emitAll();
       await client.query(`begin; insert into witness.orders values (${batch.batch})`);
-      emitted ??= await emit();
+      emitted ??= await emitAll();
       if (!rollBack) outcome = "unknown";
       await client.query(rollBack ? "rollback" : "commit");
       if (!rollBack) outcome = "acknowledged";
@@ -93,6 +95,26 @@ export class Load {
       client.release(true);
     }
     this.#record(batch, outcome, emitted?.rows, true);
+  }
+
+  /** Does not wait for its emits, so that the rollback comes before all of them, or after some. */
+  async #raceRollback(batch, dice) {
+    const { pool, client: scope } = this.#system;
+    const ahead = dice.between(0, batch.events.length - 1);
+    const client = await pool.connect().catch(() => null);
+    if (!client) return;
+    const send = ({ type, data }) => emit(client, { scope: scope.environment_id, type, data });
+    try {
+      await client.query(`begin; insert into witness.orders values (${batch.batch})`);
+      const early = batch.events.slice(0, ahead).map(send);
+      const rollback = client.query("rollback");
+      await Promise.allSettled([...early, rollback, ...batch.events.slice(ahead).map(send)]);
+      await rollback;
+      client.release();
+    } catch {
+      client.release(true);
+    }
+    this.#record(batch, "raced", undefined, true);
   }
 
   #record({ batch, subscription, events }, outcome, stored, bySql = false) {

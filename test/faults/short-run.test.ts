@@ -12,6 +12,7 @@ test("one of each fault breaks no invariant", { timeout: 300_000 }, async () => 
       .sort(),
   );
   expect(report.figures.delivered + report.figures.parked).toBeGreaterThanOrEqual(1_000);
+  expect(report.figures["events that raced their rollback"]).toBeGreaterThan(0);
 });
 
 test("the scan finds a secret that is split between pieces, or encoded", async () => {
