@@ -7,6 +7,8 @@ CREATE TYPE weave.admission AS (
 	wait_ms double precision
 );
 
+CREATE DOMAIN weave.event_type AS text;
+
 CREATE TYPE weave.removal AS (
 	events bigint,
 	deliveries bigint,
@@ -288,15 +290,19 @@ begin
       deliveries := cardinality(v_event.hint);
       hint := v_event.hint;
     else
+      -- Release 0.1.0 stored data with the white space around it. An old snapshot can see a removed event
+      -- beside the one that has its key now.
       select
         e.id,
-        (e.type, e.data, e.ordering_key)
+        (e.type, weave.trim_json(e.data), e.ordering_key)
           is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
         (select count(distinct d.subscription_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
       into id, v_same, deliveries
       from weave.events e
       where (e.tenant_id, e.environment_id, e.idempotency_key)
-          = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n]);
+          = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n])
+      order by e.emitted_at desc
+      limit 1;
       if not found then
         -- Retention or erasure has just removed the event that held the key.
         select * into id, deliveries, hint from weave.append_events(
@@ -708,7 +714,7 @@ CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key tex
     SET jit TO 'off'
     AS $_$
 declare
-  v_data text := data::text;
+  v_data text := weave.trim_json(data::text);
   v_fault text;
   v_scope weave.environments;
   v_event record;
@@ -730,6 +736,10 @@ begin
   end if;
 
   v_scope := weave.find_scope(scope, create_scope);
+  if v_scope.id is null then
+    return null;
+  end if;
+
   select * into v_event
   from weave.append_events(
     v_scope.tenant_id, array[v_scope.project_id], array[v_scope.id],
@@ -737,12 +747,85 @@ begin
   );
 
   -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll.
-  if cardinality(v_event.hint) > 0 and pg_try_advisory_xact_lock(x'77656176'::integer, 0) then
+  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
+  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
+  if cardinality(v_event.hint) > 0
+    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
+    and pg_notification_queue_usage() < 0.25
+  then
     perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
   end if;
   return v_event.id;
 end $_$;
+
+CREATE FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
+    LANGUAGE sql
+    RETURN weave.emit(scope, (type)::text, (data)::json, idempotency_key, ordering_key, create_scope);
+
+CREATE PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text)
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_refusal pg_catalog.text;
+  v_inside boolean;
+begin
+  if xid is not null then
+    v_inside := xid = pg_catalog.pg_current_xact_id_if_assigned()::pg_catalog.text;
+  else
+    -- Under an exception handler both commands always fail, and end nothing. In a transaction block they fail
+    -- for that one reason, in the same words. Outside one, each gets further and has a message of its own.
+    begin
+      commit;
+    exception when invalid_transaction_termination then
+      v_refusal := sqlerrm;
+    end;
+    begin
+      rollback;
+    exception when invalid_transaction_termination then
+      v_inside := sqlerrm = v_refusal;
+    end;
+  end if;
+
+  if v_inside then
+    id := weave.emit(scope, type, data::pg_catalog.json, idempotency_key, ordering_key, create_scope);
+    xid := pg_catalog.pg_current_xact_id();
+  else
+    xid := null;
+  end if;
+end $$;
+
+CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
+begin
+  return encode(
+    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
+      || substr(uuid_send(gen_random_uuid()), 9),
+    'hex'
+  );
+end $$;
+
+CREATE TABLE weave.environments (
+    tenant_id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.environments FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) RETURNS SETOF weave.environments
+    LANGUAGE sql STABLE
+    AS $$
+  select * from weave.environments
+  where (tenant_id, project_id) = (p_tenant, p_project) and name = p_name
+  order by deleted_at desc nulls first
+  limit 1
+$$;
 
 CREATE FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) RETURNS TABLE(id uuid, type text, deliveries json)
     LANGUAGE plpgsql SECURITY DEFINER
@@ -912,72 +995,54 @@ CREATE FUNCTION weave.fan_out_lock(p_project uuid) RETURNS bigint
     LANGUAGE sql IMMUTABLE
     RETURN ((('01110111011001010110000101110110'::"bit")::bigint << 32) | ((uuid_hash(p_project))::bigint & ('11111111111111111111111111111111'::"bit")::bigint));
 
-CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
-    LANGUAGE plpgsql
-    AS $$
-declare
-  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
-begin
-  return encode(
-    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
-      || substr(uuid_send(gen_random_uuid()), 9),
-    'hex'
-  );
-end $$;
-
-CREATE TABLE weave.environments (
-    tenant_id uuid NOT NULL,
-    project_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    name weave.scope_name NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    deleted_at timestamp with time zone
-);
-
-ALTER TABLE ONLY weave.environments FORCE ROW LEVEL SECURITY;
-
 CREATE FUNCTION weave.find_scope(p_scope text, p_create boolean) RETURNS weave.environments
     LANGUAGE plpgsql
     AS $$
 declare
   v_names text[] := string_to_array(p_scope, '/');
-  v_tenant uuid;
-  v_project weave.projects;
+  v_path record;
   v_found weave.environments;
+  v_deleted boolean;
 begin
   if cardinality(v_names) = 3 then
-    select id into v_tenant from weave.tenants where name = v_names[1];
-    if not found then
-      raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
-        using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
-    end if;
+    -- Each pass makes one missing part, or loses the race for it, and then looks again.
+    loop
+      select t.id as tenant_id, p.id as project_id, p.deleted_at, e as environment into v_path
+      from weave.tenants t
+      left join lateral weave.project_named(t.id, v_names[2]) p on true
+      left join lateral weave.environment_named(t.id, p.id, v_names[3]) e on true
+      where t.name = v_names[1];
+      if not found then
+        raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
+          using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
+      end if;
+      v_found := v_path.environment;
+      v_deleted := coalesce(v_path.deleted_at, v_found.deleted_at) is not null;
+      exit when v_found.id is not null or v_deleted or p_create is not true;
 
-    select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
-    if not found and p_create then
-      insert into weave.projects (tenant_id, name) values (v_tenant, weave.new_scope_name(v_names[2]))
-      on conflict do nothing;
-      select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
-    end if;
-
-    select * into v_found from weave.environments
-    where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
-    if not found and p_create and v_project.deleted_at is null then
-      insert into weave.environments (tenant_id, project_id, name)
-      values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
-      on conflict do nothing;
-      select * into v_found from weave.environments
-      where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
-    end if;
+      if v_path.project_id is null then
+        insert into weave.projects (tenant_id, name)
+        values (v_path.tenant_id, weave.new_scope_name(v_names[2]))
+        on conflict do nothing;
+      else
+        insert into weave.environments (tenant_id, project_id, name)
+        values (v_path.tenant_id, v_path.project_id, weave.new_scope_name(v_names[3]))
+        on conflict do nothing;
+      end if;
+    end loop;
   elsif weave.as_id(p_scope) is not null then
     select * into v_found from weave.environments where id = p_scope::uuid;
+    v_deleted := v_found.deleted_at is not null;
   else
     raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'
       using errcode = 'WV422';
   end if;
 
-  if coalesce(v_found.deleted_at, v_project.deleted_at) is not null then
+  if v_deleted and p_create then
+    return null;
+  elsif v_deleted then
     raise exception 'WV-NOT-FOUND: scope "%" was deleted', p_scope
-      using errcode = 'WV404', hint = 'Stop emitting to it.';
+      using errcode = 'WV404', hint = 'Pass create_scope => true to skip deleted scopes, or create it again.';
   elsif v_found.id is null then
     raise exception 'WV-NOT-FOUND: there is no scope "%"', p_scope
       using errcode = 'WV404', hint = 'Check the names, or pass create_scope => true to make the project and environment.';
@@ -1476,6 +1541,25 @@ CREATE FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) RE
     LANGUAGE sql IMMUTABLE
     RETURN (encode((substr(int8send((floor((EXTRACT(epoch FROM (p_at - '1970-01-01 00:00:00+00'::timestamp with time zone)) * (1000)::numeric)))::bigint), 3) || substr(uuid_send(p_id), 7)), 'hex'::text))::uuid;
 
+CREATE TABLE weave.projects (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.projects FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.project_named(p_tenant uuid, p_name text) RETURNS SETOF weave.projects
+    LANGUAGE sql STABLE
+    AS $$
+  select * from weave.projects
+  where tenant_id = p_tenant and name = p_name
+  order by deleted_at desc nulls first
+  limit 1
+$$;
+
 CREATE FUNCTION weave.prune_tallies(p_days integer) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1732,15 +1816,14 @@ CREATE FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment
   left join lateral (
     select id, name, deleted_at from weave.projects where (tenant_id, id) = (p_tenant, weave.as_id(p_project))
     union all
-    select id, name, deleted_at from weave.projects where tenant_id = p_tenant and name = p_project
+    select id, name, deleted_at from weave.project_named(p_tenant, p_project)
     limit 1
   ) p on p.deleted_at is null
   left join lateral (
     select id, name, deleted_at from weave.environments
     where (tenant_id, project_id, id) = (p_tenant, p.id, weave.as_id(p_environment))
     union all
-    select id, name, deleted_at from weave.environments
-    where (tenant_id, project_id) = (p_tenant, p.id) and name = p_environment
+    select id, name, deleted_at from weave.environment_named(p_tenant, p.id, p_environment)
     limit 1
   ) e on e.deleted_at is null
 $$;
@@ -1937,6 +2020,10 @@ CREATE FUNCTION weave.tenants_granting(p_principal uuid) RETURNS SETOF uuid
     AS $$
   select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
 $$;
+
+CREATE FUNCTION weave.trim_json(p_json text) RETURNS text
+    LANGUAGE sql STABLE
+    RETURN convert_from(btrim(convert_to(p_json, 'UTF8'::name), decode('20090a0d'::text, 'hex'::text)), 'UTF8'::name);
 
 CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
     LANGUAGE plpgsql
@@ -2139,7 +2226,8 @@ CREATE TABLE weave.deliveries (
     sequence bigint,
     ordering_key text,
     event_type text NOT NULL
-);
+)
+WITH (vacuum_truncate='false');
 
 ALTER TABLE ONLY weave.deliveries FORCE ROW LEVEL SECURITY;
 
@@ -2176,7 +2264,8 @@ CREATE TABLE weave.subscriptions (
     wildcard_patterns text[] DEFAULT '{}'::text[] NOT NULL,
     ordered boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT now() NOT NULL
-);
+)
+WITH (vacuum_truncate='false');
 
 ALTER TABLE ONLY weave.subscriptions FORCE ROW LEVEL SECURITY;
 
@@ -2356,7 +2445,8 @@ CREATE TABLE weave.events (
     idempotency_key text,
     ordering_key text,
     data text NOT NULL
-);
+)
+WITH (vacuum_truncate='false', toast.vacuum_truncate='false');
 ALTER TABLE ONLY weave.events ALTER COLUMN data SET COMPRESSION lz4;
 
 ALTER TABLE ONLY weave.events FORCE ROW LEVEL SECURITY;
@@ -2428,16 +2518,6 @@ CREATE TABLE weave.principals (
 );
 
 ALTER TABLE ONLY weave.principals FORCE ROW LEVEL SECURITY;
-
-CREATE TABLE weave.projects (
-    tenant_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    name weave.scope_name NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    deleted_at timestamp with time zone
-);
-
-ALTER TABLE ONLY weave.projects FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.purges (
     tenant_id uuid NOT NULL,
@@ -2617,7 +2697,8 @@ CREATE TABLE weave.subscription_cursors (
     tenant_id uuid NOT NULL,
     environment_id uuid NOT NULL,
     last_subscription_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL
-);
+)
+WITH (vacuum_truncate='false');
 
 ALTER TABLE ONLY weave.subscription_cursors FORCE ROW LEVEL SECURITY;
 
@@ -2685,9 +2766,6 @@ ALTER TABLE ONLY weave.environments
 ALTER TABLE ONLY weave.environments
     ADD CONSTRAINT environments_pkey PRIMARY KEY (tenant_id, project_id, id);
 
-ALTER TABLE ONLY weave.environments
-    ADD CONSTRAINT environments_tenant_id_project_id_name_key UNIQUE (tenant_id, project_id, name);
-
 ALTER TABLE ONLY weave.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (tenant_id, id);
 
@@ -2723,9 +2801,6 @@ ALTER TABLE ONLY weave.principals
 
 ALTER TABLE ONLY weave.projects
     ADD CONSTRAINT projects_pkey PRIMARY KEY (tenant_id, id);
-
-ALTER TABLE ONLY weave.projects
-    ADD CONSTRAINT projects_tenant_id_name_key UNIQUE (tenant_id, name);
 
 ALTER TABLE ONLY weave.purges
     ADD CONSTRAINT purges_tenant_id_project_id_environment_id_key UNIQUE NULLS NOT DISTINCT (tenant_id, project_id, environment_id);
@@ -2788,6 +2863,10 @@ CREATE INDEX deliveries_by_type ON weave.deliveries USING btree (tenant_id, envi
 
 CREATE INDEX deliveries_by_type_in_tenant ON weave.deliveries USING btree (tenant_id, event_type, id);
 
+CREATE INDEX environments_by_name ON weave.environments USING btree (tenant_id, project_id, name, deleted_at);
+
+CREATE UNIQUE INDEX environments_live_name ON weave.environments USING btree (tenant_id, project_id, name) WHERE (num_nonnulls(deleted_at) = 0);
+
 CREATE INDEX events_built_in_by_age ON weave.events USING btree (tenant_id, weave.place_in_time(emitted_at, id)) WHERE (resource_id IS NOT NULL);
 
 CREATE INDEX events_built_in_by_scope ON weave.events USING btree (tenant_id, project_id, environment_id) WHERE (resource_id IS NOT NULL);
@@ -2809,6 +2888,10 @@ CREATE INDEX incidents_open_in_tenant ON weave.incidents USING btree (tenant_id,
 CREATE INDEX incidents_order ON weave.incidents USING btree (tenant_id, subscription_id, ordering_key, sequence) WHERE ((closed_at IS NULL) AND (ordering_key IS NOT NULL));
 
 CREATE INDEX portal_links_by_expiry ON weave.portal_links USING btree (tenant_id, expires_at);
+
+CREATE INDEX projects_by_name ON weave.projects USING btree (tenant_id, name, deleted_at);
+
+CREATE UNIQUE INDEX projects_live_name ON weave.projects USING btree (tenant_id, name) WHERE (num_nonnulls(deleted_at) = 0);
 
 CREATE INDEX purges_due ON weave.purges USING btree (due_at);
 
@@ -3114,6 +3197,20 @@ GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_enviro
 REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
 
+REVOKE ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
+
+REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) FROM PUBLIC;
+GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter;
+
+REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) TO weave_api_weave;
 
@@ -3127,11 +3224,6 @@ GRANT ALL ON FUNCTION weave.expired_leases(p_limit integer) TO weave_dispatcher_
 
 REVOKE ALL ON FUNCTION weave.fan_out_lock(p_project uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.fan_out_lock(p_project uuid) TO weave_api_weave;
-
-REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
-
-GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.find_scope(p_scope text, p_create boolean) FROM PUBLIC;
 
@@ -3192,6 +3284,11 @@ REVOKE ALL ON FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) F
 
 REVOKE ALL ON FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) FROM PUBLIC;
 
+GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.project_named(p_tenant uuid, p_name text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.project_named(p_tenant uuid, p_name text) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.prune_tallies(p_days integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.prune_tallies(p_days integer) TO weave_dispatcher_weave;
 
@@ -3232,6 +3329,8 @@ GRANT ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) TO weave_api_w
 
 REVOKE ALL ON FUNCTION weave.tenants_granting(p_principal uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.tenants_granting(p_principal uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
 
@@ -3286,8 +3385,6 @@ GRANT UPDATE(revoked_at) ON TABLE weave.portal_links TO weave_api_weave;
 GRANT SELECT,INSERT ON TABLE weave.principals TO weave_api_weave;
 
 GRANT UPDATE(deactivated_at) ON TABLE weave.principals TO weave_api_weave;
-
-GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
 

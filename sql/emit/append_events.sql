@@ -90,15 +90,19 @@ begin
       deliveries := cardinality(v_event.hint);
       hint := v_event.hint;
     else
+      -- Release 0.1.0 stored data with the white space around it. An old snapshot can see a removed event
+      -- beside the one that has its key now.
       select
         e.id,
-        (e.type, e.data, e.ordering_key)
+        (e.type, weave.trim_json(e.data), e.ordering_key)
           is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
         (select count(distinct d.subscription_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
       into id, v_same, deliveries
       from weave.events e
       where (e.tenant_id, e.environment_id, e.idempotency_key)
-          = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n]);
+          = (p_tenant, p_environments[v_event.n], p_idempotency_keys[v_event.n])
+      order by e.emitted_at desc
+      limit 1;
       if not found then
         -- Retention or erasure has just removed the event that held the key.
         select * into id, deliveries, hint from weave.append_events(

@@ -19,6 +19,11 @@ begin
   );
 end $$;
 
+-- White space around a JSON value is no part of it. Bytes are trimmed, since btrim on text indexes every character.
+create or replace function weave.trim_json(p_json text) returns text
+language sql stable
+return convert_from(btrim(convert_to(p_json, 'UTF8'), decode('20090a0d', 'hex')), 'UTF8');
+
 create or replace function weave.emit(
   scope text,
   type text,
@@ -32,7 +37,7 @@ set search_path = pg_catalog, pg_temp set row_security = on set standard_conform
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
 as $$
 declare
-  v_data text := data::text;
+  v_data text := weave.trim_json(data::text);
   v_fault text;
   v_scope weave.environments;
   v_event record;
@@ -54,6 +59,10 @@ begin
   end if;
 
   v_scope := weave.find_scope(scope, create_scope);
+  if v_scope.id is null then
+    return null;
+  end if;
+
   select * into v_event
   from weave.append_events(
     v_scope.tenant_id, array[v_scope.project_id], array[v_scope.id],
@@ -61,9 +70,26 @@ begin
   );
 
   -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll.
-  if cardinality(v_event.hint) > 0 and pg_try_advisory_xact_lock(x'77656176'::integer, 0) then
+  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
+  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
+  if cardinality(v_event.hint) > 0
+    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
+    and pg_notification_queue_usage() < 0.25
+  then
     perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
   end if;
   return v_event.id;
 end $$;
+
+-- A call that could mean either form must get the json one, which keeps the bytes. PostgreSQL prefers text to a
+-- domain over it, so the type of `type` makes this form lose every tie.
+create or replace function weave.emit(
+  scope text,
+  type weave.event_type,
+  data jsonb,
+  idempotency_key text default null,
+  ordering_key text default null,
+  create_scope boolean default false
+) returns uuid
+language sql
+return weave.emit(scope, type::text, data::json, idempotency_key, ordering_key, create_scope);

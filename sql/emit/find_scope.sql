@@ -7,48 +7,55 @@ exception when check_violation then
     using errcode = 'WV422';
 end $$;
 
--- Finds `tenant/project/environment` or an environment id, for weave.emit.
+-- Finds `tenant/project/environment` or an environment id, for weave.emit. With p_create it makes what is
+-- missing, and returns null for what was deleted.
 create or replace function weave.find_scope(p_scope text, p_create boolean) returns weave.environments
 language plpgsql as $$
 declare
   v_names text[] := string_to_array(p_scope, '/');
-  v_tenant uuid;
-  v_project weave.projects;
+  v_path record;
   v_found weave.environments;
+  v_deleted boolean;
 begin
   if cardinality(v_names) = 3 then
-    select id into v_tenant from weave.tenants where name = v_names[1];
-    if not found then
-      raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
-        using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
-    end if;
+    -- Each pass makes one missing part, or loses the race for it, and then looks again.
+    loop
+      select t.id as tenant_id, p.id as project_id, p.deleted_at, e as environment into v_path
+      from weave.tenants t
+      left join lateral weave.project_named(t.id, v_names[2]) p on true
+      left join lateral weave.environment_named(t.id, p.id, v_names[3]) e on true
+      where t.name = v_names[1];
+      if not found then
+        raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
+          using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
+      end if;
+      v_found := v_path.environment;
+      v_deleted := coalesce(v_path.deleted_at, v_found.deleted_at) is not null;
+      exit when v_found.id is not null or v_deleted or p_create is not true;
 
-    select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
-    if not found and p_create then
-      insert into weave.projects (tenant_id, name) values (v_tenant, weave.new_scope_name(v_names[2]))
-      on conflict do nothing;
-      select * into v_project from weave.projects where tenant_id = v_tenant and name = v_names[2];
-    end if;
-
-    select * into v_found from weave.environments
-    where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
-    if not found and p_create and v_project.deleted_at is null then
-      insert into weave.environments (tenant_id, project_id, name)
-      values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
-      on conflict do nothing;
-      select * into v_found from weave.environments
-      where tenant_id = v_tenant and project_id = v_project.id and name = v_names[3];
-    end if;
+      if v_path.project_id is null then
+        insert into weave.projects (tenant_id, name)
+        values (v_path.tenant_id, weave.new_scope_name(v_names[2]))
+        on conflict do nothing;
+      else
+        insert into weave.environments (tenant_id, project_id, name)
+        values (v_path.tenant_id, v_path.project_id, weave.new_scope_name(v_names[3]))
+        on conflict do nothing;
+      end if;
+    end loop;
   elsif weave.as_id(p_scope) is not null then
     select * into v_found from weave.environments where id = p_scope::uuid;
+    v_deleted := v_found.deleted_at is not null;
   else
     raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'
       using errcode = 'WV422';
   end if;
 
-  if coalesce(v_found.deleted_at, v_project.deleted_at) is not null then
+  if v_deleted and p_create then
+    return null;
+  elsif v_deleted then
     raise exception 'WV-NOT-FOUND: scope "%" was deleted', p_scope
-      using errcode = 'WV404', hint = 'Stop emitting to it.';
+      using errcode = 'WV404', hint = 'Pass create_scope => true to skip deleted scopes, or create it again.';
   elsif v_found.id is null then
     raise exception 'WV-NOT-FOUND: there is no scope "%"', p_scope
       using errcode = 'WV404', hint = 'Check the names, or pass create_scope => true to make the project and environment.';

@@ -1,5 +1,5 @@
--- Ends all matching and sending in the scope, and returns its environments. Their rows stay, so that their
--- names cannot be made again.
+-- Ends all matching and sending in the scope, and returns its environments. Their rows stay, so that
+-- create_scope does not make them again.
 create or replace function weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) returns uuid[]
 language plpgsql as $$
 declare

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { explicitMode } from "../cli/terminal.ts";
 import { eventually, runWeave } from "../harness/index.ts";
 import {
@@ -20,6 +20,9 @@ const purged = (column, id) =>
     while ((await weave.db.sql("select weave.purge_deleted(500)")).length > 0);
     expect(await rowsOf(weave.db, column, id)).toEqual({});
   });
+
+const emitCreating = async (scope) =>
+  (await weave.db.sql("select weave.emit($1, 'late', '1', create_scope => true) as id", [scope]))[0].id;
 
 /** A receiver that answers nothing until it is released. */
 async function heldReceiver() {
@@ -103,11 +106,8 @@ test("deleting a project stops its sends, and a dispatcher purges it and nothing
   expect((await tenant.request("GET", `${tenant.T}/identity`, undefined, portal.token)).status).toBe(401);
   expect((await tenant.request("GET", `${tenant.E}/deliveries`)).status).toBe(404);
   expect((await tenant.request("DELETE", tenant.P)).status).toBe(404);
-  expect((await tenant.request("POST", `${tenant.T}/projects`, { name: "default" })).status).toBe(409);
   for (const scope of [tenant.scope, tenant.environment_id, tenant.scope.replace(/default$/, "new")]) {
-    await expect(
-      weave.db.sql("select weave.emit($1, 'late', '1', create_scope => true)", [scope]),
-    ).rejects.toThrow("was deleted");
+    expect(await emitCreating(scope)).toBeNull();
   }
 });
 
@@ -133,9 +133,71 @@ test("deleting an environment leaves its project's others, and their publication
   await tenant.ok("POST", `${sibling}/subscriptions/hook/replay`, { include_delivered: true });
   await staying.received(4);
   expect(await auditOf(tenant, "environment.delete")).toHaveLength(1);
-  await expect(
-    weave.db.sql("select weave.emit($1, 'late', '1', create_scope => true)", [tenant.scope]),
-  ).rejects.toThrow("was deleted");
+  expect(await emitCreating(tenant.scope)).toBeNull();
+});
+
+describe.each(["project", "environment"])("the name of a deleted %s", (kind) => {
+  const ways = {
+    API: (tenant) => addEnvironment(tenant, "default"),
+    async CLI(tenant) {
+      const env = {
+        ...explicitMode(weave.url, tenant),
+        WEAVE_PROJECT_ID: "default",
+        WEAVE_ENVIRONMENT_ID: "default",
+      };
+      for (const family of ["projects", "environments"]) {
+        expect(await runWeave([family, "create", "default"], { env })).toMatchObject({ status: 0 });
+      }
+    },
+    async import(tenant, { url }) {
+      const entry = {
+        project: "default",
+        environment: "default",
+        name: "hook",
+        url,
+        event_types: ["*"],
+        secret,
+      };
+      const { results } = await tenant.ok("POST", `${tenant.T}/subscriptions/import`, {
+        subscriptions: [entry],
+      });
+      expect(results).toEqual([{ result: "created" }]);
+    },
+  };
+  const secret = `whsec_${btoa("x".repeat(32))}`;
+
+  test.each(Object.entries(ways))(
+    "is created again by %s, empty, and safe from the purge",
+    async (_, create) => {
+      const old = await weave.newTenant();
+      const [before, after] = [await testReceiver(), await testReceiver()];
+      await old.subscribeByUrl(before, { name: "old" });
+      await old.emit("first", 1, { idempotency_key: "k" });
+      await before.received();
+      const formerAdmin = await old.member(["tenant_admin"], { project: "default", environment: "default" });
+      await old.ok("DELETE", kind === "project" ? old.P : old.E);
+
+      await create(old, after);
+      const named = old.at({ project_id: "default", environment_id: "default" });
+      expect((await named.ok("GET", `${named.E}/events`)).items).toEqual([]);
+      expect((await named.request("GET", `${named.E}/events`, undefined, formerAdmin.token)).status).toBe(
+        401,
+      );
+      await named.subscribeByUrl(after, { name: "hook" });
+      await named.emit("second", 2, { idempotency_key: "k" });
+      expect(await emitCreating(old.scope)).not.toBeNull();
+      expect(await emitCreating(old.environment_id)).toBeNull();
+
+      await weave.db.sql("update weave.purges set due_at = now() where tenant_id = $1", [old.tenant_id]);
+      await purged("environment_id", old.environment_id);
+      await named.emit("third");
+      await named.until({ status: "delivered" }, 3);
+      expect([before.requests.length, after.requests.length]).toEqual([1, 3]);
+
+      await named.ok("DELETE", kind === "project" ? named.P : named.E);
+      expect(await emitCreating(old.scope)).toBeNull();
+    },
+  );
 });
 
 test("a transaction that emitted before the deletion and commits after the purge is purged too, unsent", async () => {

@@ -1,4 +1,4 @@
-import { noSuchScope, Problem } from "@weave-outbox/core";
+import { noSuchScope } from "@weave-outbox/core";
 import {
   ensureScope,
   listScopes,
@@ -23,7 +23,7 @@ export async function namedScope(
   return scope;
 }
 
-/** The same name again gives the same record. */
+/** The same name again gives the same record, or a new and empty one if that was deleted. */
 export async function createScope(
   call: Call,
   tx: Transaction,
@@ -31,10 +31,7 @@ export async function createScope(
   name: string,
 ): Promise<ScopeRecord> {
   const kind = parent === null ? "tenant" : parent.projectId === null ? "project" : "environment";
-  const ensured = await ensureScope(tx, parent, name);
-  if (!ensured)
-    throw new Problem("WV-VERSION-CONFLICT", `That ${kind} was deleted. Choose another name.`, "/name");
-  const { isNew, ...record } = ensured;
+  const { isNew, ...record } = await ensureScope(tx, parent, name);
   if (isNew) await call.audit(tx, `${kind}.create`, record.id, { name }, parent ?? call.scope);
   return record;
 }

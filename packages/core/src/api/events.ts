@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isBuiltInEventType } from "../built-in-events.ts";
 import { RawJson } from "../json/raw-json.ts";
-import { count, id, text, time } from "./fields.ts";
+import { count, id, time } from "./fields.ts";
 
 export const maxDataBytes = 2 ** 20;
 
@@ -12,6 +12,13 @@ export const eventType = z
     /^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$/,
     "must be dotted words of letters, digits, _ and -, such as invoice.settled",
   );
+
+/** Takes every key that weave.emit takes, so that one event can be repeated by either route. */
+const key = z
+  .string()
+  .min(1)
+  .max(255)
+  .refine((value) => value.isWellFormed() && !value.includes("\0"), "must not hold NUL or a lone surrogate");
 
 export const eventRequest = z.strictObject({
   type: eventType.refine(
@@ -24,8 +31,8 @@ export const eventRequest = z.strictObject({
     RawJson,
     unknown
   >,
-  idempotency_key: text(255).nullish(),
-  ordering_key: text(255).nullish(),
+  idempotency_key: key.nullish(),
+  ordering_key: key.nullish(),
 });
 export const eventBatchRequest = z.strictObject({ events: z.array(eventRequest).min(1).max(1_000) });
 

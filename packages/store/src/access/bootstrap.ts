@@ -1,4 +1,4 @@
-import { found, roles } from "@weave-outbox/core";
+import { roles } from "@weave-outbox/core";
 import { and, eq, isNull } from "drizzle-orm";
 import { Database, type Transaction } from "../database.ts";
 import { requireCurrentSchema } from "../migrations/index.ts";
@@ -40,12 +40,9 @@ export async function bootstrap(url: string, names: ScopeNames): Promise<Bootstr
 
 async function furnish(tx: Transaction, names: ScopeNames): Promise<Bootstrapped> {
   await lockRecord(tx, principalName);
-  const tenantId = found(await ensureScope(tx, null, names.tenant), "tenant").id;
-  const projectId = found(await ensureScope(tx, { tenantId, projectId: null }, names.project), "project").id;
-  const environmentId = found(
-    await ensureScope(tx, { tenantId, projectId }, names.environment),
-    "environment",
-  ).id;
+  const tenantId = (await ensureScope(tx, null, names.tenant)).id;
+  const projectId = (await ensureScope(tx, { tenantId, projectId: null }, names.project)).id;
+  const environmentId = (await ensureScope(tx, { tenantId, projectId }, names.environment)).id;
 
   const [existing] = await tx
     .select()

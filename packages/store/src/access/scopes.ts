@@ -29,12 +29,12 @@ function fieldsOf(table: Children["table"]): Pick<Children["table"], keyof Scope
   return { id: table.id, name: table.name, created_at: table.created_at };
 }
 
-/** Creates it unless the name is taken. Answers nothing for a name that was deleted. */
+/** Creates it unless a live one has the name. */
 export async function ensureScope(
   tx: Transaction,
   parent: Parent,
   name: string,
-): Promise<(ScopeRecord & { isNew: boolean }) | undefined> {
+): Promise<ScopeRecord & { isNew: boolean }> {
   const { table, where } = childrenOf(parent);
   const fields = fieldsOf(table);
   const values = { name, tenant_id: parent?.tenantId, project_id: parent?.projectId };
@@ -44,7 +44,8 @@ export async function ensureScope(
     .select(fields)
     .from(table)
     .where(and(where, eq(table.name, name)));
-  return existing && { ...existing, isNew: false };
+  // None, if it was deleted between the two statements.
+  return existing ? { ...existing, isNew: false } : ensureScope(tx, parent, name);
 }
 
 export function listScopes(tx: Transaction, parent: Parent, page: PageRequest): Promise<Page<ScopeRecord>> {

@@ -1,0 +1,1 @@
+alter table weave.environments drop constraint environments_tenant_id_project_id_name_key;
