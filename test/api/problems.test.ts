@@ -164,6 +164,29 @@ test("what is not a readable HTTP request still gets a problem", async () => {
   expectProblem(await weave.request("GET", `${weave.E}/connections/%zz`), 422, "WV-VALIDATION");
 });
 
+test("a connection that sends nothing is closed with no response, and half a request gets 408", async () => {
+  const [silence, ...halves] = await Promise.all([
+    text(write("")),
+    answerTo("GET /health/live HTTP/1.1\r\n"),
+    answerTo(`${uploadHead(`${weave.E}/events`, 100)}{`),
+  ]);
+  expect(silence).toBe("");
+  for (const response of halves) expectProblem(response, 408, "WV-REQUEST-TIMEOUT");
+});
+
+test.each([
+  [{ timeout_seconds: 31 }, "must be at most 30"],
+  [{ timeout_seconds: "soon" }, "must be a number"],
+  [{ retry: { delays_seconds: [-1] } }, "must be at least 0"],
+  [{ event_types: [] }, "must have at least 1 item"],
+  [{ name: "n".repeat(129) }, "must have at most 128 characters"],
+  [{ statuses: [200.5] }, "must be a whole number"],
+  [{ format: "xml" }, "must be one of weave, standard, plain"],
+])("a broken limit is named in plain words: %j", async (fields, message) => {
+  const { body } = await weave.request("POST", `${weave.E}/subscriptions`, { ...byUrl, ...fields });
+  expect(body.diagnostics).toMatchObject([{ message: expect.stringContaining(message) }]);
+});
+
 test("one caller's stalled uploads get it 429, and leave room for others", async () => {
   const { token } = await weave.member(["publisher"]);
   const emit = (as) => weave.request("POST", `${weave.E}/events`, event, as);

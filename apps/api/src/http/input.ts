@@ -1,6 +1,7 @@
 import { type Diagnostic, maxDataBytes, Problem } from "@weave-outbox/core";
 import { JsonDepthError, JsonSizeError, parseKeepingData } from "@weave-outbox/core/json";
 import type { z } from "zod";
+import { plainRule } from "./plain-rules.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 const maxDiagnostics = 20;
@@ -21,10 +22,7 @@ export function parseBody(body: Buffer | undefined): unknown {
 }
 
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(input, {
-    error: (issue) =>
-      issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined,
-  });
+  const parsed = schema.safeParse(input, { error: plainRule });
   if (parsed.success) return parsed.data;
   const diagnostics = parsed.error.issues.flatMap(diagnose).slice(0, maxDiagnostics);
   const summary = diagnostics.slice(0, 3).map(({ path, message }) => `${path || "the body"}: ${message}`);

@@ -6,6 +6,8 @@ import { type Logger, MissingKeyError } from "@weave-outbox/runtime";
 import { databaseError, isLockFailure, isOutage } from "@weave-outbox/store";
 import type { FastifyError, FastifyReply } from "fastify";
 
+export const requestTimeoutMs = 30_000;
+
 export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Logger): void {
   const problem = problemFor(error, reply);
   const status = problemStatuses[problem.code];
@@ -24,10 +26,12 @@ export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Lo
 
 /** Answers what Node could not read as an HTTP request, for which there is no reply object. */
 export function refuseConnection({ code }: NodeJS.ErrnoException, socket: Socket): void {
-  const problem =
-    code === "HPE_HEADER_OVERFLOW"
-      ? new Problem("WV-REQUEST-LIMIT", "The path and headers are over 16 KiB. Send less.")
-      : new Problem("WV-VALIDATION", `The HTTP request is malformed, or came too slowly (${code}).`);
+  // Browsers open connections ahead of need, and would take a response on one for that of their next request.
+  if (socket.bytesRead === 0) {
+    socket.destroy();
+    return;
+  }
+  const problem = connectionProblem(code);
   const status = problemStatuses[problem.code];
   const requestId = randomUUID();
   const body = problemText(problem, requestId);
@@ -40,6 +44,16 @@ export function refuseConnection({ code }: NodeJS.ErrnoException, socket: Socket
   ];
   if (socket.writable) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
   socket.destroy();
+}
+
+function connectionProblem(code: string | undefined): Problem {
+  if (code === "HPE_HEADER_OVERFLOW")
+    return new Problem("WV-REQUEST-LIMIT", "The path and headers are over 16 KiB. Send less.");
+  if (code === "ERR_HTTP_REQUEST_TIMEOUT") {
+    const message = `The request did not arrive whole within ${requestTimeoutMs / 1_000} seconds. Send it again.`;
+    return new Problem("WV-REQUEST-TIMEOUT", message);
+  }
+  return new Problem("WV-VALIDATION", `The HTTP request is malformed (${code}).`);
 }
 
 function problemText({ code, message, diagnostics }: Problem, request_id: string): string {

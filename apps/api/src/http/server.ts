@@ -18,7 +18,7 @@ import { Authenticator, type PathScope } from "./authenticator.ts";
 import { parseBody, validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
 import { openApiDocument } from "./openapi.ts";
-import { refuseConnection, replyWithProblem } from "./problem-reply.ts";
+import { refuseConnection, replyWithProblem, requestTimeoutMs } from "./problem-reply.ts";
 
 const maxPendingRequests = 4_096;
 const maxPendingBytes = 48 * 2 ** 20;
@@ -39,7 +39,9 @@ export function createServer(
 ): FastifyInstance {
   const server = fastify({
     genReqId: () => randomUUID(),
-    requestTimeout: 30_000,
+    requestTimeout: requestTimeoutMs,
+    // Node's own values would leave the limit up to a minute late.
+    http: { headersTimeout: requestTimeoutMs, connectionsCheckingInterval: 1_000 },
     exposeHeadRoutes: false,
     // Requests that arrive while draining are still served, and told to close their connection.
     return503OnClosing: false,
