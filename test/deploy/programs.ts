@@ -16,6 +16,7 @@ const debianPackages = {
   microsocks: "microsocks",
   nginx: "nginx",
   pgbouncer: "pgbouncer",
+  prlimit: "util-linux",
   prometheus: "prometheus",
   promtool: "prometheus",
   tinyproxy: "tinyproxy",

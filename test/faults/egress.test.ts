@@ -2,13 +2,11 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import https from "node:https";
-import net from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { Transport } from "@weave-outbox/dispatcher";
-import { AddressPolicy } from "@weave-outbox/runtime";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startInstallation, startReceiver } from "../harness/index.ts";
+import { transportOf } from "../transport/rig.ts";
 
 const folder = mkdtempSync(path.join(tmpdir(), "weave-tls-"));
 const openssl = (line) => execFileSync("openssl", line.split(" "), { cwd: folder, stdio: "pipe" });
@@ -75,18 +73,11 @@ test("an answer that changes between attempts is judged afresh, and only the che
   );
   onTestFinished(receiver.stop);
   const answers = [["127.0.0.1"], ["127.0.0.2"], ["127.0.0.1"]];
-  const dialled = [];
-  const transport = new Transport(new AddressPolicy(["127.0.0.1/32"]), 10, {
+  const { post: send, dialled } = transportOf({
+    networks: ["127.0.0.1/32"],
     resolve: async () => answers.shift(),
-    dial(address, port) {
-      dialled.push(address);
-      return net.connect(port, "127.0.0.1");
-    },
   });
-  onTestFinished(() => transport.close());
-  const origin = `http://changing.test:${receiver.port}`;
-  const post = () =>
-    transport.post({ origin, path: "/", headers: [], body: Buffer.from("{}"), timeoutMs: 5_000 });
+  const post = () => send(`http://changing.test:${receiver.port}`);
 
   expect([await post(), await post(), await post()]).toMatchObject([
     { status: 204 },

@@ -10,10 +10,11 @@ process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
 });
 
-export function spawnWeave(args, env, cwd?) {
+/** `launcher` is the command that runs the CLI. */
+export function spawnWeave(args, env, cwd?, launcher = [process.execPath, weaveBin]) {
   // The developer's own settings must not reach the processes under test.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("WEAVE_"));
-  const child = spawn(process.execPath, [weaveBin, ...args], {
+  const child = spawn(launcher[0], [...launcher.slice(1), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
   });
@@ -39,12 +40,9 @@ export async function runWeave(args, { env = {}, stdin = "", cwd = undefined } =
 }
 
 /** Starts `weave api`, `dispatcher` or `serve` on free ports, and waits until it has started. */
-export async function startWeave(command, env, { quiet = false } = {}) {
-  const { child, printed, exited } = spawnWeave([command], {
-    WEAVE_PORT: "0",
-    WEAVE_METRICS_PORT: "0",
-    ...env,
-  });
+export async function startWeave(command, env, { quiet = false, launcher = undefined } = {}) {
+  const settings = { WEAVE_PORT: "0", WEAVE_METRICS_PORT: "0", ...env };
+  const { child, printed, exited } = spawnWeave([command], settings, undefined, launcher);
   const output = () => printed.stdout + printed.stderr;
   if (!quiet) {
     // Shown only beside a test that fails.

@@ -1,8 +1,9 @@
 import { Keyring, MissingKeyError, type Service, type ServiceContext } from "@weave-outbox/runtime";
 import { Database, masterKeysInUse, requireCurrentSchema } from "@weave-outbox/store";
 import { Dispatcher } from "./dispatcher.ts";
+import { withinOpenFiles } from "./transport/open-transport.ts";
 
-export type { Post, PostResult } from "./transport/exchange.ts";
+export { NameResolver } from "./transport/name-resolver.ts";
 export { Transport } from "./transport/transport.ts";
 
 // One each for hints, the survey, claims, rechecks, settlement, timers and upkeep, and one to spare.
@@ -30,5 +31,5 @@ export async function startDispatcher(context: ServiceContext): Promise<Service>
     await db.close();
     throw error;
   }
-  return new Dispatcher(context, db, keyring);
+  return new Dispatcher(withinOpenFiles(context), db, keyring);
 }

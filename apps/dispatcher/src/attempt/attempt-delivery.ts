@@ -2,8 +2,7 @@ import { isPastGiveUp, type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/co
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
 import type { ClaimedLease, ClaimedRevision } from "@weave-outbox/store";
-import type { Post, PostResult } from "../transport/exchange.ts";
-import type { Transport } from "../transport/transport.ts";
+import type { RequestEnd, Send } from "../transport/request.ts";
 import type { Lane, SendResult } from "../turns/lane.ts";
 import { type AuthorityChecker, type Refusal, refusalFor } from "./authority-checker.ts";
 import type { Credentials, Resolution } from "./credentials.ts";
@@ -16,6 +15,7 @@ export interface Batch {
   checkedAt: number;
   credentialsFor(revision: ClaimedRevision): Resolution | Promise<Resolution>;
   checker: AuthorityChecker;
+  send: Send;
   budgets: Settings["dispatch"];
 }
 
@@ -24,7 +24,6 @@ export interface Target {
   revision: ClaimedRevision;
   subscription: Lane;
   origin: string | null;
-  transport: Transport;
 }
 
 export interface AttemptResult extends SendResult {
@@ -34,6 +33,8 @@ export interface AttemptResult extends SendResult {
 const checkHoldsForMs = 100;
 /** Returns the delivery to the queue with no attempt spent, or parks it if it is past its give-up point. */
 const handBack: LeaseEnd = { kind: "unsent", delayMs: 0 };
+/** The same after a fault on our side, which needs a moment to pass. */
+const handBackForLater: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
 
 /**
  * Authority and the lease are checked before credentials are resolved, after, and just before sending.
@@ -44,7 +45,7 @@ export async function attemptDelivery(
   target: Target,
   batch: Batch,
 ): Promise<AttemptResult> {
-  const { revision, subscription, origin, transport } = target;
+  const { revision, subscription, origin } = target;
   let checkedAt = batch.checkedAt;
   let refusal = refusalFor(revision.authority, lease.eventType);
   const recheck = async (): Promise<boolean> => {
@@ -63,35 +64,28 @@ export async function attemptDelivery(
   const credentials = waited ? await resolution : resolution;
   if (credentials.kind !== "ready") return { end: credentials };
 
-  const loan = transport.connections.borrow(revision.id, origin, subscription.mayOpen);
-  const queuedAt = loan instanceof Promise ? performance.now() : undefined;
-  const connection = loan instanceof Promise ? await loan : loan;
-  let post: Post | undefined;
-  let startedAt: number;
-  try {
-    if ((waited || isStale()) && !(await recheck())) return refused(refusal);
+  if ((waited || isStale()) && !(await recheck())) return refused(refusal);
 
-    const { attemptMs, httpMs } = batch.budgets;
-    const budgetMs = revision.timeoutSeconds === null ? httpMs : Math.ceil(revision.timeoutSeconds * 1000);
-    startedAt = performance.now();
-    const leftMs = batch.claimedAt + attemptMs + Math.max(0, budgetMs - httpMs) - startedAt;
-    // The time went on our side, so the receiver should not be charged an attempt for it.
-    if (leftMs < budgetMs / 2) return { end: handBack };
-
-    const { headers, body } = signedRequest(lease, revision, credentials);
-    const timeoutMs = Math.min(budgetMs, Math.floor(leftMs));
-    const stillAllowed = async (): Promise<boolean> => !isStale() || recheck();
-    post = { origin, path: revision.path, headers, body, timeoutMs, stillAllowed };
-  } finally {
-    if (!post) transport.connections.giveBack(connection, !connection.isNew);
-  }
-
-  const result = await transport.post(post, connection);
-  if (result.kind === "withheld") return refused(refusal);
+  const { attemptMs, httpMs } = batch.budgets;
+  const timeoutMs = revision.timeoutSeconds === null ? httpMs : Math.ceil(revision.timeoutSeconds * 1000);
+  const { headers, body } = signedRequest(lease, revision, credentials);
+  const ended = await batch.send({
+    network: revision.kind === "url" ? "url" : "reviewed",
+    origin,
+    path: revision.path,
+    headers,
+    body,
+    timeoutMs,
+    deadline: batch.claimedAt + attemptMs + Math.max(0, timeoutMs - httpMs),
+    queue: { id: revision.id, mayOpen: subscription.mayOpen },
+    stillAllowed: () => !isStale() || recheck(),
+  });
+  if (ended.kind === "withheld") return refused(refusal);
+  if (ended.kind === "unavailable") return { end: handBackForLater };
   return {
-    end: result.kind === "cancelled" ? null : endOf(result, revision.statuses),
-    durationMs: Math.round(performance.now() - startedAt),
-    queuedMs: startedAt - (queuedAt ?? startedAt),
+    end: ended.kind === "cancelled" ? null : endOf(ended, revision.statuses),
+    durationMs: ended.durationMs,
+    queuedMs: ended.queuedMs,
     providerVersion: credentials.version,
   };
 }
@@ -129,10 +123,11 @@ function signedRequest(
 }
 
 function endOf(
-  result: Extract<PostResult, { kind: "answered" | "failed" }>,
+  result: Extract<RequestEnd, { kind: "answered" | "failed" | "dropped" }>,
   statuses: number[] | null,
 ): LeaseEnd {
-  if (result.kind === "failed") return result;
+  if (result.kind === "dropped") return { kind: "failed", reason: "reset" };
+  if (result.kind === "failed") return { kind: "failed", reason: result.reason };
   const { status, retryAfter } = result;
   if (statuses ? statuses.includes(status) : status < 300) return { kind: "acknowledged", status };
   return {

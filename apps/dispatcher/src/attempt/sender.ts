@@ -1,9 +1,10 @@
 import { decide } from "@weave-outbox/core";
-import { AddressPolicy, type Keyring, type ServiceContext } from "@weave-outbox/runtime";
+import type { Keyring, ServiceContext } from "@weave-outbox/runtime";
 import type { ClaimedLease, Database } from "@weave-outbox/store";
 import { flowNews } from "../settlement/flow-news.ts";
 import type { Settler } from "../settlement/settler.ts";
-import { Transport } from "../transport/transport.ts";
+import { openTransport } from "../transport/open-transport.ts";
+import type { Transport } from "../transport/transport.ts";
 import type { Consignment } from "../turns/claim-turns.ts";
 import type { Turn } from "../turns/lane.ts";
 import type { Scheduler } from "../turns/scheduler.ts";
@@ -12,7 +13,6 @@ import { AuthorityChecker } from "./authority-checker.ts";
 import { CredentialResolver } from "./credentials.ts";
 import { Pacer } from "./pacer.ts";
 
-const idlePerSlot = 4;
 const minTurn = 4;
 
 /** Sends the leases of a claim side by side. Each frees its slot and is settled as soon as it ends. */
@@ -23,9 +23,7 @@ export class Sender {
   readonly #scheduler: Scheduler;
   readonly #settler: Settler;
   readonly #checker: AuthorityChecker;
-  readonly #maxIdle: number;
-  readonly #reviewed: Transport;
-  readonly #byUrl: Transport;
+  readonly #transport: Transport;
 
   constructor(
     context: ServiceContext,
@@ -35,20 +33,17 @@ export class Sender {
     settler: Settler,
   ) {
     const { settings, logger } = context;
-    this.#maxIdle = idlePerSlot * settings.dispatch.maxInFlight;
     this.credentials = new CredentialResolver(settings, keyring, logger);
     this.#context = context;
     this.#scheduler = scheduler;
     this.#settler = settler;
     this.#checker = new AuthorityChecker(db, logger);
-    this.#reviewed = new Transport(new AddressPolicy(settings.httpPrivateNetworks), this.#maxIdle);
-    this.#byUrl = new Transport(new AddressPolicy(settings.urlPrivateNetworks), this.#maxIdle);
+    this.#transport = openTransport(context);
   }
 
   /** A turn may open a connection for each send. With many origins, only short turns find theirs still open. */
   get longestTurn(): number {
-    const origins = Math.max(this.#reviewed.idleOrigins, this.#byUrl.idleOrigins);
-    return Math.max(minTurn, Math.floor(this.#maxIdle / 2 / origins));
+    return Math.max(minTurn, Math.floor(this.#transport.idlePerOrigin / 2));
   }
 
   send(consignments: Consignment[], claimedAt: number): void {
@@ -57,6 +52,7 @@ export class Sender {
       checkedAt: performance.now(),
       credentialsFor: this.credentials.forOneBatch(),
       checker: this.#checker,
+      send: this.#transport.send,
       budgets: this.#context.settings.dispatch,
     };
     const starts = consignments.flatMap(({ revision, turn, leases }) => {
@@ -65,7 +61,6 @@ export class Sender {
         revision,
         subscription: turn.subscription,
         origin: revision.kind === "url" || revision.allowedDestinations?.includes(origin) ? origin : null,
-        transport: revision.kind === "url" ? this.#byUrl : this.#reviewed,
       };
       return leases.map((lease) => () => void this.#run(lease, target, turn, batch));
     });
@@ -74,8 +69,7 @@ export class Sender {
 
   /** Cuts off what is in flight. Those leases stay unsettled, and are recovered when they expire. */
   cancel(): void {
-    this.#reviewed.close();
-    this.#byUrl.close();
+    this.#transport.close();
   }
 
   async #run(lease: ClaimedLease, target: Target, turn: Turn, batch: Batch): Promise<void> {

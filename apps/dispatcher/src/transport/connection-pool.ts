@@ -1,118 +1,135 @@
-import { setMaxListeners } from "node:events";
-import type { Socket } from "node:net";
-import { Client } from "undici";
-import { ConnectFailure, type GuardedConnector } from "./guarded-connector.ts";
+import { Connection, type Holder } from "./connection.ts";
+import { IdleLimits, keepForMs, recentForMs } from "./idle-limits.ts";
+import type { OutgoingRequest } from "./request.ts";
 
-// Sending on a socket that the receiver is just closing would burn an attempt, so idle ones retire early:
-// before a one-second idle limit, or well before the limit that the receiver announces.
-const keepAlive = { keepAliveTimeout: 700, keepAliveTimeoutThreshold: 700, keepAliveMaxTimeout: 4_000 };
-
-// Made once, since a stack trace costs more than closing a socket does.
-const closed = new Error("The connection was closed.");
-
-/** One socket to one origin, lent to one request at a time. */
-export class Connection {
-  readonly origin: string;
-  readonly client: Client;
-  /** It has yet to bring an answer. */
-  isNew = true;
-  /** Awaited after a socket opens and before the borrower's request is written to it. */
-  onOpened: (() => Promise<void>) | undefined;
-  readonly #closing = new AbortController();
-
-  constructor(origin: string, connector: GuardedConnector) {
-    this.origin = origin;
-    setMaxListeners(0, this.#closing.signal);
-    this.client = new Client(origin, {
-      ...keepAlive,
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      connect: (_options, callback) => {
-        this.#open(connector).then(
-          (socket) => callback(null, socket),
-          (error) => callback(error, null),
-        );
-      },
-    });
-  }
-
-  close(): void {
-    this.#closing.abort(closed);
-    this.client.destroy(closed, () => {});
-  }
-
-  async #open(connector: GuardedConnector): Promise<Socket> {
-    const socket = await connector.connect(new URL(this.origin), this.#closing.signal);
-    await this.onOpened?.();
-    if (socket.destroyed) throw new ConnectFailure("reset");
-    // undici answers bytes that come before the request by dialling again, without limit.
-    if (socket.readableLength > 0) {
-      socket.destroy();
-      throw new ConnectFailure("protocol");
-    }
-    return socket;
-  }
+export interface PoolLimits {
+  maxConnections: number;
+  maxIdle: number;
 }
 
-/** Reuses connections, most recent first, and keeps a bounded number idle across all origins. */
-export class ConnectionPool {
-  readonly #connector: GuardedConnector;
-  readonly #maxIdle: number;
-  readonly #idleByOrigin = new Map<string, Connection[]>();
+/** What an exchange found out about a connection that can be used again. */
+export interface Reusable {
+  /** The idle limit that the receiver announced. */
+  keepAliveMs: number | undefined;
+}
+
+/** The connections that have one key. */
+interface Group {
+  /** Most recently used last. */
+  readonly idle: Connection[];
+  size: number;
+  unanswered: number;
+}
+
+// A burst's other connections are closed within seconds, since each may cost its receiver a thread.
+const keptLongPerGroup = 8;
+
+/** Reuses connections, most recent first, and bounds how many there are across all origins. */
+export class ConnectionPool implements Holder {
+  readonly #limits: PoolLimits;
+  readonly #idleLimits = new IdleLimits();
+  readonly #groups = new Map<string, Group>();
   /** Longest idle first. */
   readonly #idle = new Set<Connection>();
+  #size = 0;
 
-  constructor(connector: GuardedConnector, maxIdle: number) {
-    this.#connector = connector;
-    this.#maxIdle = maxIdle;
+  constructor(limits: PoolLimits) {
+    this.#limits = limits;
   }
 
-  get idleOrigins(): number {
-    return this.#idleByOrigin.size;
+  get origins(): number {
+    return this.#groups.size;
   }
 
-  hasIdle(origin: string): boolean {
-    return this.#idleByOrigin.has(origin);
-  }
-
-  borrow(origin: string): Connection {
-    const idle = this.#idleByOrigin.get(origin)?.at(-1);
-    if (idle) {
-      this.#forget(idle);
-      return idle;
-    }
-    const connection = new Connection(origin, this.#connector);
-    connection.client.on("disconnect", () => this.#retire(connection));
+  takeIdle(key: string, { reuse = "recent" }: OutgoingRequest): Connection | undefined {
+    const connection = reuse === "none" ? undefined : this.#groups.get(key)?.idle.at(-1);
+    if (!connection) return undefined;
+    const idleMs = performance.now() - connection.idleSince;
+    const suits =
+      reuse === "any"
+        ? !this.#idleLimits.isAboutToClose(connection.origin, idleMs)
+        : idleMs < connection.recentForMs;
+    if (!suits) return undefined;
+    this.#wake(connection);
     return connection;
   }
 
-  giveBack(connection: Connection): void {
-    connection.onOpened = undefined;
+  /** A connection that is yet to be opened, or nothing if as many as the process may have are all in use. */
+  create(key: string, origin: string): Connection | undefined {
+    if (this.#size >= this.#limits.maxConnections && !this.#discardLongestIdle()) return undefined;
+    const group = this.#groups.get(key) ?? { idle: [], size: 0, unanswered: 0 };
+    this.#groups.set(key, group);
+    group.size++;
+    group.unanswered++;
+    this.#size++;
+    return new Connection(key, origin);
+  }
+
+  keep(connection: Connection, { reuse = "recent" }: OutgoingRequest, { keepAliveMs }: Reusable): void {
+    const group = this.#groupOf(connection);
+    if (connection.isNew) group.unanswered--;
     connection.isNew = false;
-    const siblings = this.#idleByOrigin.get(connection.origin);
-    if (siblings) siblings.push(connection);
-    else this.#idleByOrigin.set(connection.origin, [connection]);
+    connection.holder = this;
+    connection.idleSince = performance.now();
+    connection.recentForMs = recentForMs(keepAliveMs);
+    // A server that handles one connection at a time gets to the unanswered ones only when this one closes.
+    const keepsLong = reuse !== "recent" && group.unanswered === 0 && group.idle.length < keptLongPerGroup;
+    const keepMs = keepsLong ? keepForMs(keepAliveMs) : connection.recentForMs;
+    group.idle.push(connection);
     this.#idle.add(connection);
-    if (this.#idle.size > this.#maxIdle) {
-      const [oldest = connection] = this.#idle;
-      this.#retire(oldest);
-    }
+    if (keepMs <= 0) this.discard(connection);
+    else connection.expireAfter(keepMs, this.#expire);
+    if (this.#idle.size > this.#limits.maxIdle) this.#discardLongestIdle();
   }
 
-  close(): void {
-    for (const connection of this.#idle) this.#retire(connection);
-  }
-
-  #retire(connection: Connection): void {
-    if (!this.#idle.has(connection)) return;
-    this.#forget(connection);
+  discard(connection: Connection): void {
+    const group = this.#groupOf(connection);
+    if (this.#idle.has(connection)) this.#wake(connection);
+    if (connection.isNew) group.unanswered--;
+    if (--group.size === 0) this.#groups.delete(connection.key);
+    this.#size--;
     connection.close();
   }
 
-  #forget(connection: Connection): void {
+  /** Discards a connection that its receiver closed, or had forgotten, after it was idle for this long. */
+  discardLost(connection: Connection, idleMs: number): void {
+    this.#idleLimits.noteClosed(connection.origin, idleMs);
+    this.discard(connection);
+  }
+
+  /** Bytes that nobody asked for would be taken for the next request's answer. */
+  onData(connection: Connection): void {
+    this.onLost(connection);
+  }
+
+  onLost(connection: Connection): void {
+    this.discardLost(connection, performance.now() - connection.idleSince);
+  }
+
+  close(): void {
+    for (const connection of this.#idle) this.discard(connection);
+  }
+
+  readonly #expire = (connection: Connection): void => {
+    if (this.#idle.has(connection)) this.discard(connection);
+  };
+
+  #discardLongestIdle(): boolean {
+    const [oldest] = this.#idle;
+    if (oldest) this.discard(oldest);
+    return oldest !== undefined;
+  }
+
+  #wake(connection: Connection): void {
+    const { idle } = this.#groupOf(connection);
+    if (idle.at(-1) === connection) idle.pop();
+    else idle.splice(idle.indexOf(connection), 1);
     this.#idle.delete(connection);
-    const siblings = this.#idleByOrigin.get(connection.origin) ?? [];
-    siblings.splice(siblings.lastIndexOf(connection), 1);
-    if (siblings.length === 0) this.#idleByOrigin.delete(connection.origin);
+  }
+
+  #groupOf({ key }: Connection): Group {
+    const group = this.#groups.get(key);
+    if (!group) throw new Error("The connection has already been discarded.");
+    return group;
   }
 }

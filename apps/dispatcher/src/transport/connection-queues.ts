@@ -1,69 +1,81 @@
-import type { Connection, ConnectionPool } from "./connection-pool.ts";
+import type { Connection } from "./connection.ts";
+import type { ConnectionPool } from "./connection-pool.ts";
+import type { OutgoingRequest } from "./request.ts";
 
-/** The connections of one subscription revision. */
+export interface Borrower {
+  readonly request: OutgoingRequest;
+  readonly key: string;
+  /** Takes the loan, or the news that the process may open no more connections. */
+  start(connection: Connection | undefined): void;
+}
+
 interface Queue {
-  readonly routeId: string;
-  readonly origin: string;
   /** The limit on `opening`, as the latest borrower gave it. */
   mayOpen: number;
-  /** New connections that have not answered yet. */
-  opening: number;
-  lent: number;
-  readonly waiting: ((connection: Connection) => void)[];
+  /** Loans of connections that were new. */
+  readonly opening: Set<Borrower>;
+  members: number;
+  readonly waiting: Borrower[];
+  isServing: boolean;
 }
 
 /**
- * Lets each route open only a few connections at a time; its other sends wait for one to come back. A busy
+ * Lets each revision open only a few connections at a time; its other sends wait for one to come back. A busy
  * server accepts slowly, and a flood of new connections would time out in its backlog and be sent twice.
- * The queue is the route's, not the origin's, so that one hanging path delays no other.
+ * The queue is the revision's, not the origin's, so that one hanging path delays no other.
  */
 export class ConnectionQueues {
   readonly #pool: ConnectionPool;
   readonly #queues = new Map<string, Queue>();
-  readonly #lenders = new Map<Connection, Queue>();
 
   constructor(pool: ConnectionPool) {
     this.#pool = pool;
   }
 
-  /** A promise means a wait, which only `giveBack` ends: every loan must come back, used or not. */
-  borrow(routeId: string, origin: string, mayOpen: number): Connection | Promise<Connection> {
-    let queue = this.#queues.get(routeId);
+  /** Starts the borrower, now or later. It must `leave` once its connection is back in the pool. */
+  join(borrower: Borrower): void {
+    const { key, request } = borrower;
+    if (!request.queue) {
+      borrower.start(this.#pool.takeIdle(key, request) ?? this.#pool.create(key, request.origin));
+      return;
+    }
+    const { id, mayOpen } = request.queue;
+    let queue = this.#queues.get(id);
     if (!queue) {
-      queue = { routeId, origin, mayOpen, opening: 0, lent: 0, waiting: [] };
-      this.#queues.set(routeId, queue);
+      queue = { mayOpen, opening: new Set(), members: 0, waiting: [], isServing: false };
+      this.#queues.set(id, queue);
     }
     queue.mayOpen = mayOpen;
-    const { waiting } = queue;
-    if (waiting.length === 0 && this.#canLend(queue)) return this.#lend(queue);
-    return new Promise((resolve) => waiting.push(resolve));
+    queue.members++;
+    queue.waiting.push(borrower);
+    this.#serve(queue);
   }
 
-  giveBack(connection: Connection, reusable: boolean): void {
-    const { isNew } = connection;
-    if (reusable) this.#pool.giveBack(connection);
-    else connection.close();
+  leave(borrower: Borrower): void {
+    const id = borrower.request.queue?.id;
+    const queue = id === undefined ? undefined : this.#queues.get(id);
+    if (id === undefined || !queue) return;
+    queue.opening.delete(borrower);
+    if (--queue.members === 0) this.#queues.delete(id);
+    else this.#serve(queue);
+  }
 
-    const queue = this.#lenders.get(connection);
-    if (!queue) return;
-    this.#lenders.delete(connection);
-    queue.lent--;
-    if (isNew) queue.opening--;
-    while (queue.waiting.length > 0 && this.#canLend(queue)) {
-      queue.waiting.shift()?.(this.#lend(queue));
+  /** Forgets who is waiting. */
+  close(): void {
+    this.#queues.clear();
+  }
+
+  #serve(queue: Queue): void {
+    // A borrower may leave as soon as it starts, and a long line of them would overflow the stack.
+    if (queue.isServing) return;
+    queue.isServing = true;
+    for (let next = queue.waiting[0]; next; next = queue.waiting[0]) {
+      const idle = this.#pool.takeIdle(next.key, next.request);
+      if (!idle && queue.opening.size >= queue.mayOpen) break;
+      if (!idle) queue.opening.add(next);
+      queue.waiting.shift();
+      next.start(idle ?? this.#pool.create(next.key, next.request.origin));
     }
-    if (queue.lent === 0) this.#queues.delete(queue.routeId);
-  }
-
-  #canLend({ origin, opening, mayOpen }: Queue): boolean {
-    return opening < mayOpen || this.#pool.hasIdle(origin);
-  }
-
-  #lend(queue: Queue): Connection {
-    const connection = this.#pool.borrow(queue.origin);
-    this.#lenders.set(connection, queue);
-    queue.lent++;
-    if (connection.isNew) queue.opening++;
-    return connection;
+    queue.isServing = false;
   }
 }

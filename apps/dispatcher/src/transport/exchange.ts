@@ -1,109 +1,198 @@
-import type { IncomingHttpHeaders } from "node:http";
 import type { FailureReason } from "@weave-outbox/core";
-import type { Dispatcher } from "undici";
-import type { Connection } from "./connection-pool.ts";
-import { ConnectFailure } from "./guarded-connector.ts";
+import type { Connection, Holder } from "./connection.ts";
+import type { ConnectionPool } from "./connection-pool.ts";
+import type { Borrower } from "./connection-queues.ts";
+import { ConnectFailure, LocalFault } from "./failures.ts";
+import type { Dialling, GuardedConnector } from "./guarded-connector.ts";
+import type { Ending, OutgoingRequest, RequestEnd } from "./request.ts";
+import { requestBytes, requestHead } from "./request-bytes.ts";
+import { ResponseReader } from "./response-reader.ts";
 
-export interface Post {
-  origin: string;
-  path: string;
-  /** Name, value, name, value. */
-  headers: string[];
-  body: Buffer;
-  timeoutMs: number;
-  /** Asked once a new socket has opened, since that can take long enough for the answer to change. */
-  stillAllowed?: () => Promise<boolean>;
+/** What all exchanges of a transport share. */
+export interface Surroundings {
+  pool: ConnectionPool;
+  connector: GuardedConnector;
+  report(fault: LocalFault): void;
+  /** Called once the connection is back in the pool, or closed. */
+  onEnd(exchange: Exchange): void;
 }
 
-export type PostResult =
-  | { kind: "answered"; status: number; retryAfter: string | undefined }
-  | { kind: "failed"; reason: FailureReason }
-  /** Nothing was written, and not through the receiver's fault. */
-  | { kind: "withheld" }
-  /** Stopped by shutdown, at an unknown point. */
-  | { kind: "cancelled" };
-
-const maxResponseBytes = 1_024;
+const maxUnwantedBodyBytes = 1_024;
 // The status is the whole answer. The body is read only so that the socket can be used again.
-const responseBodyGraceMs = 250;
-const resetCodes = new Set(["UND_ERR_SOCKET", "ECONNRESET", "EPIPE", "ETIMEDOUT"]);
+const unwantedBodyGraceMs = 250;
+const withheld: Ending = { kind: "withheld" };
+const failed = (reason: FailureReason): Ending => ({ kind: "failed", reason });
 
 /** One POST on one connection. It ends exactly once, within its time. */
-export class Exchange implements Dispatcher.DispatchHandler {
-  #onEnd: ((result: PostResult, reusable: boolean) => void) | undefined;
-  #timer: NodeJS.Timeout;
-  readonly #deadline: number;
-  #answer: PostResult | undefined;
-  #responseBytes = 0;
-  #asking = false;
+export class Exchange implements Borrower, Holder {
+  readonly request: OutgoingRequest;
+  readonly key: string;
+  readonly #around: Surroundings;
+  readonly #resolve: (end: RequestEnd) => void;
+  readonly #response: ResponseReader;
+  readonly #queuedAt = performance.now();
+  #stage: "waiting" | "opening" | "asking" | "written" | "ended" = "waiting";
+  #startedAt = this.#queuedAt;
+  #expiresAt = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #connection: Connection | undefined;
+  #dialling: Dialling | undefined;
 
-  constructor(timeoutMs: number, onEnd: (result: PostResult, reusable: boolean) => void) {
-    this.#onEnd = onEnd;
-    this.#deadline = performance.now() + timeoutMs;
-    this.#timer = setTimeout(() => {
-      this.cutOff(this.#asking ? { kind: "withheld" } : { kind: "failed", reason: "timeout" });
-    }, timeoutMs);
+  constructor(request: OutgoingRequest, around: Surroundings, resolve: (end: RequestEnd) => void) {
+    const { network, origin, tls, credentialId = "", maxResponseBytes = maxUnwantedBodyBytes } = request;
+    this.request = request;
+    this.key = `${network} ${origin} ${tls?.id ?? ""} ${credentialId}`;
+    this.#around = around;
+    this.#resolve = resolve;
+    this.#response = new ResponseReader(maxResponseBytes);
   }
 
-  start(connection: Connection, { path, headers, body, stillAllowed }: Post): void {
-    connection.onOpened =
-      stillAllowed &&
-      (async () => {
-        this.#asking = true;
-        if (!(await stillAllowed())) this.cutOff({ kind: "withheld" });
-        this.#asking = false;
-      });
-    connection.client.dispatch({ method: "POST", path, headers, body }, this);
+  start(connection: Connection | undefined): void {
+    this.#startedAt = performance.now();
+    this.#connection = connection;
+    if (!connection) {
+      this.#failToOpen(new LocalFault("every connection that the limit on open files allows is in use"));
+    } else if (this.#setTimer(this.#startedAt)) {
+      connection.holder = this;
+      if (connection.isNew) this.#open(connection);
+      else this.#ask();
+    }
   }
 
-  /** Ends the exchange and its socket. An answer that has already come stands. */
-  cutOff(result: PostResult): void {
-    this.#end(this.#answer ?? result, false);
+  cancel(): void {
+    this.#cutOff(this.#stage === "written" ? { kind: "cancelled" } : withheld);
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
+  onData(connection: Connection, bytes: Buffer): void {
+    if (this.#stage !== "written") {
+      this.#end(connection.isNew ? failed("protocol") : withheld);
+      return;
+    }
+    const response = this.#response;
+    const before = response.progress;
+    response.read(bytes);
+    if (response.isOver) {
+      const isReusable = response.leavesConnectionReusable && !connection.hasUnwrittenBytes;
+      this.#end(this.#answer() ?? failed("protocol"), isReusable);
+    } else if (response.progress === "body" && before !== "body" && !this.#wantsBody) {
+      this.#expireIn(Math.min(unwantedBodyGraceMs, this.#expiresAt - performance.now()));
+    }
+  }
+
+  onLost(connection: Connection, error?: NodeJS.ErrnoException): void {
+    if (!error) this.#response.end();
+    const wasStale = !connection.isNew && this.#response.progress === "nothing";
+    if (wasStale && this.#stage !== "written") this.#end(withheld);
+    else if (wasStale && this.request.reuse === "any") this.#end({ kind: "dropped" });
+    // Under TLS 1.3, a refusal of our certificate comes only after the handshake.
+    else this.#cutOff(failed(error?.code?.startsWith("ERR_SSL_") ? "tls" : "reset"));
+  }
+
+  get #wantsBody(): boolean {
+    return this.request.maxResponseBytes !== undefined;
+  }
+
+  /** Gives the receiver its time from `from`, or ends the exchange if too much of that went on our side. */
+  #setTimer(from: number): boolean {
+    const { timeoutMs, deadline = Infinity } = this.request;
+    const allowedMs = Math.min(timeoutMs, Math.floor(deadline - from));
+    if (allowedMs < timeoutMs / 2) {
+      this.#end(withheld);
+      return false;
+    }
+    this.#expiresAt = from + allowedMs;
+    this.#expireIn(from === this.#startedAt ? allowedMs : this.#expiresAt - performance.now());
+    return true;
+  }
+
+  #expireIn(ms: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(Exchange.#expire, ms, this);
+  }
+
+  static #expire(exchange: Exchange): void {
+    if (exchange.#stage === "asking") exchange.#end(withheld);
+    else if (exchange.#stage === "opening") exchange.#failToOpen(exchange.#dialling?.onTimeout);
+    else exchange.#cutOff(failed("timeout"));
+  }
+
+  #open(connection: Connection): void {
+    this.#stage = "opening";
+    connection
+      .open((signal) => {
+        this.#dialling = { signal, onTimeout: undefined };
+        return this.#around.connector.connect(this.request, this.key, this.#dialling);
+      })
+      .then(
+        () => this.#stage === "opening" && this.#ask(),
+        (error) => this.#stage === "opening" && this.#failToOpen(error),
+      );
+  }
+
+  #failToOpen(error: unknown): void {
+    if (error instanceof LocalFault) {
+      this.#around.report(error);
+      this.#end({ kind: "unavailable" });
+    } else if (error instanceof ConnectFailure) this.#end(failed(error.reason));
+    else this.#end(failed(error === undefined ? "timeout" : "connect"));
+  }
+
+  #ask(): void {
+    this.#stage = "asking";
+    const allowed = this.request.stillAllowed?.() ?? true;
+    if (typeof allowed === "boolean") {
+      this.#writeIf(allowed);
+      return;
+    }
+    const askedAt = performance.now();
+    allowed.then(
+      (answer) => {
+        const clockStart = this.#startedAt + performance.now() - askedAt;
+        if (this.#stage === "asking" && this.#setTimer(clockStart)) this.#writeIf(answer);
+      },
+      () => this.#end(withheld),
+    );
+  }
+
+  #writeIf(allowed: boolean): void {
+    const head = requestHead(this.request);
     // A frozen process can get here before its overdue timer fires.
-    if (performance.now() < this.#deadline) return;
-    this.cutOff({ kind: "withheld" });
-    controller.abort(new Error("past the deadline"));
+    if (!allowed || performance.now() >= this.#expiresAt) this.#end(withheld);
+    else if (head === null) this.#end(failed("protocol"));
+    else {
+      this.#stage = "written";
+      this.#connection?.write(requestBytes(head, this.request.body));
+    }
   }
 
-  onResponseStart(_controller: unknown, status: number, headers: IncomingHttpHeaders): void {
-    if (status < 200) return;
-    const retryAfter = headers["retry-after"];
-    this.#answer = {
-      kind: "answered",
-      status,
-      retryAfter: typeof retryAfter === "string" ? retryAfter : undefined,
-    };
-    if (status === 204 || headers["content-length"] === "0") return;
+  /** Ends the exchange and its connection. A status that has already come stands. */
+  #cutOff(ending: Ending): void {
+    this.#end(this.#answer() ?? ending);
+  }
+
+  #answer(): Ending | undefined {
+    const response = this.#response;
+    const { status, retryAfter } = response;
+    if (status === undefined) return undefined;
+    if (!this.#wantsBody) return { kind: "answered", status, retryAfter };
+    if (response.progress === "complete")
+      return { kind: "answered", status, retryAfter, body: response.body };
+    return undefined;
+  }
+
+  #end(ending: Ending, isReusable = false): void {
+    if (this.#stage === "ended") return;
+    this.#stage = "ended";
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.cutOff({ kind: "failed", reason: "timeout" }), responseBodyGraceMs);
-  }
+    const { pool } = this.#around;
+    const connection = this.#connection;
+    if (connection && isReusable) pool.keep(connection, this.request, this.#response);
+    else if (connection && ending.kind === "dropped")
+      pool.discardLost(connection, this.#startedAt - connection.idleSince);
+    else if (connection) pool.discard(connection);
 
-  onResponseData(_controller: unknown, chunk: Buffer): void {
-    this.#responseBytes += chunk.length;
-    if (this.#responseBytes > maxResponseBytes) this.cutOff({ kind: "failed", reason: "protocol" });
+    const durationMs = Math.round(performance.now() - this.#startedAt);
+    this.#resolve(Object.assign({ durationMs, queuedMs: this.#startedAt - this.#queuedAt }, ending));
+    this.#around.onEnd(this);
   }
-
-  onResponseEnd(): void {
-    this.#end(this.#answer ?? { kind: "failed", reason: "protocol" }, true);
-  }
-
-  onResponseError(_controller: unknown, error: NodeJS.ErrnoException): void {
-    this.cutOff({ kind: "failed", reason: reasonFor(error) });
-  }
-
-  #end(result: PostResult, reusable: boolean): void {
-    const onEnd = this.#onEnd;
-    this.#onEnd = undefined;
-    clearTimeout(this.#timer);
-    onEnd?.(result, reusable);
-  }
-}
-
-function reasonFor(error: NodeJS.ErrnoException): FailureReason {
-  if (error instanceof ConnectFailure) return error.reason;
-  if (error.code?.startsWith("ERR_SSL_")) return "tls";
-  return resetCodes.has(error.code ?? "") ? "reset" : "protocol";
 }

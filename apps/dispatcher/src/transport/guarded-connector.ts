@@ -1,130 +1,95 @@
-import { lookup } from "node:dns/promises";
-import { once } from "node:events";
 import net from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import tls from "node:tls";
-import type { FailureReason } from "@weave-outbox/core";
-import type { AddressPolicy } from "@weave-outbox/runtime";
+import type { AddressPolicy, EgressProxy } from "@weave-outbox/runtime";
+import { ConnectFailure, failAs, LocalFault } from "./failures.ts";
+import type { NameResolver } from "./name-resolver.ts";
+import { tunnel } from "./proxy-tunnel.ts";
+import type { NetworkName, OutgoingRequest } from "./request.ts";
+import { AddressRace, connected, type Dial } from "./sockets.ts";
+import { TlsClient } from "./tls-client.ts";
 
-/** The two ways in which the connector touches the network. */
-export interface Network {
-  resolve(hostname: string): Promise<string[]>;
-  dial(address: string, port: number): net.Socket;
+export interface ConnectorOptions {
+  policies: Record<NetworkName, AddressPolicy>;
+  proxy?: EgressProxy;
+  /** Sockets for trying several addresses of a name at once, shared by all connections. */
+  spareSockets: number;
+  /** This and `dial` are the two ways in which the connector touches the network. */
+  resolver: Pick<NameResolver, "resolve">;
+  dial: Dial;
 }
 
-const systemNetwork: Network = {
-  resolve: async (hostname) => (await lookup(hostname, { all: true })).map(({ address }) => address),
-  dial: (host, port) => net.connect({ host, port, noDelay: true }),
-};
-
-export class ConnectFailure extends Error {
-  readonly reason: FailureReason;
-
-  constructor(reason: FailureReason) {
-    super(reason);
-    this.reason = reason;
-  }
+/** One connection in the making. */
+export interface Dialling {
+  signal: AbortSignal;
+  /** What it would mean if time ran out at the present step. Without one it is a plain timeout. */
+  onTimeout: ConnectFailure | LocalFault | undefined;
 }
 
-const nextAddressAfterMs = 250;
+const lookupHangs = new ConnectFailure("dns");
+const proxyHangs = new LocalFault("the proxy in WEAVE_EGRESS_PROXY accepted no connection in time");
 
 /** Opens sockets only to addresses that a policy permits, and only to the very addresses it checked. */
 export class GuardedConnector {
-  readonly #policy: AddressPolicy;
-  readonly #network: Network;
-  readonly #secureContext = tls.createSecureContext();
-  // Lookups run on a small thread pool, so a name whose servers hang may hold only one thread.
-  readonly #lookups = new Map<string, Promise<string[]>>();
+  readonly #options: ConnectorOptions;
+  readonly #race: AddressRace;
+  readonly #tls = new TlsClient();
 
-  constructor(policy: AddressPolicy, network: Network = systemNetwork) {
-    this.#policy = policy;
-    this.#network = network;
+  constructor(options: ConnectorOptions) {
+    this.#options = options;
+    this.#race = new AddressRace(options.spareSockets);
   }
 
-  async connect(origin: URL, signal: AbortSignal): Promise<net.Socket> {
+  async connect(request: OutgoingRequest, key: string, dialling: Dialling): Promise<net.Socket> {
+    const { policies, proxy, dial } = this.#options;
+    const origin = new URL(request.origin);
     const secure = origin.protocol === "https:";
     const host = origin.hostname.replace(/^\[|\]$/g, "");
-    const permitted = (address = ""): boolean => this.#policy.permits(address, secure);
+    const port = Number(origin.port) || (secure ? 443 : 80);
+    const context = secure && this.#tls.contextFor(request.tls);
+    const permitted = (address = ""): boolean => policies[request.network].permits(address, secure);
 
-    const addresses = net.isIP(host) ? [host] : await this.#resolve(host).catch(failAs("dns"));
+    dialling.onTimeout = lookupHangs;
+    const addresses = await this.#addressesOf(host, dialling.signal).catch(failAs("dns"));
+    dialling.onTimeout = proxy && proxyHangs;
     if (!addresses.every(permitted)) throw new ConnectFailure("blocked");
 
-    const port = Number(origin.port) || (secure ? 443 : 80);
-    const socket = await this.#dialFirstToAnswer(addresses, port, signal).catch(failAs("connect"));
-    if (!permitted(socket.remoteAddress)) {
+    const open = async (address: string, signal: AbortSignal): Promise<net.Socket> => {
+      if (!proxy) return connected(dial, address, port, signal);
+      const toProxy = await this.#reach(proxy, signal);
+      const blameReceiver = (): void => {
+        dialling.onTimeout = undefined;
+      };
+      // A SOCKS proxy greets us before it dials. An HTTP proxy says nothing until the receiver has.
+      if (proxy.protocol === "socks5") toProxy.once("data", blameReceiver);
+      else blameReceiver();
+      return tunnel(toProxy, proxy, { address, port }, signal);
+    };
+    const socket = await this.#race.first(addresses, open, dialling.signal).catch(failAs("connect"));
+    const peer = socket.remoteAddress;
+    if (!proxy && !permitted(peer)) {
       socket.destroy();
-      throw new ConnectFailure("blocked");
+      // A socket that was reset at once no longer knows its peer.
+      throw new ConnectFailure(peer ? "blocked" : "reset");
     }
-    if (!secure) return socket;
-
-    const secured = tls.connect({
-      socket,
-      host,
-      servername: net.isIP(host) ? undefined : host,
-      secureContext: this.#secureContext,
-      rejectUnauthorized: true,
-      ALPNProtocols: ["http/1.1"],
-    });
-    return established(secured, "secureConnect", signal).catch(failAs("tls"));
+    if (!context) return socket;
+    return this.#tls.secure(socket, { host, key, context }, dialling.signal).catch(failAs("tls"));
   }
 
-  #resolve(hostname: string): Promise<string[]> {
-    const pending =
-      this.#lookups.get(hostname) ??
-      this.#network.resolve(hostname).finally(() => this.#lookups.delete(hostname));
-    this.#lookups.set(hostname, pending);
-    return pending;
+  async #addressesOf(host: string, signal: AbortSignal): Promise<string[]> {
+    return net.isIP(host) ? [host] : this.#options.resolver.resolve(host, signal);
   }
 
-  // Node's autoSelectFamily abandons an address when it moves on, which fails a distant receiver whose
-  // other family is dead. Here earlier tries keep running.
-  async #dialFirstToAnswer(addresses: string[], port: number, signal: AbortSignal): Promise<net.Socket> {
-    const sockets: net.Socket[] = [];
-    const tries: Promise<net.Socket>[] = [];
-    let winner: net.Socket | undefined;
+  /** The operator chose the proxy, so no address policy applies to it. */
+  async #reach({ host, port }: EgressProxy, signal: AbortSignal): Promise<net.Socket> {
     try {
-      for (const [index, address] of alternateFamilies(addresses).entries()) {
-        signal.throwIfAborted();
-        const socket = this.#network.dial(address, port);
-        sockets.push(socket);
-        tries.push(established(socket, "connect", signal));
-        const first = Promise.any(tries);
-        winner = await (index === addresses.length - 1
-          ? first
-          : Promise.race([first.catch(() => undefined), sleep(nextAddressAfterMs, undefined)]));
-        if (winner) return winner;
-      }
-      throw new ConnectFailure("connect");
-    } finally {
-      for (const socket of sockets) if (socket !== winner) socket.destroy();
+      return await this.#race.first(
+        await this.#addressesOf(host, signal),
+        (address, trySignal) => connected(this.#options.dial, address, port, trySignal),
+        signal,
+      );
+    } catch (error) {
+      if (error instanceof LocalFault || signal.aborted) throw error;
+      const { code } = error as NodeJS.ErrnoException;
+      throw new LocalFault(`the proxy in WEAVE_EGRESS_PROXY cannot be reached (${code})`);
     }
   }
-}
-
-function alternateFamilies(addresses: string[]): string[] {
-  const family = net.isIP(addresses[0] ?? "");
-  const same = addresses.filter((address) => net.isIP(address) === family);
-  const other = addresses.filter((address) => net.isIP(address) !== family);
-  return [
-    ...same.flatMap((address, index) => [address, ...other.slice(index, index + 1)]),
-    ...other.slice(same.length),
-  ];
-}
-
-async function established(socket: net.Socket, event: string, signal: AbortSignal): Promise<net.Socket> {
-  // A reset may come before undici listens for it; the closed socket then fails the request.
-  socket.on("error", () => {});
-  try {
-    await once(socket, event, { signal });
-    return socket;
-  } catch (error) {
-    socket.destroy();
-    throw error;
-  }
-}
-
-function failAs(reason: FailureReason): () => never {
-  return () => {
-    throw new ConnectFailure(reason);
-  };
 }

@@ -1,49 +1,69 @@
-import type { AddressPolicy } from "@weave-outbox/runtime";
-import { type Connection, ConnectionPool } from "./connection-pool.ts";
+import type { Logger } from "@weave-outbox/runtime";
+import { ConnectionPool, type PoolLimits } from "./connection-pool.ts";
 import { ConnectionQueues } from "./connection-queues.ts";
-import { Exchange, type Post, type PostResult } from "./exchange.ts";
-import { GuardedConnector, type Network } from "./guarded-connector.ts";
+import { Exchange, type Surroundings } from "./exchange.ts";
+import type { LocalFault } from "./failures.ts";
+import { type ConnectorOptions, GuardedConnector } from "./guarded-connector.ts";
+import type { Send } from "./request.ts";
 
-/**
- * Outbound HTTP under one address policy: no redirects, no retries and no proxy. Each policy has its own
- * transport, so a socket opened under one is never used under the other.
- */
+export interface TransportOptions extends ConnectorOptions, PoolLimits {
+  logger: Pick<Logger, "error">;
+}
+
+const logEachFaultEveryMs = 10_000;
+
+/** The one way out. It follows no redirect and repeats no request. */
 export class Transport {
-  readonly connections: ConnectionQueues;
-  readonly #pool: ConnectionPool;
-  readonly #open = new Set<Exchange>();
+  readonly #options: TransportOptions;
+  readonly #around: Surroundings;
+  readonly #queues: ConnectionQueues;
+  readonly #unended = new Set<Exchange>();
+  readonly #faultsLoggedAt = new Map<string, number>();
   #closed = false;
 
-  constructor(policy: AddressPolicy, maxIdleSockets: number, network?: Network) {
-    this.#pool = new ConnectionPool(new GuardedConnector(policy, network), maxIdleSockets);
-    this.connections = new ConnectionQueues(this.#pool);
+  constructor(options: TransportOptions) {
+    const pool = new ConnectionPool(options);
+    this.#options = options;
+    this.#queues = new ConnectionQueues(pool);
+    this.#around = {
+      pool,
+      connector: new GuardedConnector(options),
+      report: (fault) => this.#report(fault),
+      onEnd: (exchange) => {
+        this.#unended.delete(exchange);
+        this.#queues.leave(exchange);
+      },
+    };
   }
 
-  get idleOrigins(): number {
-    return this.#pool.idleOrigins;
+  /** How many idle connections each origin could keep, if all that have one shared alike. */
+  get idlePerOrigin(): number {
+    return this.#options.maxIdle / this.#around.pool.origins;
   }
 
-  /** Gives the connection back when the exchange ends. Without one it takes its own, past the queues. */
-  post(post: Post, connection: Connection = this.#pool.borrow(post.origin)): Promise<PostResult> {
-    if (this.#closed) {
-      this.connections.giveBack(connection, false);
-      return Promise.resolve({ kind: "withheld" });
-    }
-    return new Promise((resolve) => {
-      const exchange = new Exchange(post.timeoutMs, (result, reusable) => {
-        this.#open.delete(exchange);
-        this.connections.giveBack(connection, reusable);
-        resolve(result);
-      });
-      this.#open.add(exchange);
-      exchange.start(connection, post);
+  readonly send: Send = (request) =>
+    new Promise((resolve) => {
+      if (this.#closed) return resolve({ kind: "withheld", durationMs: 0, queuedMs: 0 });
+      const exchange = new Exchange(request, this.#around, resolve);
+      this.#unended.add(exchange);
+      this.#queues.join(exchange);
     });
-  }
 
   /** Cancels what is in flight and closes every socket. */
   close(): void {
     this.#closed = true;
-    for (const exchange of this.#open) exchange.cutOff({ kind: "cancelled" });
-    this.#pool.close();
+    this.#queues.close();
+    for (const exchange of this.#unended) exchange.cancel();
+    this.#around.pool.close();
+  }
+
+  #report({ message: cause }: LocalFault): void {
+    const now = performance.now();
+    if (now - (this.#faultsLoggedAt.get(cause) ?? -Infinity) < logEachFaultEveryMs) return;
+    this.#faultsLoggedAt.set(cause, now);
+    this.#options.logger.error(
+      { cause },
+      "a fault on this side stops connections; deliveries wait, and spend no attempt",
+    );
   }
 }

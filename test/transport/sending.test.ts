@@ -3,40 +3,9 @@ import { once } from "node:events";
 import https from "node:https";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Transport } from "@weave-outbox/dispatcher";
-import { AddressPolicy } from "@weave-outbox/runtime";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, hang, startReceiver } from "../harness/index.ts";
-
-const loopback = ["127.0.0.0/8", "::1/128"];
-const acknowledged = { kind: "answered", status: 204 };
-
-async function receiverOf(handler?, options?) {
-  const receiver = await startReceiver(handler, options);
-  onTestFinished(receiver.stop);
-  return receiver;
-}
-
-/** A transport whose resolver is given, and which never dials anything but loopback. */
-function transportOf({
-  resolve = async () => ["127.0.0.1"],
-  networks = loopback,
-  maxIdle = 100,
-  dial = undefined,
-} = {}) {
-  const dialled = [];
-  const transport = new Transport(new AddressPolicy(networks), maxIdle, {
-    resolve,
-    dial(address, port) {
-      dialled.push(address);
-      return dial?.(address) ?? net.connect(port, address === "::1" ? address : "127.0.0.1");
-    },
-  });
-  onTestFinished(() => transport.close());
-  const post = (origin, more = {}) =>
-    transport.post({ origin, path: "/", headers: [], body: Buffer.from("{}"), timeoutMs: 5_000, ...more });
-  return { post, dialled };
-}
+import { eventually, hang } from "../harness/index.ts";
+import { acknowledged, noContent, rawServer, receiverOf, transportOf } from "./rig.ts";
 
 test("an idle socket is retired before a receiver that closes after one second does", async () => {
   // A bare server, which announces no limit.
@@ -133,9 +102,9 @@ test("a lookup that outlasts the budget sends nothing afterwards", async () => {
     answer = resolve;
   });
   const { post, dialled } = transportOf({ resolve: () => lookup });
-  expect(await post(`http://slow.test:${receiver.port}`, { timeoutMs: 30 })).toEqual({
+  expect(await post(`http://slow.test:${receiver.port}`, { timeoutMs: 30 })).toMatchObject({
     kind: "failed",
-    reason: "timeout",
+    reason: "dns",
   });
   answer(["127.0.0.1"]);
   await post(receiver.url);
@@ -145,7 +114,7 @@ test("a lookup that outlasts the budget sends nothing afterwards", async () => {
 test("a send that is refused once its socket has opened writes nothing", async () => {
   const receiver = await receiverOf();
   const { post } = transportOf();
-  expect(await post(receiver.url, { stillAllowed: async () => false })).toEqual({ kind: "withheld" });
+  expect(await post(receiver.url, { stillAllowed: async () => false })).toMatchObject({ kind: "withheld" });
   await post(receiver.url);
   expect(receiver.requests).toHaveLength(1);
 });
@@ -159,7 +128,7 @@ test("a server that speaks first, while the send is being checked, is dialled on
     timeoutMs: 1_000,
     stillAllowed: () => sleep(50, true),
   });
-  expect(result).toEqual({ kind: "failed", reason: "protocol" });
+  expect(result).toMatchObject({ kind: "failed", reason: "protocol" });
   expect(dialled).toHaveLength(1);
 });
 
@@ -185,15 +154,11 @@ test.each([
     (_, response) => response.writeEarlyHints({ link: "</a>; rel=preload" }) ?? 204,
     { status: 204 },
   ],
-  [
-    "a 100 Continue that nobody asked for",
-    (_, response) => response.writeContinue() ?? 204,
-    { reason: "reset" },
-  ],
+  ["a 100 Continue that nobody asked for", (_, response) => response.writeContinue() ?? 204, { status: 204 }],
   [
     "oversized headers",
-    (_, response) => void response.writeHead(200, { big: "x".repeat(70_000) }).end(),
-    { reason: "protocol" },
+    (_, response) => void response.writeHead(200, { big: "x".repeat(700_000) }).end(),
+    { status: 200 },
   ],
   [
     "something that is not HTTP",
@@ -218,9 +183,9 @@ test("a closed port and a self-signed certificate each have their reason", async
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `https://secure.test:${server.address().port}`;
   const { post } = transportOf();
-  expect(await post(origin)).toEqual({ kind: "failed", reason: "tls" });
+  expect(await post(origin)).toMatchObject({ kind: "failed", reason: "tls" });
   await once(server.close(), "close");
-  expect(await post(origin)).toEqual({ kind: "failed", reason: "connect" });
+  expect(await post(origin)).toMatchObject({ kind: "failed", reason: "connect" });
 });
 
 test.each([
@@ -236,13 +201,63 @@ test.each([
     resolve: async () => addresses,
     dial: () => new net.Socket(),
   });
-  expect(await post(origin)).toEqual({ kind: "failed", reason: "blocked" });
+  expect(await post(origin)).toMatchObject({ kind: "failed", reason: "blocked" });
   expect(dialled).toEqual([]);
 });
 
 test("a peer that is not the address checked is refused", async () => {
   const receiver = await receiverOf();
   const { post } = transportOf({ networks: [], resolve: async () => ["93.184.216.34"] });
-  expect(await post(`https://diverted.test:${receiver.port}`)).toEqual({ kind: "failed", reason: "blocked" });
+  expect(await post(`https://diverted.test:${receiver.port}`)).toMatchObject({
+    kind: "failed",
+    reason: "blocked",
+  });
   expect(receiver.requests).toEqual([]);
+});
+
+test.each([
+  ["a header's value", { headers: ["a", "b\r\nc: d"] }],
+  ["a header's name", { headers: ["a: b\r\nc", "d"] }],
+  ["a header beyond Latin-1", { headers: ["a", "b\u010d\u010ac: d"] }],
+  ["the path", { path: "/ HTTP/1.1\r\n\r\nGET /" }],
+])("%s cannot add a line to the request", async (_, request) => {
+  const server = await rawServer((socket) => socket.write(noContent));
+  expect(await transportOf().post(server.url, request)).toMatchObject({ reason: "protocol" });
+  expect(server.requests).toEqual([]);
+});
+
+test("a response's body is returned when it is asked for, whole and within its limit", async () => {
+  const responses = [
+    "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\ntoken",
+    "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nto\r\n3\r\nken\r\n0\r\n\r\n",
+    "HTTP/1.0 200 OK\r\n\r\ntoken",
+    "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\ntok",
+    "HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\ntokens",
+  ];
+  const server = await rawServer((socket) => socket.end(responses.shift()));
+  const post = () => transportOf().post(server.url, { maxResponseBytes: 5 });
+  const whole = { status: 200, body: Buffer.from("token") };
+  for (const expected of [whole, whole, whole, { reason: "reset" }, { reason: "protocol" }]) {
+    expect(await post()).toMatchObject(expected);
+  }
+});
+
+test("time spent on our side is not taken from the receiver, or the request is withheld", async () => {
+  const receiver = await receiverOf();
+  const { post } = transportOf();
+  const late = { timeoutMs: 10_000, deadline: performance.now() + 4_000 };
+  expect(await post(receiver.url, late)).toMatchObject({ kind: "withheld" });
+  const neverChecked = { timeoutMs: 200, stillAllowed: hang };
+  expect(await post(receiver.url, neverChecked)).toMatchObject({ kind: "withheld" });
+  expect(receiver.requests).toEqual([]);
+});
+
+test("closing cancels what was written, and withholds what was waiting for a connection", async () => {
+  const receiver = await receiverOf(hang);
+  const { transport, post } = transportOf();
+  const ends = [1, 2].map(() => post(receiver.url, { queue: { id: "one", mayOpen: 1 } }));
+  await receiver.received();
+  transport.close();
+  expect(await Promise.all(ends)).toMatchObject([{ kind: "cancelled" }, { kind: "withheld" }]);
+  expect(receiver.connections).toBe(1);
 });
