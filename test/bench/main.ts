@@ -17,6 +17,7 @@ const inTable = [
   "cli",
 ];
 const others = [
+  "everyday",
   "tuning",
   "noisy",
   "tenants",
