@@ -2528,6 +2528,8 @@ CREATE TABLE weave.purges (
     emptied_at timestamp with time zone
 );
 
+ALTER TABLE ONLY weave.purges REPLICA IDENTITY FULL;
+
 ALTER TABLE ONLY weave.purges FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.retention_pass (
@@ -2995,6 +2997,58 @@ ALTER TABLE weave.attempts ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.audit_records ENABLE ROW LEVEL SECURITY;
 
+CREATE POLICY backup ON weave.activations FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.attempt_tallies FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.attempts FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.audit_records FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.connections FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.definitions FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.deliveries FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.environment_cursors FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.environments FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.events FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.flows FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.grants FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.incidents FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.portal_links FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.principals FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.projects FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.purges FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.queue FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.revisions FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.run_transitions FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.source_bindings FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.stored_secrets FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.subscription_cursors FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.subscriptions FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.tenants FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.tokens FOR SELECT TO pg_read_all_data USING (true);
+
 ALTER TABLE weave.connections ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.definitions ENABLE ROW LEVEL SECURITY;
@@ -3147,6 +3201,7 @@ ALTER TABLE weave.tokens ENABLE ROW LEVEL SECURITY;
 
 GRANT USAGE ON SCHEMA weave TO weave_api_weave;
 GRANT USAGE ON SCHEMA weave TO weave_dispatcher_weave;
+GRANT USAGE ON SCHEMA weave TO weave_emitter_weave;
 GRANT USAGE ON SCHEMA weave TO weave_emitter;
 
 REVOKE ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) FROM PUBLIC;
@@ -3195,12 +3250,15 @@ REVOKE ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_envir
 GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;
 GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
 
 REVOKE ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;
 GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
 
 REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) FROM PUBLIC;
+GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter_weave;
 GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter;
 
 REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;

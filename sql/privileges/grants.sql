@@ -3,7 +3,9 @@ do $$
 declare
   v_api name := 'weave_api_' || current_database();
   v_dispatcher name := 'weave_dispatcher_' || current_database();
-  v_roles text := format('%I, %I, weave_emitter', v_api, v_dispatcher);
+  v_emitter name := 'weave_emitter_' || current_database();
+  v_roles text := format('%I, %I, %I, weave_emitter', v_api, v_dispatcher, v_emitter);
+  v_ways_to_emit constant text[] := array['emit', 'emit_in_transaction'];
   v_grant record;
 begin
   execute format('revoke all on schema weave from public, %s', v_roles);
@@ -16,7 +18,8 @@ begin
   for v_grant in
     select g.grantee, coalesce(p.oid::regprocedure::text, 'weave.' || name) as function
     from (values
-      ('weave_emitter', array['emit', 'emit_in_transaction']),
+      (v_emitter, v_ways_to_emit),
+      ('weave_emitter', v_ways_to_emit),
 
       (v_dispatcher, array['applied_migrations', 'vital_signs', 'beat']),
       (v_dispatcher, array['next_turns', 'claim', 'recheck', 'settle', 'wake_timers', 'expired_leases']),

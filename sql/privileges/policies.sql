@@ -21,6 +21,8 @@ begin
       cross join lateral (values
         -- Forced security binds the owner too, so this is what lets its functions see rows.
         ('owner', t.owner, 'all', 'true'),
+        -- Without this, such a login's pg_dump --enable-row-security would succeed with no rows.
+        ('backup', 'pg_read_all_data', 'select', 'true'),
         ('tenant', v_api, 'all', case t.relname
           when 'tenants' then format('id = %1$s or %1$s = %2$s', v_tenant, v_platform)
           else format('tenant_id = %s', v_tenant)

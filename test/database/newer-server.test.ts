@@ -6,6 +6,7 @@ import path from "node:path";
 import { startPglite } from "@weave-outbox/local-postgres";
 import { bootstrap, Database, migrate, schemaState } from "@weave-outbox/store";
 import { afterAll, expect, test } from "vitest";
+import { docSnippet } from "../harness/doc-snippet.ts";
 import { connect } from "../harness/index.ts";
 
 const folder = await mkdtemp(path.join(tmpdir(), "weave-test-"));
@@ -44,7 +45,7 @@ test("an owner with only CREATEROLE installs, takes the daemons' roles and admit
   await bootstrap(server.url, { tenant: "acme", project: "shop", environment: "live" });
   await expectDaemonsToTakeTheirRoles();
 
-  await session.query("create role shop in role weave_emitter; set session authorization shop");
+  await session.query("create role shop in role weave_emitter_postgres; set session authorization shop");
   const emitted = await session.query("select weave.emit('acme/shop/live', 'order.placed', '{}') as id");
   expect(emitted.rows).toEqual([{ id: expect.any(String) }]);
 });
@@ -60,4 +61,31 @@ test("an owner who finds the roles already made is told the grant that lets it j
   );
   await migrate(server.url);
   await expectDaemonsToTakeTheirRoles();
+});
+
+test("an administrator who is no superuser follows the docs, though another owner made weave_emitter", async () => {
+  await becomeNewOwner("administrator");
+  // This server has one database, so the first installation's own roles make way for the second's.
+  const roles = "weave_api_postgres, weave_dispatcher_postgres, weave_emitter_postgres";
+  await session.query(`
+    set session authorization postgres;
+    drop role shop, ${roles};
+    alter role administrator createdb;
+    alter database postgres owner to administrator;
+    set session authorization administrator`);
+  const documented = (heading) => docSnippet("operations.md", heading).trim().split("\n");
+  for (const statement of documented("A database of its own")) await session.query(statement);
+  await session.query(documented("In your application's database").at(-1).replace("shop", "postgres"));
+
+  await session.query("set session authorization weave_owner");
+  await migrate(server.url);
+  await bootstrap(server.url, { tenant: "acme", project: "shop", environment: "live" });
+  await session.query("set session authorization administrator");
+  await expect(session.query("grant weave_emitter to weave_owner")).rejects.toMatchObject({ code: "42501" });
+  for (const statement of documented("Logins"))
+    await session.query(statement.replace(/_weave;$/, "_postgres;"));
+
+  await session.query("set session authorization shop");
+  const emitted = await session.query("select weave.emit('acme/shop/live', 'order.placed', '{}') as id");
+  expect(emitted.rows).toEqual([{ id: expect.any(String) }]);
 });

@@ -44,7 +44,7 @@ export async function createDatabase({
       await runOnce(
         serverUrl,
         `drop database ${name} with (force)`,
-        `drop role if exists weave_api_${name}, weave_dispatcher_${name}, ${name}`,
+        `drop role if exists weave_api_${name}, weave_dispatcher_${name}, weave_emitter_${name}, ${name}`,
       );
     },
   };

@@ -35,7 +35,7 @@ const bySqlState: Record<string, [code: EmitErrorCode, message?: string]> = {
     "WV-NOT-INSTALLED",
     "This database's weave schema is older than this package. Run weave migrate on it.",
   ],
-  "42501": ["WV-FORBIDDEN", "This role may not emit. Run: grant weave_emitter to <role>."],
+  "42501": ["WV-FORBIDDEN", "This role may not emit. Run: grant weave_emitter_<database> to <role>."],
 };
 
 /** Gives Weave's refusals one shape in every library. Others pass, so that retry loops still know them. */

@@ -5,6 +5,7 @@ import { terminalText } from "../output/terminal-text.ts";
 import { checkLogin, checkMigrations, type DaemonRole } from "./database-checks.ts";
 import { checkBacklog, checkDispatchers } from "./delivery-checks.ts";
 import { type Finding, fail, hasFailure, ok, warn } from "./finding.ts";
+import { checkNeighbours } from "./neighbour-checks.ts";
 import { checkHandles, checkMasterKeys } from "./secret-checks.ts";
 
 export async function runDoctor({ output }: { output: string }): Promise<void> {
@@ -60,6 +61,7 @@ async function examineDatabase(
   findings.push(await checkMigrations(db));
   if (hasFailure(findings)) return findings;
 
+  findings.push(...(await checkNeighbours(db)));
   if (as.dispatcher)
     findings.push(...(await checkHandles(db, settings)), ...(await checkMasterKeys(db, settings)));
   else

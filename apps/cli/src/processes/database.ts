@@ -1,11 +1,19 @@
 import { scopeNameSchema } from "@weave-outbox/core";
 import { loadSettings } from "@weave-outbox/runtime";
-import { bootstrap, migrate } from "@weave-outbox/store";
+import { bootstrap, Database, migrate } from "@weave-outbox/store";
+import { checkNeighbours } from "../doctor/neighbour-checks.ts";
 import { UsageError } from "../failure.ts";
+import { terminalText } from "../output/terminal-text.ts";
 
 export async function runMigrate(): Promise<void> {
-  await migrate(loadSettings(process.env).databaseUrl, { report: console.log });
+  const url = loadSettings(process.env).databaseUrl;
+  const { applied } = await migrate(url, { report: console.log });
   console.log("The schema is up to date.");
+  if (applied.length === 0) return;
+  const db = new Database({ url, role: "owner", poolSize: 1 });
+  const findings = await checkNeighbours(db).finally(() => db.close());
+  for (const { detail, remedy = "" } of findings)
+    console.log(`\n${terminalText(`${detail}. ${remedy}`.trim())}`);
 }
 
 export async function runBootstrap({ scope, output }: { scope: string; output: string }): Promise<void> {
