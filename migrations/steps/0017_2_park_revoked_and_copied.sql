@@ -4,6 +4,7 @@ do $$
 declare
   v_after uuid[] := nullif(current_setting('weave.position'), '');
   v_nil constant uuid := '00000000-0000-0000-0000-000000000000';
+  v_batch_size constant integer := 10000;
   v_last uuid[];
   v_rows integer;
 begin
@@ -13,7 +14,7 @@ begin
     where (tenant_id, environment_id, delivery_id)
         > (coalesce(v_after[1], v_nil), coalesce(v_after[2], v_nil), coalesce(v_after[3], v_nil))
     order by tenant_id, environment_id, delivery_id
-    limit 10000
+    limit v_batch_size
   ), stopped as materialized (
     select q.*, case
       when (
@@ -54,5 +55,8 @@ begin
   )
   select array[tenant_id, environment_id, delivery_id], n into v_last, v_rows from batch order by n desc limit 1;
 
-  perform set_config('weave.position', coalesce(v_last::text, ''), true), set_config('weave.rows', v_rows::text, true);
+  -- Emits keep adding rows, so waiting for an empty batch could take for ever.
+  perform
+    set_config('weave.position', case when v_rows = v_batch_size then v_last::text else '' end, true),
+    set_config('weave.rows', v_rows::text, true);
 end $$;

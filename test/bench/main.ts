@@ -27,6 +27,7 @@ const others = [
   "lists",
   "console",
   "snapshot",
+  "upgrade",
 ];
 const chartFile = new URL("../../docs/images/performance.svg", import.meta.url);
 
