@@ -714,11 +714,12 @@ CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key tex
     SET jit TO 'off'
     AS $_$
 declare
-  v_data text := weave.trim_json(data::text);
+  v_data text := data::text;
   v_fault text;
   v_scope weave.environments;
   v_event record;
 begin
+  v_data := weave.trim_json(v_data);
   v_fault := case
     when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
       then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
@@ -727,7 +728,8 @@ begin
       then format('type %s is reserved for Weave''s own events; choose another', type)
     when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
     when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when weave.nests_deeper_than(v_data, 256) then 'data is nested more than 256 levels deep; flatten it'
+    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
+      then 'data is nested more than 256 levels deep; flatten it'
     when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
     when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
   end;
@@ -2023,7 +2025,8 @@ $$;
 
 CREATE FUNCTION weave.trim_json(p_json text) RETURNS text
     LANGUAGE sql STABLE
-    RETURN convert_from(btrim(convert_to(p_json, 'UTF8'::name), decode('20090a0d'::text, 'hex'::text)), 'UTF8'::name);
+    RETURN CASE WHEN ((ascii(p_json) > 32) AND (get_byte(convert_to(p_json, 'UTF8'::name), (octet_length(p_json) - 1)) > 32)) THEN p_json ELSE btrim(p_json, ' 	
+'::text) END;
 
 CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
     LANGUAGE plpgsql

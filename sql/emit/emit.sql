@@ -19,10 +19,13 @@ begin
   );
 end $$;
 
--- White space around a JSON value is no part of it. Bytes are trimmed, since btrim on text indexes every character.
+-- White space around a JSON value is no part of it. btrim indexes every character, so the ends are looked at first.
 create or replace function weave.trim_json(p_json text) returns text
 language sql stable
-return convert_from(btrim(convert_to(p_json, 'UTF8'), decode('20090a0d', 'hex')), 'UTF8');
+return case
+  when ascii(p_json) > 32 and get_byte(convert_to(p_json, 'UTF8'), octet_length(p_json) - 1) > 32 then p_json
+  else btrim(p_json, E' \t\n\r')
+end;
 
 create or replace function weave.emit(
   scope text,
@@ -37,11 +40,12 @@ set search_path = pg_catalog, pg_temp set row_security = on set standard_conform
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
 as $$
 declare
-  v_data text := weave.trim_json(data::text);
+  v_data text := data::text;
   v_fault text;
   v_scope weave.environments;
   v_event record;
 begin
+  v_data := weave.trim_json(v_data);
   v_fault := case
     when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
       then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
@@ -50,7 +54,8 @@ begin
       then format('type %s is reserved for Weave''s own events; choose another', type)
     when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
     when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when weave.nests_deeper_than(v_data, 256) then 'data is nested more than 256 levels deep; flatten it'
+    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
+      then 'data is nested more than 256 levels deep; flatten it'
     when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
     when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
   end;
