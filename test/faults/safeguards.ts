@@ -25,6 +25,10 @@ export const safeguards = {
   },
   // The load emits before its transaction begins, as an application without an outbox would.
   transaction: { remove: async () => {}, tracks: only(tracks.network, "cut database connections") },
+  race: {
+    remove: (pool) => rewrite(pool, "weave.emit_in_transaction", /if v_inside then/, "if true then"),
+    tracks: only(tracks.network, "cut database connections"),
+  },
   recheck: {
     remove: (pool) =>
       rewrite(

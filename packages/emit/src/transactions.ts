@@ -21,6 +21,7 @@ interface DrizzleSql {
 }
 
 interface DrizzleTransaction {
+  select: unknown;
   rollback(): never;
   execute(query: string | { getSQL(): unknown }): PromiseLike<unknown> & { getSQL(): DrizzleSql };
 }
@@ -72,7 +73,7 @@ export function channelOf(tx: Transaction): Channel {
     if ("isTransaction" in tx) return kysely(tx);
     if ("unsafe" in tx) return postgres(tx);
     if ("raw" in tx && "query" in tx) return prisma8(tx);
-    if ("execute" in tx) return drizzle(tx);
+    if ("select" in tx) return drizzle(tx);
     if ("query" in tx) return pg(tx);
   }
   throw notATransaction(
