@@ -72,7 +72,7 @@ test("the whole flow passes through PgBouncer in transaction mode", async (conte
   // The API moves behind the pooler, on the port that the installation's clients know.
   await weave.api.stop();
   await weave.db.sql("drop schema weave cascade");
-  expect((await runWeave(["migrate"], { env })).stdout).toContain("Applied 0001");
+  expect((await runWeave(["migrate"], { env })).stdout).toContain("Applied functions and views");
   expect(await runWeave(["bootstrap"], { env })).toMatchObject({ status: 0 });
   const [, ...dispatchers] = await Promise.all([
     weave.startApi({ ...env, WEAVE_PORT: new URL(weave.url).port }),
