@@ -95,3 +95,10 @@ test.each([
   expect(await post(server.url, request)).toMatchObject(expected);
   expect(server.requests).toHaveLength(2);
 });
+
+test("a server that closes after each response, and does not say so, fails no request", async () => {
+  const server = await rawServer((socket) => socket.end(noContent));
+  const { post } = transportOf();
+  const ends = Array.from({ length: 50 }, () => post(server.url, { queue: { id: "one", mayOpen: 2 } }));
+  expect(await Promise.all(ends)).toMatchObject(Array(50).fill(acknowledged));
+});

@@ -71,9 +71,11 @@ export class Exchange implements Borrower, Holder {
     const response = this.#response;
     const before = response.progress;
     response.read(bytes);
-    if (response.isOver) {
-      const isReusable = response.leavesConnectionReusable && !connection.hasUnwrittenBytes;
-      this.#end(this.#answer() ?? failed("protocol"), isReusable);
+    if (connection.isNew && response.leavesConnectionReusable) {
+      // Some servers close after every response without saying so. One more poll of the socket shows most.
+      setImmediate(() => setImmediate(() => this.#finish(connection)));
+    } else if (response.isOver) {
+      this.#finish(connection);
     } else if (response.progress === "body" && before !== "body" && !this.#wantsBody) {
       this.#expireIn(Math.min(unwantedBodyGraceMs, this.#expiresAt - performance.now()));
     }
@@ -163,6 +165,11 @@ export class Exchange implements Borrower, Holder {
       this.#stage = "written";
       this.#connection?.write(requestBytes(head, this.request.body));
     }
+  }
+
+  #finish(connection: Connection): void {
+    const isReusable = this.#response.leavesConnectionReusable && !connection.hasUnwrittenBytes;
+    this.#end(this.#answer() ?? failed("protocol"), isReusable);
   }
 
   /** Ends the exchange and its connection. A status that has already come stands. */
