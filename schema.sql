@@ -1999,13 +1999,18 @@ CREATE TABLE weave.revisions (
     portal boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     kind text NOT NULL,
+    signing text DEFAULT 'hmac'::text NOT NULL,
+    auth jsonb,
+    tls jsonb,
     CONSTRAINT kind_has_its_address CHECK (
 CASE kind
     WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
     WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
     ELSE false
 END),
-    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text])))
+    CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
+    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text]))),
+    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format = 'standard'::text))))
 );
 
 ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
@@ -2366,7 +2371,10 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             r.ordered,
             r.portal,
             r.created_at,
-            r.kind
+            r.kind,
+            r.signing,
+            r.auth,
+            r.tls
            FROM weave.revisions r
           WHERE ((r.tenant_id = d.tenant_id) AND (r.id = weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id)))
          LIMIT 1) used)
@@ -2579,6 +2587,8 @@ CREATE VIEW weave.revision_authority WITH (security_invoker='true') AS
     COALESCE(r.url, c.base_url) AS base_url,
     c.allowed_destinations,
     (c.secret_ref ->> r.signing_slot) AS handle,
+    (r.auth IS NOT NULL) AS has_auth,
+    (r.tls IS NOT NULL) AS has_tls,
     json_build_object('scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id), 'name', r.name, 'subscriptionId', r.subscription_id, 'permission',
         CASE r.kind
             WHEN 'url'::text THEN ( SELECT
@@ -2648,7 +2658,7 @@ CREATE TABLE weave.stored_secrets (
     ciphertext text NOT NULL,
     retires_at timestamp with time zone,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
-    CONSTRAINT stored_secrets_purpose_check CHECK ((purpose = ANY (ARRAY['signing'::text, 'headers'::text])))
+    CONSTRAINT purpose_is_known CHECK ((purpose = ANY (ARRAY['signing'::text, 'headers'::text, 'auth'::text, 'tls'::text])))
 );
 
 ALTER TABLE ONLY weave.stored_secrets FORCE ROW LEVEL SECURITY;
@@ -2686,6 +2696,8 @@ CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
                            FROM weave.stored_secrets k
                           WHERE ((a.kind = 'url'::text) AND ((k.tenant_id = a.tenant_id) AND (k.environment_id = a.environment_id) AND (k.subscription_id = a.subscription_id)) AND COALESCE((k.retires_at > now()), true))
                           ORDER BY k.id) AS "storedSecrets",
+                    a.has_auth AS "hasAuth",
+                    a.has_tls AS "hasTls",
                     a.format,
                     a.envelope,
                     a.header_prefix AS "headerPrefix",

@@ -7,7 +7,7 @@ select
   -- For weave.sending_terms, which would otherwise read the same rows again.
   r.project_id, r.environment_id, r.subscription_id, r.kind, r.path, r.format, r.envelope, r.header_prefix, r.statuses,
   r.retry, r.timeout_seconds, coalesce(r.url, c.base_url) as base_url, c.allowed_destinations,
-  c.secret_ref ->> r.signing_slot as handle,
+  c.secret_ref ->> r.signing_slot as handle, r.auth is not null as has_auth, r.tls is not null as has_tls,
   json_build_object(
     'scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id),
     'name', r.name,
@@ -82,6 +82,8 @@ select
             and coalesce(k.retires_at > now(), true)
           order by k.id
         ) as "storedSecrets",
+        a.has_auth as "hasAuth",
+        a.has_tls as "hasTls",
         a.format,
         a.envelope,
         a.header_prefix as "headerPrefix",

@@ -78,6 +78,11 @@ const byReason: Record<FailureReason, Explanation> = {
     title: "The answer was not valid HTTP",
     remedy: "Check that the URL's scheme and port lead to a web server.",
   },
+  token: {
+    title: "No OAuth2 access token was issued",
+    remedy:
+      "Check the token URL, client id, client secret and scope, and that the token URL can be reached. The operator's log has the cause.",
+  },
   credential: {
     title: "The signing secret could not be used",
     remedy:

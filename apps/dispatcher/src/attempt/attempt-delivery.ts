@@ -69,7 +69,8 @@ export async function attemptDelivery(
   const { attemptMs, httpMs } = batch.budgets;
   const timeoutMs = revision.timeoutSeconds === null ? httpMs : Math.ceil(revision.timeoutSeconds * 1000);
   const { headers, body } = signedRequest(lease, revision, credentials);
-  const ended = await batch.send({
+  const send = credentials.authenticate?.(batch.send) ?? batch.send;
+  const ended = await send({
     network: revision.kind === "url" ? "url" : "reviewed",
     origin,
     path: revision.path,
@@ -118,7 +119,6 @@ function signedRequest(
     { event, deliveryId: lease.deliveryId, attemptId: lease.token, nowSeconds },
     body,
   );
-  headers.push(...credentials.headers);
   return { headers, body };
 }
 

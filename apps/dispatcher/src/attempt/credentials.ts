@@ -12,28 +12,31 @@ import {
   UnusableSecretError,
 } from "@weave-outbox/runtime";
 import type { ClaimedRevision, SealedSecret } from "@weave-outbox/store";
+import { Authenticator } from "../authentication/authenticator.ts";
+import { withOwnHeaders } from "../authentication/own-headers.ts";
+import type { Send } from "../transport/request.ts";
 import { CredentialSlots, type SlotResult } from "./credential-slots.ts";
 
 export interface Credentials {
   kind: "ready";
+  /** Returns all of a request's headers, the subscription's own included. */
   sign: Signer;
-  /** The headers that no format sets: name, value, name, value. */
-  headers: string[];
+  /** Present if the receiver asks for more than a signature, or has its own certificate authority. */
+  authenticate?: (send: Send) => Send;
   version: string | null;
 }
 
 export type Resolution = Credentials | LeaseEnd;
 
 const noSlot: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
-// Common firewall rules refuse a request without one.
-const userAgent = ["User-Agent", "weave-outbox"];
 
-/** Turns revisions into signing keys. Nothing is kept between batches, so a rotation applies to the next one. */
+/** Turns revisions into what signs and authenticates. No secret is kept between batches, so a rotation applies to the next one. */
 export class CredentialResolver {
   readonly slots: CredentialSlots;
   readonly #settings: Settings;
   readonly #keyring: Keyring;
   readonly #logger: Logger;
+  readonly #authenticator = new Authenticator();
 
   constructor(settings: Settings, keyring: Keyring, logger: Logger) {
     this.slots = new CredentialSlots(settings.dispatch.credentialMs);
@@ -93,13 +96,32 @@ export class CredentialResolver {
     const signing = stored.filter(({ purpose }) => purpose === "signing");
     const headers = stored.findLast(({ purpose }) => purpose === "headers");
     if (signing.length === 0) throw new UnusableSecretError("it has no signing secret; rotate to make one");
+    const sign = wireFormats[revision.format].signer(signing.map(open), revision);
     return {
       kind: "ready",
-      sign: wireFormats[revision.format].signer(signing.map(open), revision),
-      headers: headers ? withUserAgent(JSON.parse(open(headers))) : userAgent,
+      sign: withOwnHeaders(sign, headers && JSON.parse(open(headers))),
+      authenticate: revision.hasAuth || revision.hasTls ? this.#authenticate(revision, open) : undefined,
       // A format with room for one signature keeps the old key until the overlap ends.
       version: signing.at(revision.format === "standard" ? -1 : 0)?.id ?? null,
     };
+  }
+
+  #authenticate(revision: ClaimedRevision, open: (secret: SealedSecret) => string): (send: Send) => Send {
+    const required = (purpose: "auth" | "tls"): SealedSecret => {
+      const secret = revision.storedSecrets.findLast((stored) => stored.purpose === purpose);
+      if (secret) return secret;
+      throw new UnusableSecretError(`its ${purpose} was lost with a master key; save it again`);
+    };
+    const auth = revision.hasAuth ? required("auth") : undefined;
+    const tls = revision.hasTls ? required("tls") : undefined;
+    const credentials = {
+      id: `${auth?.id}/${tls?.id}`,
+      auth: auth && JSON.parse(open(auth)),
+      tls: tls && JSON.parse(open(tls)),
+    };
+    const onNoToken = (cause: string): void =>
+      this.#logger.warn({ subscription_id: revision.id, cause }, "a subscription got no access token");
+    return (send) => this.#authenticator.sendAs(credentials, send, onNoToken);
   }
 
   #unusable(revision: ClaimedRevision, error: unknown): LeaseEnd {
@@ -113,13 +135,7 @@ export class CredentialResolver {
 function fromHandle(revision: ClaimedRevision, { value, version }: ResolvedSecret): Credentials {
   return {
     kind: "ready",
-    sign: wireFormats[revision.format].signer([value], revision),
-    headers: userAgent,
+    sign: withOwnHeaders(wireFormats[revision.format].signer([value], revision)),
     version,
   };
-}
-
-function withUserAgent(own: Record<string, string>): string[] {
-  const hasOne = Object.keys(own).some((name) => name.toLowerCase() === "user-agent");
-  return [...Object.entries(own).flat(), ...(hasOne ? [] : userAgent)];
 }

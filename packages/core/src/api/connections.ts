@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { id, name, oneOf, text, time } from "./fields.ts";
+import { urlWithoutLogin } from "./targets.ts";
 
 /** The one connector, published in every project. */
 export const httpConnector = {
@@ -18,15 +19,7 @@ export const connectorDescriptor = z.object({
   auth: z.array(z.string()),
 });
 
-export const httpUrl = z
-  .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
-  .max(2_048)
-  .refine(
-    (value) => !new URL(value).username && !new URL(value).password,
-    "must not hold a user name or password",
-  );
-
-const origin = httpUrl
+const origin = urlWithoutLogin
   .refine((value) => new URL(value).href === `${new URL(value).origin}/`, {
     error: "must be an origin, such as https://receiver.example.com; the path belongs in the subscription",
   })

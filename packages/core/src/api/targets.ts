@@ -32,17 +32,20 @@ const targetRule =
 export const path = z.string().max(maxLength, tooLong).refine(isSafeTarget, targetRule);
 
 /** Kept as typed, unless it holds something that cannot be stored or shown. */
-export const url = z
+const anyUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
   .max(maxLength, tooLong)
-  .refine(
-    (value) => !new URL(value).username && !new URL(value).password,
-    "must not hold a user name or password",
-  )
   .overwrite((value) => (/[\p{Cc}\p{Cs}]/u.test(value) ? new URL(value).href : value));
 
+export const urlWithoutLogin = anyUrl.refine(
+  (value) => !new URL(value).username && !new URL(value).password,
+  "must not hold a user name or password",
+);
+
+export const url = urlWithoutLogin;
+
 const reservedHeader =
-  /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|(content|proxy|webhook|svix|x-weave)-.*)$/i;
+  /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|content-(?!type$).*|(proxy|webhook|svix|x-weave)-.*)$/i;
 
 function headerFault(header: string, all: string[]): string | null {
   if (!/^[\w!#$%&'*+.^`|~-]{1,100}$/.test(header)) return "is not a header name";

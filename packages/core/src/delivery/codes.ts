@@ -31,5 +31,6 @@ export const failureReasons = [
   "reset",
   "protocol",
   "credential",
+  "token",
 ] as const;
 export type FailureReason = (typeof failureReasons)[number];

@@ -11,7 +11,7 @@ export interface SecretBinding {
   tenantId: string;
   environmentId: string;
   subscriptionId: string;
-  purpose: "signing" | "headers";
+  purpose: string;
 }
 
 export class MissingKeyError extends Error {

@@ -1,4 +1,4 @@
-import type { AuthorityFacts, LeaseFacts, RetryPolicy } from "@weave-outbox/core";
+import type { AuthorityFacts, LeaseFacts, RetryPolicy, SecretPurpose } from "@weave-outbox/core";
 import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
 import type { Database } from "../database.ts";
 import { column, scopeColumns } from "./columns.ts";
@@ -33,7 +33,7 @@ export interface ClaimedLease extends Lease {
 
 export interface SealedSecret {
   id: string;
-  purpose: "signing" | "headers";
+  purpose: SecretPurpose;
   keyId: string;
   ciphertext: string;
 }
@@ -52,6 +52,8 @@ export interface ClaimedRevision extends FormatOptions {
   handle: string | null;
   /** Oldest first; none on a reviewed connection. */
   storedSecrets: SealedSecret[];
+  hasAuth: boolean;
+  hasTls: boolean;
   format: FormatName;
   statuses: number[] | null;
   retry: RetryPolicy;
