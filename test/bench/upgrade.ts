@@ -51,7 +51,7 @@ async function migrateUntil(db, application, shouldKill) {
     if (where) {
       child.kill("SIGKILL");
       await exited;
-      console.log(`  killed ${where}`);
+      console.log(`  at ${process.uptime().toFixed(1)} s, killed ${where}`);
       return false;
     }
     await sleep(2);

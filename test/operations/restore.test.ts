@@ -1,33 +1,13 @@
-import { execFile } from "node:child_process";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { promisify } from "node:util";
 import { findBinaries } from "@weave-outbox/local-postgres";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
-import {
-  connect,
-  eventually,
-  runOnce,
-  runWeave,
-  startInstallation,
-  startWeave,
-  weaveBin,
-} from "../harness/index.ts";
+import { connect, eventually, runOnce, runWeave, startInstallation, startWeave } from "../harness/index.ts";
 import { testReceiver } from "../harness/scenario.ts";
 import { startPrivateServer } from "../harness/server.ts";
-
-const page = await readFile(new URL("../../docs/operations.md", import.meta.url), "utf8");
-const blocks = [...page.matchAll(/```(?:sh|sql)\n(.*?)```/gs)].map(([, text]) => text);
-const documented = (start) => blocks.find((text) => text.startsWith(start));
-const statements = (start) => documented(start).trim().split("\n");
-
-function runDocumented(start, cwd, WEAVE_DATABASE_URL) {
-  const script = `weave() { "${process.execPath}" "${weaveBin}" "$@"; }\n${documented(start)}`;
-  const PATH = [findBinaries(), process.env.PATH].join(path.delimiter);
-  return promisify(execFile)("sh", ["-ec", script], { cwd, env: { PATH, WEAVE_DATABASE_URL } });
-}
+import { runDocumented, statements } from "./documented.ts";
 
 /** Everything that protects the schema, with the roles called what they are for. */
 async function protections(url) {

@@ -1,8 +1,11 @@
 import { migrate, thisRelease } from "@weave-outbox/store";
 import { expect, onTestFinished, test } from "vitest";
+import { testFolder } from "../deploy/programs.ts";
 import { connect, createDatabase, eventually, runOnce, runWeave } from "../harness/index.ts";
 import { openTransaction } from "../harness/scenario.ts";
 import { dumpSchema } from "../harness/schema-dump.ts";
+import { startPrivateServer } from "../harness/server.ts";
+import { runDocumented } from "../operations/documented.ts";
 import { installGate } from "./gate.ts";
 import { readRecording } from "./recording.ts";
 import { createReleasedDatabase } from "./released-database.ts";
@@ -151,4 +154,40 @@ test("the upgrade works under a publication of all tables, and says what its sub
   expect(status, stderr).toBe(0);
   expect(stdout).toMatch(/everything.*subscriber/);
   expect(stdout).toContain("--enable-row-security");
+});
+
+test("a backfill ends though the application emits during every batch", async () => {
+  const db = await released();
+  const migrator = await (await installGate(db))(steps[0].name);
+  migrator.child.kill("SIGKILL");
+  await migrator.open();
+  await db.sql(`
+    create function public.emit_meanwhile() returns trigger language plpgsql as $$
+    begin
+      if new.rows > 0 and (select count(*) from weave.events where type = 'meanwhile') > 200 then
+        raise exception '% is chasing new rows', new.name;
+      end if;
+      -- The last tenant's rows come last in every key.
+      perform weave.emit('tenant-0/default/default', 'meanwhile', '{}');
+      return new;
+    end $$;
+    create trigger meanwhile before insert on weave.migration_positions
+      for each row execute function public.emit_meanwhile()`);
+  expect((await migrate(db.url)).applied).toEqual(steps.map(({ name }) => name));
+});
+
+test("a dump of the old release is restored without its roles, and upgraded by the new one", async () => {
+  // From local binaries, so that pg_dump is of the server's version.
+  const server = await startPrivateServer();
+  onTestFinished(server.stop);
+  const source = await createReleasedDatabase({ recording, serverUrl: server.url });
+  const target = await createDatabase({ migrated: false, serverUrl: server.url });
+  const folder = testFolder();
+  await runDocumented("pg_dump", folder, source.url);
+  await runDocumented("pg_restore", folder, target.url);
+  await migrate(source.url);
+  expect(await contents(target)).toEqual(await contents(source));
+  // A restored check is spelled with fewer parentheses.
+  const schemaOf = async (db) => (await dumpSchema(db)).replace(/[()]/g, "");
+  expect(await schemaOf(target)).toBe(await schemaOf(source));
 });
