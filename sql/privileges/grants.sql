@@ -33,7 +33,7 @@ begin
       (v_api, array['project_named', 'environment_named']),
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url']),
-      (v_api, array['with_pause', 'hasten_backlog']),
+      (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
       (v_api, array['retry_incidents', 'close_incidents', 'resend_deliveries', 'hasten_deliveries', 'redirect_deliveries']),
       (v_api, array['delete_scope', 'erase_event'])
     ) as g (grantee, names)
@@ -55,7 +55,7 @@ begin
       ('select, insert, update (deactivated_at)', array['principals']),
       ('select, insert, update (revoked_at)', array['tokens', 'grants']),
       ('select, insert, update (retired_at)', array['activations']),
-      ('select, insert, update (active)', array['subscriptions']),
+      ('select, insert, update (active, enabled_at, deleted_at)', array['subscriptions']),
       ('select, insert, update (revoked_at), delete', array['portal_links']),
       ('select, insert, update, delete', array['stored_secrets']),
       ('select, update (revoked_at, generation)', array['source_bindings']),

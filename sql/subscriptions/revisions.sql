@@ -21,7 +21,6 @@ begin
 
   update weave.subscriptions
   set revision_id = new.id,
-      active = true,
       event_types = new.event_types,
       wildcard_patterns = array(
         select replace(replace(t, '_', '\_'), '*', '%') from unnest(new.event_types) t where t like '%*'
@@ -53,3 +52,14 @@ end $$;
 create or replace function weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) returns uuid
 language sql stable
 return case when p_matched = p_current or weave.is_by_url(p_tenant, p_matched) then p_current else p_matched end;
+
+-- Makes changes to these projects' subscriptions take turns. No emit takes this lock or waits for it.
+create or replace function weave.lock_projects(p_tenant uuid, p_projects uuid[]) returns void
+language plpgsql security definer
+set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
+as $$
+begin
+  perform
+  from (select distinct id from unnest(p_projects) as id order by id) wanted
+  cross join lateral (select from weave.projects p where (p.tenant_id, p.id) = (p_tenant, wanted.id) for no key update) p;
+end $$;

@@ -95,6 +95,12 @@ export const routeTable = {
   saveSubscription: { allowed: [everyRole], body: byUrl },
   listSubscriptions: { allowed: subscriptionReaders },
   readSubscription: { allowed: subscriptionReaders, on: reviewed },
+  updateSubscription: { allowed: [everyRole], on: subscription, body: () => ({ timeout_seconds: 9 }) },
+  deleteSubscription: { allowed: ["deployer"], on: subscription },
+  enableSubscription: {
+    allowed: [everyRole],
+    on: async (t) => t.ok("POST", `${t.E}/subscriptions/${(await subscription(t)).id}/disable`),
+  },
   disableSubscription: { allowed: ["deployer"], on: subscription },
   pauseSubscription: { allowed: ["deployer"], on: subscription },
   resumeSubscription: { allowed: ["deployer"], on: subscription },

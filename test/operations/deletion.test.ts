@@ -159,6 +159,7 @@ describe.each(["project", "environment"])("the name of a deleted %s", (kind) => 
         secret,
       };
       const { results } = await tenant.ok("POST", `${tenant.T}/subscriptions/import`, {
+        overwrite: true,
         subscriptions: [entry],
       });
       expect(results).toEqual([{ result: "created" }]);

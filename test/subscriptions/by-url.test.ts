@@ -135,7 +135,7 @@ test("a secret is shown only by the audited route, and is in no table, list or l
   const rotated = await act(tenant, "secret/rotate");
   const reader = await tenant.member(["deployer"]);
   const revealed = await tenant.at(reader).ok("GET", `${tenant.E}/subscriptions/orders/secret`);
-  expect(revealed).toEqual({
+  expect(revealed).toMatchObject({
     secret: rotated.secret,
     previous: [{ secret, expires_at: expect.any(String) }],
   });

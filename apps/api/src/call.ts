@@ -15,6 +15,7 @@ import {
   type Caller,
   type Database,
   type EnvironmentScope,
+  type NewAuditRecord,
   platformTenantId,
   scopeKeys,
   type TenantScope,
@@ -102,14 +103,17 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     return this.services.db.transaction(this.scope.tenantId, work);
   }
 
-  audit(
-    tx: Transaction,
+  audit(tx: Transaction, ...what: Parameters<Call["auditRecord"]>): Promise<void> {
+    return writeAudit(tx, this.auditRecord(...what));
+  }
+
+  auditRecord(
     action: string,
     resourceId: string | null,
     details: Record<string, unknown> = {},
     scope: TenantScope = this.scope,
-  ): Promise<void> {
-    return writeAudit(tx, {
+  ): NewAuditRecord {
+    return {
       ...scopeKeys(scope),
       principal_id: this.caller.principalId,
       actor: this.caller.portalLink ? "portal" : "api",
@@ -117,7 +121,7 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
       resource_id: resourceId,
       details,
       request_id: this.#requestId,
-    });
+    };
   }
 }
 

@@ -17,6 +17,8 @@ import { portalLinkHandlers } from "./portal/links.ts";
 import { bindingHandlers } from "./subscriptions/bindings.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
 import { importHandlers } from "./subscriptions/import.ts";
+import { lifecycleHandlers } from "./subscriptions/lifecycle.ts";
+import { saveHandlers } from "./subscriptions/save.ts";
 import { secretHandlers } from "./subscriptions/secrets.ts";
 import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
 import { transferHandlers } from "./subscriptions/transfer.ts";
@@ -41,6 +43,8 @@ export const handlers = keepingToSchemas({
   ...bindingHandlers,
   ...connectionHandlers,
   ...importHandlers,
+  ...lifecycleHandlers,
+  ...saveHandlers,
   ...secretHandlers,
   ...subscriptionHandlers,
   ...transferHandlers,

@@ -1,5 +1,5 @@
-import { getTableColumns, type Table } from "drizzle-orm";
-import type pg from "pg";
+import { getTableColumns, getTableName, type Table } from "drizzle-orm";
+import pg from "pg";
 import type { Transaction } from "./database.ts";
 
 /** Runs SQL that a query builder would only obscure. */
@@ -9,6 +9,32 @@ export async function run<Row extends pg.QueryResultRow>(
   values: unknown[] = [],
 ): Promise<Row[]> {
   return (await tx.$client.query<Row>(text, values)).rows;
+}
+
+/** Inserts rows that all have the same keys in one statement, many times faster than the query builder does. */
+export async function insertMany<Into extends Table>(
+  tx: Transaction,
+  table: Into,
+  rows: Into["$inferInsert"][],
+): Promise<void> {
+  const [first] = rows;
+  if (!first) return;
+  const name = `weave.${getTableName(table)}`;
+  const columns = Object.keys(first).map(pg.escapeIdentifier).join(", ");
+  const statement = `insert into ${name} (${columns}) select ${columns} from json_populate_recordset(null::${name}, $1)`;
+  await run(tx, statement, [JSON.stringify(rows)]);
+}
+
+/** Ids for rows that must be known before they are written, in the order of the database's own. */
+export async function reserveIds(tx: Transaction, count: number): Promise<() => string> {
+  const { ids } = only(
+    await run<{ ids: string[] }>(
+      tx,
+      "select array(select weave.time_ordered_id() from generate_series(1, $1)) as ids",
+      [count],
+    ),
+  );
+  return () => only(ids.splice(0, 1));
 }
 
 /** The row of a statement that always gives one. */

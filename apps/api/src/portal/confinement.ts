@@ -11,8 +11,8 @@ export function requireOffered(offered: string[], eventTypes: string[]): void {
 }
 
 /** Run under the project's lock on saves, so that it sees an operator's save that came after admission. */
-export function requireCustomersSave({ input }: Call, earlier: Revision[]): void {
-  if (!Object.hasOwn(input as object, "url")) {
+export function requireCustomersSave(request: object, earlier: Revision[]): void {
+  if (!("url" in request)) {
     throw new Problem("WV-FORBIDDEN", "A portal link can subscribe only by URL.", "/url");
   }
   if (earlier.at(-1)?.portal === false) {

@@ -1,50 +1,157 @@
-import { importEntry, type OutputOf } from "@weave-outbox/core";
-import { type EnvironmentScope, resolveScope, type Transaction } from "@weave-outbox/store";
-import { createScope } from "../access/scopes.ts";
-import type { Call, Handlers } from "../call.ts";
+import { importEntry, type OutputOf, Problem } from "@weave-outbox/core";
+import {
+  countEnabled,
+  findScopes,
+  historiesOf,
+  lockProjects,
+  type Revision,
+  reserveIds,
+  retryingLocks,
+  type Transaction,
+} from "@weave-outbox/store";
+import type { z } from "zod";
+import type { CallTo, Handlers } from "../call.ts";
 import { validate } from "../http/input.ts";
 import { requireFitForPortal } from "../portal/confinement.ts";
-import { beginSave } from "./save-revision.ts";
-import { type BulkCall, trySave } from "./try-save.ts";
-import { saveByUrl } from "./url-form.ts";
+import { ImportScopes } from "./import-scopes.ts";
+import type { Plan } from "./plan-save.ts";
+import { requireRoomForOneMore } from "./revision-access.ts";
+import { planByUrl } from "./url-form.ts";
+import { afterPlans, writePlans } from "./write-plans.ts";
 
-type ImportResult = OutputOf<"importSubscriptions">["results"][number];
+type ImportCall = CallTo<"importSubscriptions">;
+type Result = OutputOf<"importSubscriptions">["results"][number];
 
-async function ensureEnvironment(
-  call: Call,
-  tx: Transaction,
-  names: { project: string; environment: string },
-): Promise<EnvironmentScope> {
-  const known = await resolveScope(tx, call.scope.tenantId, names);
-  if (!known.projectId) call.require("project.manage");
-  const project = {
-    ...call.scope,
-    projectId: known.projectId ?? (await createScope(call, tx, call.scope, names.project)).id,
-  };
-  if (!known.environmentId) call.require("environment.manage", [], project);
-  return {
-    ...project,
-    environmentId: known.environmentId ?? (await createScope(call, tx, project, names.environment)).id,
-  };
+interface Line {
+  entry: z.output<typeof importEntry>;
+  index: number;
 }
 
-async function importOne(call: BulkCall, given: unknown): Promise<ImportResult> {
-  let result: ImportResult["result"] = "failed";
-  const error = await trySave(call, async (tx) => {
-    const entry = validate(importEntry, given);
-    const save = await beginSave(call, tx, await ensureEnvironment(call, tx, entry), entry.name);
-    if (entry.portal) requireFitForPortal(save.earlier);
-    const { revision } = await saveByUrl({ ...save, portal: entry.portal }, entry, true);
-    result = revision === save.earlier.at(-1) ? "unchanged" : revision.revision === 1 ? "created" : "updated";
-    return result === "unchanged" ? null : revision;
-  });
-  return error ? { result: "failed", error } : { result };
+// A project, an environment, a subscription and a revision.
+const idsPerLine = 4;
+
+function failure(error: unknown): Result {
+  if (error instanceof Problem) return { result: "failed", error: error.message };
+  throw error;
+}
+
+/** What has happened since the import that made the current revision, and that this plan would undo. */
+function wouldUndo({ previous, revision }: Plan, earlier: Revision[]): string[] {
+  if (!previous) return [];
+  const { changes } = revision;
+  const wasEdited = previous.changed_through !== "import";
+  const editor = previous.changed_through === "portal" ? "by the customer" : "outside an import";
+  return [
+    ...(changes.includes("secret") && !importedItsSecret(previous, earlier)
+      ? ["its secret was changed"]
+      : []),
+    ...(changes.length > 0 && wasEdited ? [`it was last saved ${editor}`] : []),
+    ...(previous.enabled ? [] : ["it was disabled"]),
+  ];
+}
+
+/** A secret and the revision that brought it have the same time. One that was lost is nobody's to keep. */
+function importedItsSecret({ secrets }: Revision, earlier: Revision[]): boolean {
+  const newest = secrets.find(({ purpose, retiresAt }) => purpose === "signing" && retiresAt === null);
+  const isSource = ({ changed_through, created_at }: Revision): boolean =>
+    changed_through === "import" && created_at.getTime() === Date.parse(newest?.storedAt ?? "");
+  return !newest || earlier.some(isSource);
+}
+
+/**
+ * Decides and writes lines in one transaction. A line whose subscription an earlier one has changed must see
+ * that change, so it is returned for the next round.
+ */
+async function importRound(
+  call: ImportCall,
+  tx: Transaction,
+  lines: Line[],
+  results: Result[],
+): Promise<{ plans: Plan[]; later: Line[] }> {
+  const { tenantId } = call.scope;
+  const { overwrite, dry_run } = call.input;
+  const found = await findScopes(
+    tx,
+    tenantId,
+    lines.map(({ entry }) => entry),
+  );
+  const projectIds = found.flatMap(({ projectId }) => projectId ?? []);
+  await lockProjects(tx, tenantId, projectIds);
+  const enabled = await countEnabled(tx, tenantId, projectIds);
+  const histories = await historiesOf(
+    tx,
+    tenantId,
+    lines.map(({ entry }, n) => ({ environmentId: found[n]?.environmentId ?? null, name: entry.name })),
+  );
+  const newId = await reserveIds(tx, idsPerLine * lines.length);
+  const scopes = new ImportScopes(call, newId);
+  const plans = new Map<string, Plan>();
+  const later: Line[] = [];
+
+  async function decide({ entry, index }: Line, n: number): Promise<Result | undefined> {
+    const [place, history] = [found[n], histories[n]];
+    if (!place || !history) throw new Error("A lookup returned fewer rows than it was given.");
+    const { earlier } = history;
+    const scope = scopes.scopeFor(entry, place);
+    const identity = `${scope.environmentId}/${entry.name}`;
+    if (plans.has(identity)) return void later.push({ entry, index });
+
+    const subscriptionId = earlier[0]?.subscription_id ?? newId();
+    const { portal } = entry;
+    const plan = await planByUrl(
+      tx,
+      { call, scope, subscriptionId, earlier, through: "import", portal, enables: true, newId },
+      entry,
+    );
+    if (portal) requireFitForPortal(earlier);
+    const undone = [
+      ...(place.wasDeleted ? ["its project or environment was deleted"] : []),
+      ...(history.wasDeleted ? ["it was deleted"] : []),
+      ...wouldUndo(plan, earlier),
+    ];
+    if (undone.length > 0 && !overwrite) return { result: "unchanged", kept: undone.join(", and ") };
+    if (!plan.enables && plan.revision.changes.length === 0) return { result: "unchanged" };
+
+    if (plan.enables) {
+      requireRoomForOneMore(call, enabled.get(scope.projectId));
+      enabled.set(scope.projectId, (enabled.get(scope.projectId) ?? 0) + 1);
+    }
+    plans.set(identity, plan);
+    return { result: plan.previous ? "updated" : "created" };
+  }
+
+  for (const [n, line] of lines.entries()) {
+    const result = await decide(line, n).catch(failure);
+    if (result) results[line.index] = result;
+  }
+  if (dry_run) return { plans: [], later };
+  const written = [...plans.values()];
+  await scopes.create(
+    tx,
+    written.map(({ revision }) => revision),
+  );
+  await writePlans(call, tx, written);
+  return { plans: written, later };
 }
 
 export const importHandlers = {
   async importSubscriptions(call) {
-    const results: ImportResult[] = [];
-    for (const entry of call.input.subscriptions) results.push(await importOne(call, entry));
+    const results: Result[] = [];
+    let lines = call.input.subscriptions.flatMap((given, index) => {
+      try {
+        return { entry: validate(importEntry, given), index };
+      } catch (error) {
+        results[index] = failure(error);
+        return [];
+      }
+    });
+    while (lines.length > 0) {
+      const { plans, later } = await retryingLocks(call.services.db, call.scope.tenantId, (tx) =>
+        importRound(call, tx, lines, results),
+      );
+      await afterPlans(call, plans);
+      lines = later;
+    }
     return { results };
   },
 } satisfies Partial<Handlers>;

@@ -1,21 +1,23 @@
 import { found, httpConnector, missingSubscriptionAuthority, Problem } from "@weave-outbox/core";
-import { findConnection, type Revision, takeFanOutLock } from "@weave-outbox/store";
+import { findConnection, type Transaction, takeFanOutLock } from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
-import { finishSave, type Options, type Save } from "./save-revision.ts";
+import {
+  finishPlan,
+  optionsOf,
+  type Plan,
+  requireTurnToSave,
+  type Save,
+  type SaveRequest,
+} from "./plan-save.ts";
 
-interface Address {
-  connectionId: string;
-  signingSlot: string;
-  path: string;
-}
+type ReviewedRequest = Exclude<SaveRequest, { url: string }>;
 
-/** Saves a revision on a reviewed connection, pinned to the caller. */
-export async function saveOnConnection(
-  save: Save,
-  options: Options,
-  { connectionId, signingSlot, path }: Address,
-): Promise<Revision> {
-  const { call, tx, scope, subscriptionId } = save;
+/** Plans a revision on a reviewed connection, pinned to the caller, and takes the project's fan-out lock. */
+export async function planOnConnection(tx: Transaction, save: Save, request: ReviewedRequest): Promise<Plan> {
+  const { call, scope, subscriptionId } = save;
+  const { connection_revision_id: connectionId, signing_slot: signingSlot, path } = request;
+  requireTurnToSave(save, request);
+  const options = optionsOf(save, request, "weave", [200, 202, 204]);
   const connection = found(await findConnection(tx, scope, connectionId), "connection revision");
   const missing = missingSubscriptionAuthority(
     call.caller.grants,
@@ -40,12 +42,11 @@ export async function saveOnConnection(
     );
   }
   await takeFanOutLock(tx, scope.projectId);
-  const principal_id = call.caller.principalId;
-  return finishSave(save, {
-    ...options,
+  return finishPlan({ ...save, portal: false }, options, {
     kind: "reviewed",
     connection_id: connectionId,
-    principal_id,
+    binding_id: save.newId(),
+    principal_id: call.caller.principalId,
     signing_slot: signingSlot,
     url: null,
     path,

@@ -1,5 +1,14 @@
 import { type Capability, can, found, missingReadAuthority, Problem } from "@weave-outbox/core";
-import { findRevision, type Revision, resourceNamesOf, scopeOf, type Transaction } from "@weave-outbox/store";
+import {
+  type EnvironmentScope,
+  findRevision,
+  lockProjects,
+  type Revision,
+  resourceNamesOf,
+  retryingLocks,
+  scopeOf,
+  type Transaction,
+} from "@weave-outbox/store";
 import { type Call, forbidden } from "../call.ts";
 import { requireOffered } from "../portal/confinement.ts";
 
@@ -15,11 +24,33 @@ export async function revisionInPath(call: Call, tx: Transaction, ...anyOf: Capa
 /** The same, for what belongs to the subscription: an earlier revision's id stands for the current one. */
 export async function currentInPath(call: Call, tx: Transaction, ...anyOf: Capability[]): Promise<Revision> {
   const named = await revisionInPath(call, tx, ...anyOf);
+  if (named.deleted_at) throw new Problem("WV-NOT-FOUND", "This subscription was deleted.");
   return named.current ? named : found(await findRevision(tx, call.scope, named.name), "subscription");
 }
 
+/** Runs a change to the subscription in the path, in its turn among the changes to its project. */
+export function changing<Result>(
+  call: Call<EnvironmentScope>,
+  change: (tx: Transaction, current: Revision) => Promise<Result>,
+): Promise<Result> {
+  const { tenantId, projectId } = call.scope;
+  return retryingLocks(call.services.db, tenantId, async (tx) => {
+    await lockProjects(tx, tenantId, [projectId]);
+    return change(tx, await currentInPath(call, tx, "subscription.manage"));
+  });
+}
+
 export function requireEnabled({ active }: Revision): void {
-  if (!active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Save it again first.");
+  if (!active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Enable it first.");
+}
+
+export function requireRoomForOneMore({ services }: Call, enabledInProject = 0): void {
+  const limit = services.settings.maxActiveSubscriptions;
+  if (enabledInProject < limit) return;
+  throw new Problem(
+    "WV-SUBSCRIPTION-LIMIT",
+    `This project has ${limit} active subscriptions, its limit. Disable one first.`,
+  );
 }
 
 export function requireReadAuthority(

@@ -1,24 +1,38 @@
 import { can, type OutputOf, Problem } from "@weave-outbox/core";
-import { activeRevisionsOf, authorityOf, type Revision, resourceNamesOf, scopeOf } from "@weave-outbox/store";
-import type { Handlers } from "../call.ts";
-import { saveOnConnection } from "./reviewed-form.ts";
-import { beginSave } from "./save-revision.ts";
-import { type BulkCall, trySave } from "./try-save.ts";
+import {
+  activeRevisionsOf,
+  authorityOf,
+  lockProjects,
+  type Revision,
+  resourceNamesOf,
+  retryingLocks,
+  scopeOf,
+} from "@weave-outbox/store";
+import type { CallTo, Handlers } from "../call.ts";
+import { mergeEdit } from "./merge-edit.ts";
+import { planOne } from "./save.ts";
+import { writePlans } from "./write-plans.ts";
 
-function transferOne(call: BulkCall, owned: Revision): Promise<string | null> {
-  return trySave(call, async (tx) => {
-    const { id, binding_id, created_at, connection_id, signing_slot, path, ...options } = owned;
-    const save = await beginSave(call, tx, scopeOf(owned), owned.name);
-    const current = save.earlier.at(-1);
-    if (current?.id !== id || !current.active)
-      throw new Problem("WV-VERSION-CONFLICT", "It was changed meanwhile.");
-    if (connection_id === null || signing_slot === null)
-      throw new Problem("WV-CONNECTION", "It belongs to its environment, not to a person.");
-    if ((await authorityOf(tx, owned.tenant_id, id))?.permission !== "intact") {
-      throw new Problem("WV-CONNECTION", "Its binding was revoked. Save it again if it should send.");
-    }
-    return saveOnConnection(save, options, { connectionId: connection_id, signingSlot: signing_slot, path });
-  });
+/** Returns why not, if it is refused. */
+async function transferOne(call: CallTo<"transferSubscriptions">, owned: Revision): Promise<string | null> {
+  const { id, tenant_id, project_id, kind, revision } = owned;
+  if (kind === "url") return "It belongs to its environment, not to a person.";
+  try {
+    return await retryingLocks(call.services.db, tenant_id, async (tx) => {
+      await lockProjects(tx, tenant_id, [project_id]);
+      const request = mergeEdit(call, owned, { if_revision: revision });
+      const plan = await planOne(call, tx, scopeOf(owned), request, { portal: false, enables: false });
+      if (!plan.previous?.enabled) return "It was disabled meanwhile.";
+      if ((await authorityOf(tx, tenant_id, id))?.permission !== "intact") {
+        return "Its binding was revoked. Save it again if it should send.";
+      }
+      if (!call.input.dry_run) await writePlans(call, tx, [plan]);
+      return null;
+    });
+  } catch (error) {
+    if (error instanceof Problem) return error.message;
+    throw error;
+  }
 }
 
 export const transferHandlers = {
@@ -36,9 +50,9 @@ export const transferHandlers = {
       can(call.caller.grants, "subscription.manage", scopeOf(one), resourceNamesOf(one)),
     );
     const skipped: OutputOf<"transferSubscriptions">["skipped"] = [];
-    for (const subscription of managed) {
-      const error = await transferOne(call, subscription);
-      if (error) skipped.push({ id: subscription.id, name: subscription.name, error });
+    for (const revision of managed) {
+      const error = await transferOne(call, revision);
+      if (error) skipped.push({ id: revision.id, name: revision.name, error });
     }
     return { transferred: managed.length - skipped.length, skipped };
   },

@@ -1,27 +1,35 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import { type ParsedInputOf, Problem, requestTarget } from "@weave-outbox/core";
-import { addSecret, findConnection, type Revision, scopeKeys, storeSecret } from "@weave-outbox/store";
+import { Problem, requestTarget } from "@weave-outbox/core";
+import { findConnection, type NewSecret, scopeKeys, type Transaction } from "@weave-outbox/store";
 import type { Services } from "../call.ts";
+import {
+  heldHeaders,
+  newestSecret,
+  newSecret,
+  openSecrets,
+  requireUsableSecret,
+  sealSecret,
+} from "./held-secrets.ts";
+import {
+  finishPlan,
+  optionsOf,
+  type Plan,
+  requireTurnToSave,
+  type Save,
+  type SaveRequest,
+} from "./plan-save.ts";
 import { requireReadAuthority } from "./revision-access.ts";
-import { finishSave, optionsOf, type Save } from "./save-revision.ts";
-import { newSecret, openSecrets, requireUsableSecret, sealSecret } from "./secrets.ts";
 
-type UrlRequest = Extract<ParsedInputOf<"saveSubscription">, { url: string }>;
+type UrlRequest = Extract<SaveRequest, { url: string }>;
 
-/**
- * Saves a revision by URL, with its stored secrets. It belongs to the environment, so it
- * outlives the caller. With `unlessUnchanged`, a save that would change nothing adds no revision.
- */
-export async function saveByUrl(
-  save: Save,
-  request: UrlRequest,
-  unlessUnchanged = false,
-): Promise<{ revision: Revision; secret: string }> {
-  const { call, tx, scope, subscriptionId, portal } = save;
+/** Plans a revision by URL, with its stored secrets. It belongs to the environment, so it outlives the caller. */
+export async function planByUrl(tx: Transaction, save: Save, request: UrlRequest): Promise<Plan> {
+  const { call, scope, subscriptionId } = save;
   const { name, url } = request;
-  const options = optionsOf(request, "standard", null);
   const current = save.earlier.at(-1);
+  requireTurnToSave(save, request);
+  const options = optionsOf(save, request, "standard", null);
   if (!current && !call.caller.portalLink) call.require("subscription.manage", [name], scope);
   requireReadAuthority(call, scopeKeys(scope), options.event_types);
   const reviewed = current?.connection_id && (await findConnection(tx, scope, current.connection_id));
@@ -29,25 +37,20 @@ export async function saveByUrl(
   requireReachable(new URL(url), call.services);
 
   const key = { ...scope, subscriptionId };
-  const keep = (purpose: "signing" | "headers", value: string): Promise<void> => {
-    const sealed = sealSecret(call, key, purpose, value);
-    return current ? storeSecret(tx, key, purpose, sealed, null) : addSecret(tx, key, purpose, sealed);
-  };
-  const held = current ? await openSecrets(call, tx, key, "signing") : [];
-  const heldSecret = held.findLast(({ retiresAt }) => retiresAt === null)?.value;
-  const secret = request.secret ?? heldSecret ?? newSecret();
-  for (const value of secret === heldSecret ? held.map((kept) => kept.value) : [secret])
-    requireUsableSecret(value, options.format);
-  if (secret !== heldSecret) await keep("signing", secret);
+  const secrets: Record<string, NewSecret> = {};
 
-  const headers = request.headers && JSON.stringify(request.headers);
-  const heldHeaders = current && (await openSecrets(call, tx, key, "headers")).at(-1)?.value;
-  const headersChange = headers !== undefined && headers !== heldHeaders;
-  if (headersChange) await keep("headers", headers);
-  if (
-    options.format === "weave" &&
-    Object.keys(JSON.parse(headers ?? heldHeaders ?? "{}")).some((header) => /^authorization$/i.test(header))
-  ) {
+  const held = openSecrets(call, current, "signing");
+  const heldSecret = newestSecret(held)?.value;
+  const secret = request.secret ?? heldSecret ?? newSecret();
+  const inForce = secret === heldSecret ? held.map(({ value }) => value) : [secret];
+  for (const value of inForce) requireUsableSecret(value, options.format);
+  if (secret !== heldSecret) secrets.secret = sealSecret(call, key, "signing", secret);
+
+  const headersBefore = heldHeaders(call, current);
+  const { headers = headersBefore } = request;
+  if (!isDeepStrictEqual(headers, headersBefore))
+    secrets.headers = sealSecret(call, key, "headers", JSON.stringify(headers));
+  if (options.format === "weave" && Object.keys(headers).some((header) => /^authorization$/i.test(header))) {
     throw new Problem(
       "WV-VALIDATION",
       "Format weave sends its own Authorization header. Use another header or format.",
@@ -55,23 +58,15 @@ export async function saveByUrl(
     );
   }
 
-  const isUnchanged =
-    secret === heldSecret &&
-    !headersChange &&
-    isDeepStrictEqual(current, { ...current, ...options, url, portal });
-  if (current && unlessUnchanged && isUnchanged) return { revision: current, secret };
-
+  const unconnected = { connection_id: null, binding_id: null, signing_slot: null };
   const address = {
     kind: "url",
-    connection_id: null,
-    signing_slot: null,
     url,
     path: requestTarget(url),
+    principal_id: scope.environmentId,
+    ...unconnected,
   } as const;
-  return {
-    revision: await finishSave(save, { ...options, ...address, principal_id: scope.environmentId }),
-    secret,
-  };
+  return { ...finishPlan(save, options, address, secrets), secret };
 }
 
 /** Refuses what could never be sent to. A name is judged at each send, by what it resolves to then. */

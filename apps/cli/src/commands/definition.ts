@@ -1,14 +1,15 @@
-import type { BulkResult, OperationName } from "@weave-outbox/sdk";
+import type { BulkResult, OperationName, OutputOf } from "@weave-outbox/sdk";
 
 /** How a flag's or an argument's text becomes a value in the request. */
-export type FieldKind = "text" | "number" | "list" | "numbers" | "headers" | "data" | "data-file";
+export type FieldKind =
+  "text" | "number" | "list" | "numbers" | "headers" | "pairs" | "nulls" | "data" | "data-file";
 
 export interface Field {
   /** As commander writes a flag, or `[name]` for an argument. */
   usage: string;
   description: string;
   kind: FieldKind;
-  /** Dotted, from the root of the body or query. */
+  /** Dotted, from the root of the body or query. Empty for the root itself. */
   path: string;
 }
 
@@ -32,7 +33,7 @@ export interface RemoteCommand {
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
   /** What to tell the person after this answer, if anything. */
-  advice?(answer: Partial<BulkResult> & { id?: string }): string | undefined;
+  advice?(answer: Partial<BulkResult & OutputOf<"revealSecret">> & { id?: string }): string | undefined;
   /** What follows the command's name in each example. */
   examples: string[];
 }

@@ -32,7 +32,7 @@ test("a command takes an id exactly when its route has one", () => {
 test("a list's columns are fields of its items", () => {
   for (const { title, operation, columns = [] } of commands) {
     const unknown = columns.filter(
-      (name) => !(name in operations[operation].output.shape.items.element.shape),
+      (name) => !(name.split(".")[0] in operations[operation].output.shape.items.element.shape),
     );
     expect(unknown, title).toEqual([]);
   }
@@ -41,7 +41,7 @@ test("a list's columns are fields of its items", () => {
 test("a command's flags are the fields of its request", () => {
   for (const { title, operation, fields = [], body } of commands) {
     if (body || operation === "emitEvents") continue;
-    const flagged = new Set(fields.map(({ path }) => path.split(".")[0]));
+    const flagged = new Set(fields.flatMap(({ path }) => path.split(".")[0] || []));
     expect(flagged, title).toEqual(operations[operation].input ? inputKeys(operation) : new Set());
   }
 });

@@ -1,9 +1,8 @@
-import { dryRun, type Family, field, list, onOne } from "./definition.ts";
+import { dryRun, type Family, field, list, onOne, type RemoteCommand } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
 
 // biome-ignore format: a table
-const subscription = [
-  field("--name <name>", "saving a name again makes a new revision"),
+const settings = [
   field("--event-types <types...>", "exact types, prefixes such as 'invoice.*', or '*'", "list"),
   field("--url <url>", "where to deliver"),
   field("--secret <secret>", "with --url: a secret that the receiver already holds"),
@@ -23,7 +22,30 @@ const subscription = [
   field("--timeout-seconds <seconds>", "how long the receiver may take, up to 30", "number"),
   field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
   field("--ordered", "deliver events that share an ordering key in order"),
+  field("--disable-after-days <days>", "disable it once it has failed for this long", "number"),
+  field("--description <text>", "what it is for"),
+  field("--metadata <pairs...>", "key=value, of your own", "pairs"),
+  field("--if-revision <number>", "refuse unless this is the current revision; 0 for a new name", "number"),
 ];
+
+// biome-ignore format: a table
+const removals = [
+  field("--remove-header <names...>", "stop sending these headers", "nulls", "headers"),
+  field("--remove-metadata <keys...>", "remove these keys", "nulls", "metadata"),
+  field("--reset <fields...>", "put fields back to their defaults, such as timeout_seconds or ordered", "nulls", ""),
+];
+
+/** Which secret a receiver must hold, and when. */
+const whichSecretSigns: RemoteCommand["advice"] = ({ format, signs_from, previous = [] }) => {
+  const until = previous
+    .map(({ expires_at }) => expires_at)
+    .sort()
+    .at(-1);
+  if (!until) return undefined;
+  return format === "standard"
+    ? `Requests carry a signature for each secret, so the receiver can change to the new one at any time before ${until}.`
+    : `Format ${format} has one signature. The previous secret signs until ${signs_from}, and the new one only from then, so the receiver must accept both by that time.`;
+};
 
 // biome-ignore format: a table
 export const subscriptions: Family = {
@@ -32,24 +54,34 @@ export const subscriptions: Family = {
   commands: [
     {
       name: "save", summary: "Save a subscription as a new revision", operation: "saveSubscription",
-      fields: subscription,
+      fields: [field("--name <name>", "saving a name again replaces all its settings"), ...settings],
       examples: ["--name orders --url https://receiver.example.com/hooks --event-types '*'", "--request subscription.json --output json"],
     },
     list("listSubscriptions", "List subscription revisions", "id name revision active paused format event_types url", {
       fields: [field("--name <name>", "only revisions with this name")],
     }),
     onOne("read", "name-or-id", "readSubscription", "Show a revision by id, or the current one by name"),
-    onOne("disable", "name-or-id", "disableSubscription", "Stop matching new events"),
+    onOne("update", "name-or-id", "updateSubscription", "Change only the given fields", {
+      fields: [...settings, ...removals],
+      examples: ["orders --timeout-seconds 15", "orders --header 'X-Api-Key: 1234' --remove-header X-Old-Key --if-revision 3"],
+    }),
+    onOne("disable", "name-or-id", "disableSubscription", "Stop matching new events; by URL, also park the backlog"),
+    onOne("enable", "name-or-id", "enableSubscription", "Match and send again after disabling"),
+    onOne("delete", "name-or-id", "deleteSubscription", "Delete it and its secrets, and free its name"),
+    list("listSubscriptions", "Show who changed what in a subscription", "revision created_at changed_by.name changed_by.through changes", {
+      name: "history", fields: [field("[name]", "the subscription's name")], examples: ["orders"],
+    }),
     onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
     onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
     onOne("test", "name-or-id", "testSubscription", "Send a weave.test event"),
-    onOne("secret", "name-or-id", "revealSecret", "Reveal the signing secret; this is audited"),
+    onOne("secret", "name-or-id", "revealSecret", "Reveal the signing secret; this is audited", { advice: whichSecretSigns }),
     onOne("rotate-secret", "name-or-id", "rotateSecret", "Rotate the signing secret, with an overlap", {
       fields: [
         field("--overlap-seconds <seconds>", "how long the old secret still signs (default: 86400)", "number"),
         field("--secret <secret>", "the new secret (default: a random one)"),
         field("--expire-previous", "end every earlier secret now, as after a leak"),
       ],
+      advice: whichSecretSigns,
       examples: ["orders --overlap-seconds 3600", "orders --expire-previous"],
     }),
     onOne("replay", "name-or-id", "replaySubscription", "Replay matched events to the current revision", {

@@ -8,8 +8,10 @@ import { type JsonObject, parseObject } from "../remote/parse-json.ts";
 import { choosePlatform, connect, type Platform } from "../remote/platform.ts";
 import { readText, sourceName } from "../remote/read-text.ts";
 
-const linesPerRequest = 100;
-const requestsAtOnce = 4;
+const linesPerRequest = 250;
+const requestsAtOnce = 3;
+
+type Flags = PlatformFlags & { dryRun?: boolean; portal?: boolean; overwrite?: boolean };
 
 interface Entry {
   line: number;
@@ -18,10 +20,7 @@ interface Entry {
 
 type Outcome = OutputOf<"importSubscriptions">["results"][number] & { line: number };
 
-export async function importSubscriptions(
-  file: string,
-  flags: PlatformFlags & { dryRun?: boolean; portal?: boolean },
-): Promise<void> {
+export async function importSubscriptions(file: string, flags: Flags): Promise<void> {
   const platform = choosePlatform(flags);
   const defaults = { project: platform.project, environment: platform.environment, portal: flags.portal };
   const { entries, rejected } = readEntries(await readText(file), defaults);
@@ -29,13 +28,15 @@ export async function importSubscriptions(
     const hint = rejected[0]?.error ?? "It is empty.";
     throw new UsageError(`${sourceName(file)} needs one JSON object on each line, and has none. ${hint}`);
   }
-  const outcomes = [...rejected, ...(await sendEntries(entries, platform, flags.dryRun))];
+  const outcomes = [...rejected, ...(await sendEntries(entries, platform, flags))].sort(
+    (a, b) => a.line - b.line,
+  );
   const count = (wanted: Outcome["result"]): number =>
     outcomes.filter(({ result }) => result === wanted).length;
   const errors = outcomes
     .filter(({ result }) => result === "failed")
-    .map(({ line, error }) => ({ line, error }))
-    .sort((a, b) => a.line - b.line);
+    .map(({ line, error }) => ({ line, error }));
+  const kept = outcomes.flatMap(({ line, kept }) => (kept ? { line, because: kept } : []));
 
   printRecord(
     {
@@ -44,9 +45,12 @@ export async function importSubscriptions(
       unchanged: count("unchanged"),
       failed: errors.length,
       errors,
+      ...(kept.length > 0 && { kept }),
     },
     flags.output,
   );
+  if (kept.length > 0)
+    note("The kept lines were not applied. To undo what has happened since, add --overwrite.");
   if (flags.dryRun) note("This was a dry run: nothing changed.");
   if (errors.length > 0) process.exitCode = exitStatus.refused;
 }
@@ -76,14 +80,18 @@ function readEntries(text: string, defaults: JsonObject): { entries: Entry[]; re
   return { entries, rejected };
 }
 
-async function sendEntries(entries: Entry[], platform: Platform, dryRun = false): Promise<Outcome[]> {
+async function sendEntries(
+  entries: Entry[],
+  platform: Platform,
+  { dryRun, overwrite }: Flags,
+): Promise<Outcome[]> {
   const client = connect(platform);
   const limit = pLimit(requestsAtOnce);
   const progress = new Progress();
   const outcomes: Outcome[] = [];
   const send = async (batch: Entry[]): Promise<void> => {
     const subscriptions = batch.map(({ subscription }) => subscription);
-    const { results } = await client.importSubscriptions({ subscriptions, dry_run: dryRun });
+    const { results } = await client.importSubscriptions({ subscriptions, dry_run: dryRun, overwrite });
     outcomes.push(...results.map((result, index) => ({ ...result, line: (batch[index] as Entry).line })));
     progress.show(`${outcomes.length} of ${entries.length} lines`);
   };

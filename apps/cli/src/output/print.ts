@@ -47,8 +47,13 @@ function isRecordList(value: unknown): boolean {
 }
 
 function rows(items: object[], columns: string[]): string {
-  const heading = columns.map((column) => column.toUpperCase());
-  return table([heading, ...items.map((item) => columns.map((column) => cell(Reflect.get(item, column))))]);
+  const heading = columns.map((column) => column.replace(".", "_").toUpperCase());
+  return table([
+    heading,
+    ...items.map((item) =>
+      columns.map((column) => cell(column.split(".").reduce((value, key) => Reflect.get(value, key), item))),
+    ),
+  ]);
 }
 
 function cell(value: unknown): string {

@@ -11,6 +11,8 @@ const converters: Record<FieldKind, (given: never, flag: string) => unknown> = {
   list: toList,
   numbers: (given: string[], flag) => toList(given).map((item) => toNumber(item, flag)),
   headers: (given: string[], flag) => Object.fromEntries(given.map((line) => toHeader(line, flag))),
+  pairs: (given: string[], flag) => Object.fromEntries(given.map((pair) => toPair(pair, flag))),
+  nulls: (given: string[]) => Object.fromEntries(toList(given).map((key) => [key, null])),
   data: (given: string, flag) => parseJson(given, flag, rawJson),
   "data-file": async (file: string) => parseJson(await readText(file), sourceName(file), rawJson),
 };
@@ -25,9 +27,20 @@ export async function buildInput(definition: RemoteCommand, command: Command): P
     const given = givenValue(field, command);
     if (given === undefined) continue;
     const flag = field.usage.replace(/ .*/, "");
-    if (setBy.has(field.path)) throw new UsageError(`Give ${setBy.get(field.path)} or ${flag}, not both.`);
-    setBy.set(field.path, flag);
-    setPath(input, field.path, await converters[field.kind](given as never, flag));
+    const value = await converters[field.kind](given as never, flag);
+    // Flags that set and remove keys of one record add up, and clash only over the same key.
+    const entries: [string[], unknown][] = ["headers", "pairs", "nulls"].includes(field.kind)
+      ? Object.entries(value as JsonObject).map(([key, item]) => [
+          field.path ? [field.path, key] : [key.replaceAll("-", "_")],
+          item,
+        ])
+      : [[field.path.split("."), value]];
+    for (const [path, item] of entries) {
+      const earlier = setBy.get(path.join("."));
+      if (earlier) throw new UsageError(`Give ${earlier} or ${flag}, not both.`);
+      setBy.set(path.join("."), flag);
+      setPath(input, path, item);
+    }
   }
   return input;
 }
@@ -38,8 +51,7 @@ function givenValue({ usage }: Field, command: Command): unknown {
   return command.getOptionValueSource(key) === "cli" ? command.getOptionValue(key) : undefined;
 }
 
-function setPath(input: JsonObject, path: string, value: unknown): void {
-  const [key = "", inner] = path.split(".");
+function setPath(input: JsonObject, [key = "", inner]: string[], value: unknown): void {
   const siblings = isObject(input[key]) ? input[key] : {};
   input[key] = inner === undefined ? value : { ...siblings, [inner]: value };
 }
@@ -51,6 +63,12 @@ function toNumber(text: string, flag: string): number {
 
 function toList(given: string[]): string[] {
   return given.flatMap((text) => text.split(",")).map((item) => item.trim());
+}
+
+function toPair(text: string, flag: string): [string, string] {
+  const equals = text.indexOf("=");
+  if (equals < 1) throw new UsageError(`${flag} takes key=value.`);
+  return [text.slice(0, equals), text.slice(equals + 1)];
 }
 
 function toHeader(line: string, flag: string): [string, string] {

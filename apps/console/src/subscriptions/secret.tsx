@@ -9,7 +9,10 @@ import { Select, type Values } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { Time } from "../ui/time.tsx";
 
-export function ShownSecret({ secret, previous }: OutputOf<"revealSecret">): ReactNode {
+export function ShownSecret({
+  secret,
+  previous,
+}: Pick<OutputOf<"revealSecret">, "secret" | "previous">): ReactNode {
   return (
     <>
       <div className="well">

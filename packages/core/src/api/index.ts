@@ -5,5 +5,6 @@ export * from "./operations.ts";
 export * from "./problems.ts";
 export * from "./receiver-credentials.ts";
 export * from "./routes.ts";
+export { subscriptionRequest } from "./subscriptions.ts";
 export { importEntry } from "./subscriptions-in-bulk.ts";
 export { requestTarget } from "./targets.ts";

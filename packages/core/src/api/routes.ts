@@ -30,6 +30,9 @@ export const routes = {
   saveSubscription: ["POST", `${E}/subscriptions`],
   listSubscriptions: ["GET", `${E}/subscriptions`],
   readSubscription: ["GET", `${E}/subscriptions/{id}`],
+  updateSubscription: ["PATCH", `${E}/subscriptions/{id}`],
+  deleteSubscription: ["DELETE", `${E}/subscriptions/{id}`],
+  enableSubscription: ["POST", `${E}/subscriptions/{id}/enable`, "repeatable"],
   disableSubscription: ["POST", `${E}/subscriptions/{id}/disable`, "repeatable"],
   pauseSubscription: ["POST", `${E}/subscriptions/{id}/pause`, "repeatable"],
   resumeSubscription: ["POST", `${E}/subscriptions/{id}/resume`, "repeatable"],
@@ -101,6 +104,9 @@ export const routes = {
   listPlatformGrants: ["GET", "/admin/grants"],
   revokePlatformGrant: ["POST", "/admin/grants/{id}/revoke", "repeatable"],
   listPlatformAudit: ["GET", "/admin/audit"],
-} as const satisfies Record<string, readonly ["GET" | "POST" | "PUT" | "DELETE", string, "repeatable"?]>;
+} as const satisfies Record<
+  string,
+  readonly ["GET" | "POST" | "PUT" | "PATCH" | "DELETE", string, "repeatable"?]
+>;
 
 export type OperationName = keyof typeof routes;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { operationalEventTypes } from "../built-in-events.ts";
 import { defaultBackoff, type RetryPolicy } from "../delivery/retry-policy.ts";
-import { id, name, oneOf, pageQuery, time } from "./fields.ts";
+import { id, name, oneOf, pageQuery, text, time } from "./fields.ts";
 import { headers, path, url } from "./targets.ts";
 
 const formats = ["weave", "standard", "plain"] as const;
@@ -25,7 +25,7 @@ export const eventTypes = z
   .min(1)
   .max(256);
 
-const retry = z
+const retryFields = z
   .strictObject({
     delays_seconds: z.array(z.number().min(0).max(maxWaitSeconds)).max(100),
     initial_seconds: seconds,
@@ -33,7 +33,8 @@ const retry = z
     ceiling_seconds: seconds,
     give_up_seconds: seconds,
   })
-  .partial()
+  .partial();
+const retry = retryFields
   .refine((policy) => !policy.delays_seconds || Object.keys(policy).length === 1, {
     error: "takes either delays_seconds or the exponential fields, not both",
   })
@@ -43,6 +44,18 @@ const retry = z
   );
 
 const secret = z.string().max(512);
+
+const metadataKey = text(100);
+const metadataValue = z.union([z.literal(""), text(1_000)], {
+  error: "must be text of up to 1,000 characters, on one line",
+});
+const ifRevision = z
+  .int()
+  .min(0)
+  .optional()
+  .describe(
+    "Refuse with 409 unless this is the current revision's number. 0 means that the name must be new.",
+  );
 
 const options = {
   name,
@@ -55,6 +68,27 @@ const options = {
   header_prefix: oneOf(["webhook", "svix"]).optional(),
   rate_limit_per_second: z.number().min(0.01).max(100_000).optional(),
   ordered: z.boolean().optional(),
+  disable_after_days: z
+    .number()
+    .min(0.00001)
+    .max(365)
+    .optional()
+    .describe("Disable it once it has failed for this long."),
+  description: z
+    .string()
+    .max(1_000)
+    .refine(
+      (value) => value.isWellFormed() && !/[^\P{Cc}\t\r\n]/u.test(value),
+      "must not hold control characters",
+    )
+    .optional()
+    .describe("Kept when left out."),
+  metadata: z
+    .record(metadataKey, metadataValue)
+    .refine((record) => Object.keys(record).length <= 50, "takes at most 50 keys")
+    .optional()
+    .describe("Up to 50 text values of your own. Kept when left out."),
+  if_revision: ifRevision,
 };
 
 const reviewedSubscriptionRequest = z.strictObject({
@@ -75,13 +109,46 @@ export const subscriptionRequest = z.union([reviewedSubscriptionRequest, urlSubs
   error: "must give either a url, or a connection_revision_id and a path",
 });
 
+function resettable<Shape extends Record<string, z.ZodType>>(
+  shape: Shape,
+): { [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>> } {
+  return Object.fromEntries(Object.entries(shape).map(([key, field]) => [key, field.nullish()])) as never;
+}
+
+/** A JSON merge patch of a save's request. The merged request is validated as a save is. */
+export const subscriptionEdit = z.strictObject({
+  ...resettable(urlSubscriptionRequest.omit({ name: true }).shape),
+  url: url.optional(),
+  event_types: eventTypes.optional(),
+  secret: secret
+    .optional()
+    .describe("Replaces every secret in force, at once. Rotate instead for an overlap."),
+  connection_revision_id: reviewedSubscriptionRequest.shape.connection_revision_id.optional(),
+  signing_slot: name.optional(),
+  path: path.optional(),
+  retry: retryFields.nullish().describe("Exponential fields that are left out keep their values."),
+  headers: z
+    .record(z.string(), z.string().nullable())
+    .nullish()
+    .describe("Sets each header given. Null removes one."),
+  metadata: z
+    .record(metadataKey, metadataValue.nullable())
+    .nullish()
+    .describe("Sets each key given. Null removes one."),
+  description: options.description.unwrap().nullish(),
+  if_revision: ifRevision,
+});
+
 export const subscription = z.object({
   id,
   name: z.string(),
   revision: z.int(),
   kind: z.enum(["url", "reviewed"]).describe("By URL, or on a reviewed connection."),
   active: z.boolean().describe("Whether new events match this revision."),
+  enabled: z.boolean().describe("Whether new events match the subscription, on its current revision."),
   paused: z.boolean(),
+  description: z.string().nullable(),
+  metadata: z.record(z.string(), z.string()),
   project_id: id,
   environment_id: id,
   destination_id: id,
@@ -109,7 +176,22 @@ export const subscription = z.object({
   timeout_seconds: z.number().nullable(),
   rate_limit_per_second: z.number().nullable(),
   ordered: z.boolean(),
+  disable_after_days: z.number().nullable(),
+  header_names: z
+    .array(z.string())
+    .nullable()
+    .describe("Of the headers sent now. Null if the master key is missing."),
+  secret_changed_at: time
+    .nullable()
+    .describe("When its newest secret was stored. Null on a reviewed connection."),
+  changes: z.array(z.string()).describe("The fields in which this revision differs from the one before."),
+  changed_by: z.object({
+    through: z.enum(["api", "portal", "import"]),
+    id: id.nullable().describe("A principal or a portal link. A portal link is not told an operator's."),
+    name: z.string().nullable().describe("The principal's name."),
+  }),
   created_at: time,
+  deleted_at: time.nullable(),
 });
 export const savedSubscription = subscription.extend({ secret: z.string().optional() });
 export const subscriptionQuery = pageQuery.extend({ name: name.optional() });
@@ -120,6 +202,15 @@ export const rotationRequest = z.strictObject({
   expire_previous: z.boolean().default(false).describe("End every earlier secret now, as after a leak."),
 });
 export const revealedSecret = z.object({
-  secret: z.string(),
-  previous: z.array(z.object({ secret: z.string(), expires_at: time })),
+  secret: z.string().describe("The newest secret."),
+  format: z.enum(formats),
+  signs_from: time.describe("In the future while format `plain` or `weave` still signs with an earlier one."),
+  previous: z.array(
+    z.object({
+      secret: z.string(),
+      expires_at: time,
+      signs_from: time.nullable().describe("Null, like `signs_until`, if it expires before its turn comes."),
+      signs_until: time.nullable(),
+    }),
+  ),
 });

@@ -9,3 +9,4 @@ export * from "./format.ts";
 export { secretFromBytes } from "./standard-signatures.ts";
 
 export const wireFormats: Record<FormatName, WireFormat> = { weave, standard, plain };
+export { signingPeriods } from "./rotation.ts";

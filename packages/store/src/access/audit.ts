@@ -3,9 +3,12 @@ import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { auditRecords, principals } from "../schema/index.ts";
 import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
+import { insertMany } from "../statements.ts";
 
-export async function writeAudit(tx: Transaction, record: typeof auditRecords.$inferInsert): Promise<void> {
-  await tx.insert(auditRecords).values(record);
+export type NewAuditRecord = typeof auditRecords.$inferInsert;
+
+export function writeAudit(tx: Transaction, ...records: NewAuditRecord[]): Promise<void> {
+  return insertMany(tx, auditRecords, records);
 }
 
 export function listAudit(

@@ -21,7 +21,9 @@ export const subscriptions = weave.table("subscriptions", {
   ...inEnvironment,
   ...named,
   revision_id: uuid(),
-  active: boolean().notNull().default(false),
+  active: boolean().notNull().default(true),
+  enabled_at: timestamp(time),
+  deleted_at: timestamp(time),
 });
 
 export const revisions = weave.table("revisions", {
@@ -47,6 +49,12 @@ export const revisions = weave.table("revisions", {
   timeout_seconds: doublePrecision(),
   rate_limit_per_second: doublePrecision(),
   ordered: boolean().notNull(),
+  disable_after_days: doublePrecision(),
+  description: text(),
+  metadata: jsonb().$type<Record<string, string>>().notNull(),
+  changed_by: uuid(),
+  changed_through: text().$type<"api" | "portal" | "import">().notNull(),
+  changes: text().array().notNull(),
 });
 
 export const sourceBindings = weave.table("source_bindings", {

@@ -7,6 +7,8 @@ import { connectionIsAmong } from "./connections.ts";
 
 export type SourceBinding = typeof bindings.$inferSelect;
 
+export const revocation = { revoked_at: sql`now()`, generation: sql`${bindings.generation} + 1` };
+
 export function listBindings(
   tx: Transaction,
   scope: EnvironmentScope,
@@ -33,10 +35,6 @@ export async function revokeBinding(
   id: string,
 ): Promise<SourceBinding | undefined> {
   const where = within(bindings, scope, eq(bindings.id, id), isNull(bindings.revoked_at));
-  const [binding] = await tx
-    .update(bindings)
-    .set({ revoked_at: sql`now()`, generation: sql`${bindings.generation} + 1` })
-    .where(where)
-    .returning();
+  const [binding] = await tx.update(bindings).set(revocation).where(where).returning();
   return binding;
 }

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Problem } from "@weave-outbox/core";
 import type { Database, Transaction } from "../database.ts";
-import { isLockFailure } from "../failures.ts";
-import { lockRecord, run } from "../statements.ts";
+import { databaseError, isLockFailure } from "../failures.ts";
+import { run } from "../statements.ts";
 
 const giveUpAfterMs = 5_000;
 const firstWaitMs = 20;
 const longestWaitMs = 200;
 
 /**
- * Runs a transaction again, from the start, for as long as it fails to get a lock. Its waits are far shorter
+ * Runs a transaction again, from the start, for as long as it fails to get a lock or loses a race. Its waits are far shorter
  * than PostgreSQL's deadlock check, so in a tangle with an application's transaction it is never the
  * application that is aborted.
  */
@@ -23,7 +23,8 @@ export async function retryingLocks<Result>(
     try {
       return await db.transaction(tenantId, work, { lockTimeoutMs: waitMs });
     } catch (error) {
-      if (!isLockFailure(error)) throw error;
+      // After a unique violation, the next try finds what someone else has just made.
+      if (!isLockFailure(error) && databaseError(error)?.code !== "23505") throw error;
       await sleep(waitMs * (1 + 2 * Math.random()));
     }
   }
@@ -33,9 +34,9 @@ export async function retryingLocks<Result>(
   );
 }
 
-/** Makes changes to a project's subscriptions take turns. No emit takes this lock. */
-export function lockSubscriptionsOf(tx: Transaction, projectId: string): Promise<void> {
-  return lockRecord(tx, projectId, "subscriptions");
+/** Makes changes to these projects' subscriptions take turns. No emit takes this lock. */
+export async function lockProjects(tx: Transaction, tenantId: string, projectIds: string[]): Promise<void> {
+  await run(tx, "select weave.lock_projects($1, $2)", [tenantId, projectIds]);
 }
 
 /** Waits for changes that have raised a built-in event in the project, and keeps new ones waiting. */

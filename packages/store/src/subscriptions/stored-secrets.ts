@@ -2,11 +2,12 @@ import { and, eq, gt, isNull, lte, ne, or, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import type { SubscriptionKey } from "../dispatch/subscription-key.ts";
 import { storedSecrets as secrets } from "../schema/index.ts";
-import { lockRecord, run } from "../statements.ts";
+import { insertMany, run } from "../statements.ts";
 import { secondsFromNow } from "../times.ts";
 
 export type StoredSecret = typeof secrets.$inferSelect;
 export type Sealed = { keyId: string; ciphertext: string };
+export type NewSecret = SubscriptionKey & Sealed & { purpose: StoredSecret["purpose"] };
 
 function belongingTo(
   { tenantId, environmentId, subscriptionId }: SubscriptionKey,
@@ -22,55 +23,37 @@ function belongingTo(
 
 const inForce = or(isNull(secrets.retires_at), gt(secrets.retires_at, sql`now()`));
 
-/** Oldest first, so the current one is last. */
-export function secretsInForce(
-  tx: Transaction,
-  key: SubscriptionKey,
-  purpose: StoredSecret["purpose"],
-): Promise<StoredSecret[]> {
-  return tx
-    .select()
-    .from(secrets)
-    .where(and(belongingTo(key, purpose), inForce))
-    .orderBy(secrets.id);
-}
-
 /**
- * Stores a new current secret. The last one stays for the overlap, and those before it keep the time they
- * had; with a null overlap they all go now.
+ * Makes way for a new secret. The newest stays for the overlap, and those before it keep the time they had;
+ * with a null overlap they all go now. The caller holds the project's lock.
  */
-export async function storeSecret(
+export async function retireSecrets(
   tx: Transaction,
   key: SubscriptionKey,
   purpose: StoredSecret["purpose"],
-  sealed: Sealed,
   overlapSeconds: number | null,
 ): Promise<void> {
-  await lockRecord(tx, key.subscriptionId, "secrets");
   const own = belongingTo(key, purpose);
   await tx
     .update(secrets)
     .set({ retires_at: secondsFromNow(overlapSeconds ?? 0) })
     .where(and(own, overlapSeconds === null ? undefined : isNull(secrets.retires_at)));
   await tx.delete(secrets).where(and(own, lte(secrets.retires_at, sql`now()`)));
-  await addSecret(tx, key, purpose, sealed);
 }
 
-/** On its own, only for a subscription that this transaction made, which has no secret to retire. */
-export async function addSecret(
-  tx: Transaction,
-  key: SubscriptionKey,
-  purpose: StoredSecret["purpose"],
-  { keyId, ciphertext }: Sealed,
-): Promise<void> {
-  await tx.insert(secrets).values({
-    tenant_id: key.tenantId,
-    environment_id: key.environmentId,
-    subscription_id: key.subscriptionId,
-    purpose,
-    key_id: keyId,
-    ciphertext,
-  });
+export function addSecrets(tx: Transaction, added: NewSecret[]): Promise<void> {
+  return insertMany(
+    tx,
+    secrets,
+    added.map(({ tenantId, environmentId, subscriptionId, purpose, keyId, ciphertext }) => ({
+      tenant_id: tenantId,
+      environment_id: environmentId,
+      subscription_id: subscriptionId,
+      purpose,
+      key_id: keyId,
+      ciphertext,
+    })),
+  );
 }
 
 /** Seals up to `limit` secrets again under the given key, across tenants: for the owner. Answers how many. */

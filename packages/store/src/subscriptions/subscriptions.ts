@@ -1,9 +1,9 @@
-import { count, eq, ne } from "drizzle-orm";
+import { and, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import type { SubscriptionKey } from "../dispatch/subscription-key.ts";
-import { subscriptions } from "../schema/index.ts";
-import { type EnvironmentScope, scopeKeys, within } from "../scoping.ts";
-import { only } from "../statements.ts";
+import { revisions, sourceBindings, storedSecrets, subscriptions } from "../schema/index.ts";
+import { run } from "../statements.ts";
+import { revocation } from "./bindings.ts";
 
 export function subscriptionOf(row: {
   tenant_id: string;
@@ -13,41 +13,57 @@ export function subscriptionOf(row: {
   return { tenantId: row.tenant_id, environmentId: row.environment_id, subscriptionId: row.subscription_id };
 }
 
-export async function countOtherActive(
+function isSubscription({ tenantId, environmentId, subscriptionId }: SubscriptionKey): SQL | undefined {
+  const { tenant_id, environment_id, id } = subscriptions;
+  return and(eq(tenant_id, tenantId), eq(environment_id, environmentId), eq(id, subscriptionId));
+}
+
+/** How many enabled subscriptions each of these projects has. */
+export async function countEnabled(
   tx: Transaction,
-  scope: EnvironmentScope,
-  subscriptionId: string,
-): Promise<number> {
-  const where = within(
-    subscriptions,
-    { ...scope, environmentId: null },
-    eq(subscriptions.active, true),
-    ne(subscriptions.id, subscriptionId),
+  tenantId: string,
+  projectIds: string[],
+): Promise<Map<string, number>> {
+  const rows = await run<{ id: string; total: number }>(
+    tx,
+    `select project.id, (
+       select count(*)::integer from weave.subscriptions s where (s.tenant_id, s.project_id) = ($1, project.id) and s.active
+     ) as total
+     from unnest($2::uuid[]) as project (id)`,
+    [tenantId, projectIds],
   );
-  return only(await tx.select({ total: count() }).from(subscriptions).where(where)).total;
+  return new Map(rows.map(({ id, total }) => [id, total]));
 }
 
-/** Answers nothing if the name is taken. */
-export async function createSubscription(
-  tx: Transaction,
-  scope: EnvironmentScope,
-  name: string,
-): Promise<string | undefined> {
-  const [made] = await tx
-    .insert(subscriptions)
-    .values({ ...scopeKeys(scope), name })
-    .onConflictDoNothing()
-    .returning({ id: subscriptions.id });
-  return made?.id;
-}
-
-export async function deactivateSubscription(
-  tx: Transaction,
-  scope: EnvironmentScope,
-  id: string,
-): Promise<void> {
+export async function setEnabled(tx: Transaction, key: SubscriptionKey, enabled: boolean): Promise<void> {
   await tx
     .update(subscriptions)
-    .set({ active: false })
-    .where(within(subscriptions, scope, eq(subscriptions.id, id)));
+    .set({ active: enabled, ...(enabled && { enabled_at: sql`now()` }) })
+    .where(isSubscription(key));
+}
+
+/** Frees its name, and removes all that would let it send. Its revisions and deliveries stay readable by id. */
+export async function deleteSubscription(tx: Transaction, key: SubscriptionKey): Promise<void> {
+  const belongs = (table: typeof revisions | typeof storedSecrets): SQL | undefined =>
+    and(
+      eq(table.tenant_id, key.tenantId),
+      eq(table.environment_id, key.environmentId),
+      eq(table.subscription_id, key.subscriptionId),
+    );
+  await tx.update(subscriptions).set({ active: false, deleted_at: sql`now()` }).where(isSubscription(key));
+  await tx.delete(storedSecrets).where(belongs(storedSecrets));
+  await tx
+    .update(sourceBindings)
+    .set(revocation)
+    .where(
+      and(
+        eq(sourceBindings.tenant_id, key.tenantId),
+        eq(sourceBindings.environment_id, key.environmentId),
+        inArray(
+          sourceBindings.id,
+          tx.select({ id: revisions.binding_id }).from(revisions).where(belongs(revisions)),
+        ),
+        isNull(sourceBindings.revoked_at),
+      ),
+    );
 }

@@ -1,0 +1,64 @@
+import { type ParsedInputOf, subscriptionRequest } from "@weave-outbox/core";
+import type { Revision } from "@weave-outbox/store";
+import type { Call } from "../call.ts";
+import { validate } from "../http/input.ts";
+import { heldHeaders } from "./held-secrets.ts";
+import type { SaveRequest } from "./plan-save.ts";
+
+type Edit = ParsedInputOf<"updateSubscription">;
+
+/** The request that would save the current revision again, with an edit laid over it. A null resets its field. */
+export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveRequest {
+  const { headers, metadata, retry, description, ...replaced } = edit;
+  const { name, event_types, statuses, format, envelope, header_prefix, ordered } = current;
+  const { timeout_seconds, rate_limit_per_second, disable_after_days } = current;
+  const byUrl = edit.url !== undefined || (current.kind === "url" && !edit.connection_revision_id);
+  const merged = {
+    ...{
+      name,
+      event_types,
+      statuses,
+      format,
+      ordered,
+      timeout_seconds,
+      rate_limit_per_second,
+      disable_after_days,
+    },
+    ...((edit.format ?? format) === "standard" && { envelope, header_prefix }),
+    ...(byUrl ? { url: current.url } : connectionOf(current)),
+    ...replaced,
+    retry: mergeRetry(current.retry, retry),
+    ...(description !== undefined && { description: description ?? "" }),
+    ...(metadata !== undefined && { metadata: mergeKeys(current.metadata, metadata, String) }),
+    ...(headers !== undefined && {
+      headers: mergeKeys(heldHeaders(call, current), headers, (key) => key.toLowerCase()),
+    }),
+  };
+  return validate(
+    subscriptionRequest,
+    Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null)),
+  );
+}
+
+function connectionOf({ kind, connection_id, signing_slot, path }: Revision): object {
+  return kind === "reviewed" ? { connection_revision_id: connection_id, signing_slot, path } : {};
+}
+
+function mergeRetry(current: Revision["retry"], given: Edit["retry"]): Edit["retry"] {
+  if (given === null) return null;
+  if (given === undefined || Object.keys(given).length === 0) return current;
+  return given.delays_seconds || "delays_seconds" in current ? given : { ...current, ...given };
+}
+
+function mergeKeys(
+  current: Record<string, string>,
+  given: Record<string, string | null> | null,
+  identityOf: (key: string) => string,
+): Record<string, string | null> {
+  if (given === null) return {};
+  const replaced = new Set(Object.keys(given).map(identityOf));
+  return Object.fromEntries([
+    ...Object.entries(current).filter(([key]) => !replaced.has(identityOf(key))),
+    ...Object.entries(given).filter(([, value]) => value !== null),
+  ]);
+}

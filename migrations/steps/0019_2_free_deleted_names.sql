@@ -1,0 +1,1 @@
+alter table weave.subscriptions drop constraint subscriptions_tenant_id_environment_id_name_key;

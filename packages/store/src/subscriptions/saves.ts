@@ -1,0 +1,48 @@
+import type { Transaction } from "../database.ts";
+import { revisions, subscriptions } from "../schema/index.ts";
+import { insertMany } from "../statements.ts";
+import { setPaused } from "./flow-control.ts";
+import { addSecrets, type NewSecret, retireSecrets } from "./stored-secrets.ts";
+import { setEnabled, subscriptionOf } from "./subscriptions.ts";
+
+export type NewRevision = Required<Omit<typeof revisions.$inferInsert, "created_at">>;
+
+/** All that one save writes. */
+export interface SaveWrites {
+  revision: NewRevision;
+  /** Each replaces all of its purpose. */
+  secrets: NewSecret[];
+  enables: boolean;
+  resumes: boolean;
+}
+
+/**
+ * Writes saves of different subscriptions, in a few statements however many are new. A trigger makes each
+ * revision its subscription's current one.
+ */
+export async function writeSaves(tx: Transaction, saves: SaveWrites[]): Promise<void> {
+  const first = saves.map(({ revision }) => revision).filter(({ revision }) => revision === 1);
+  await insertMany(
+    tx,
+    subscriptions,
+    first.map(({ tenant_id, project_id, environment_id, subscription_id, name }) => {
+      return { tenant_id, project_id, environment_id, id: subscription_id, name };
+    }),
+  );
+  for (const { revision, secrets, enables, resumes } of saves) {
+    if (revision.revision === 1) continue;
+    const key = subscriptionOf(revision);
+    for (const { purpose } of secrets) await retireSecrets(tx, key, purpose, null);
+    if (enables) await setEnabled(tx, key, true);
+    if (resumes) await setPaused(tx, key, false);
+  }
+  await addSecrets(
+    tx,
+    saves.flatMap(({ secrets }) => secrets),
+  );
+  await insertMany(
+    tx,
+    revisions,
+    saves.map(({ revision }) => revision),
+  );
+}
