@@ -36,103 +36,79 @@ CREATE FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_sub
       last_attempt_at = excluded.last_attempt_at
 $$;
 
-CREATE FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_pauses tstzmultirange) RETURNS weave.admission
+CREATE FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_idle tstzmultirange) RETURNS weave.admission
     LANGUAGE plpgsql
     AS $$
 declare
-  v_admitted tid[];
-  v_flow weave.flows;
+  f weave.flows;
+  s weave.subscriptions;
   v_now timestamptz;
-  v_permitted integer := p_wanted;
-  v_spent_until timestamptz;
-  v_after uuid;
-  v_last uuid;
+  v_permitted integer;
   v_examined integer;
-  v_lookahead integer := 0;
+  v_candidates tid[];
+  v_type text;
+  v_admission weave.admission;
 begin
-  select * into v_flow from weave.flows
+  select * into f from weave.flows
   where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription)
   for no key update skip locked;
   if not found then
     return (null::tid[], 2::float8);
-  elsif v_flow.pause_reason is not null then
+  end if;
+  select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (p_tenant, p_environment, p_subscription);
+  if f.pause_reason is not null then
     return null;
   end if;
-  v_now := clock_timestamp();
 
-  -- Deliveries past their give-up point are parked unsent, so nothing needs to hold them back.
-  v_admitted := array(
-    select location from weave.ready_deliveries(v_flow, null, p_wanted, p_pauses) where give_up_at <= now()
-  );
-  if cardinality(v_admitted) > 0 then
-    return (v_admitted, 0::float8);
-  end if;
-
-  if v_flow.probe_at > v_now then
-    return null;
-  elsif v_flow.probe_at is not null then
-    v_permitted := 1;
-    v_after := v_flow.last_probe_id;
-  end if;
-
-  if v_flow.rate_limit_per_second is not null then
-    -- An idle subscription saves up one send, or 50 ms of its rate if that is more.
-    v_spent_until := greatest(
-      v_flow.rate_spent_until,
-      v_now - make_interval(secs => greatest(0.05, 1.001 / v_flow.rate_limit_per_second))
+  -- The claim parks deliveries whose time is up, so they need wait for no probe and use no allowance.
+  if num_nonnulls(f.probe_at, f.rate_limit_per_second) > 0 then
+    v_candidates := array(
+      select q.location
+      from weave.oldest_ready(f, null, case when f.probe_at is null then p_wanted else 64 end) q
+      where weave.seconds_to_give_up(q.delivery, (
+        select r.give_up_seconds from weave.revisions r
+        where (r.tenant_id, r.id) = (p_tenant, weave.revision_to_use(p_tenant, (q.delivery).revision_id, s.revision_id))
+      ), f.unordered_at, p_idle) <= 0
     );
-    v_permitted := least(v_permitted, floor(date_part('epoch', v_now - v_spent_until) * v_flow.rate_limit_per_second));
-    if v_permitted < 1 then
-      return (null::tid[], 1000 * (1 / v_flow.rate_limit_per_second - date_part('epoch', v_now - v_spent_until)));
+    if cardinality(v_candidates) > 0 then
+      return (weave.block_followers(f, s, v_candidates), 0::float8);
     end if;
   end if;
 
-  if v_flow.ever_ordered then
-    v_lookahead := 64;
+  v_now := clock_timestamp();
+  v_permitted := least(p_wanted, floor(weave.rate_allowance(f, v_now)));
+  if v_permitted < 1 then
+    return (null::tid[], weave.rate_wait_ms(f, v_now));
+  elsif f.probe_at is not null then
+    if weave.breaker_holds(f) then
+      return null;
+    end if;
+    v_admission := weave.take_probe(f, s);
+  else
+    v_examined := v_permitted + weave.lookahead(f);
+    -- What the receiver accepts must not wait behind all that it rejects. One claim in four serves the oldest.
+    if weave.is_rejecting(f.failures, f.recovered_at) and random() < 0.75 then
+      select locations[:v_examined], first_type into v_candidates, v_type from weave.most_promising(f, null, 128);
+    end if;
+    v_candidates := v_candidates || array(
+      select location from weave.oldest_ready(f, null, v_examined) where location <> all (coalesce(v_candidates, '{}'))
+    );
+    v_admission.admitted := (weave.block_followers(f, s, v_candidates))[:v_permitted];
+    if cardinality(v_candidates) >= v_examined or cardinality(v_admission.admitted) = v_permitted then
+      v_admission.wait_ms := 0;
+    end if;
   end if;
 
-  -- A delivery behind another of its key leaves the ready index until weave.unblock_key brings it back.
-  with examined as materialized (
-    select r.*, r.ordering_key is not null and (
-      exists (
-        select from weave.queue q
-        where (q.tenant_id, q.subscription_id, q.ordering_key) = (p_tenant, p_subscription, r.ordering_key)
-          and q.sequence < r.sequence
-      ) or exists (
-        select from weave.incidents i
-        where (i.tenant_id, i.subscription_id, i.ordering_key) = (p_tenant, p_subscription, r.ordering_key)
-          and i.sequence < r.sequence
-          and i.closed_at is null
-      )
-    ) as behind
-    from weave.ready_deliveries(v_flow, v_after, v_permitted + v_lookahead, p_pauses) r
-  ), blocked as (
-    update weave.queue q set blocked = true, due = coalesce(e.give_up_at, 'infinity')
-    from examined e
-    where q.ctid = e.location and e.behind
-  )
-  select array_agg(location), (array_agg(delivery_id))[1], (select count(*) from examined)
-  into v_admitted, v_last, v_examined
-  from (select * from examined where not behind limit v_permitted) heads;
-
-  if v_flow.probe_at is not null or v_flow.rate_limit_per_second is not null then
+  if num_nonnulls(f.rate_limit_per_second, v_type) > 0 then
     update weave.flows
     set rate_spent_until = coalesce(
-          v_spent_until + make_interval(secs => cardinality(v_admitted) / rate_limit_per_second), rate_spent_until
+          weave.rate_spent_until(f, v_now) + make_interval(secs => cardinality(v_admission.admitted) / rate_limit_per_second),
+          rate_spent_until
         ),
-        -- Each probe takes the delivery after the last, so that one bad event cannot keep the breaker open.
-        last_probe_id = v_last,
-        probe_at = case
-          when probe_at is null or v_admitted is null then probe_at
-          else v_now + least(greatest((v_now - failing_since) / 2, '1 second'), '1 minute')
-        end
+        last_type = coalesce(v_type, last_type)
     where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription);
   end if;
-
-  return (v_admitted, case
-    when v_examined = v_permitted + v_lookahead or cardinality(v_admitted) = v_permitted or v_after is not null
-    then 0::float8
-  end);
+  return v_admission;
 end $$;
 
 CREATE FUNCTION weave.adopt_revision() RETURNS trigger
@@ -153,7 +129,6 @@ begin
 
   update weave.subscriptions
   set revision_id = new.id,
-      active = true,
       event_types = new.event_types,
       wildcard_patterns = array(
         select replace(replace(t, '_', '\_'), '*', '%') from unnest(new.event_types) t where t like '%*'
@@ -171,6 +146,96 @@ begin
   return null;
 end $$;
 
+CREATE FUNCTION weave.advance_key(p_tenant uuid, p_subscription uuid, p_key text, p_held_up boolean) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_delivery uuid;
+begin
+  update weave.queue
+  set blocked = false, due = case when not blocked then due end, unblocked_at = now()
+  where (blocked or (p_held_up and attempts = 0 and num_nulls(leased_at) = 1)) and ctid = (
+    select ctid from weave.queue
+    where (tenant_id, subscription_id, ordering_key) = (p_tenant, p_subscription, p_key)
+    order by sequence
+    limit 1
+  )
+  returning delivery_id into v_delivery;
+  return v_delivery;
+end $$;
+
+CREATE TABLE weave.flows (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    pauses tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
+    pause_reason text,
+    failures integer DEFAULT 0 NOT NULL,
+    failing_since timestamp with time zone,
+    probe_at timestamp with time zone,
+    last_probe_id uuid,
+    rate_limit_per_second double precision,
+    rate_spent_until timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
+    ever_ordered boolean DEFAULT false NOT NULL,
+    down_streak integer DEFAULT 0 NOT NULL,
+    failed_at timestamp with time zone,
+    silent_since timestamp with time zone,
+    recovered_at timestamp with time zone,
+    early_probe_at timestamp with time zone,
+    early_probe_after uuid,
+    last_type text,
+    unordered_at timestamp with time zone,
+    CONSTRAINT flows_pause_reason_check CHECK ((pause_reason = ANY (ARRAY['operator'::text, 'gone'::text]))),
+    CONSTRAINT pause_has_reason CHECK (((pause_reason IS NOT NULL) = upper_inf(pauses)))
+)
+WITH (fillfactor='70');
+
+ALTER TABLE ONLY weave.flows FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.after_acknowledgment(f weave.flows) RETURNS weave.flows
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  if weave.has_failed_enough(f.failures) then
+    f.recovered_at := now();
+  end if;
+  f.failures := 0;
+  f.down_streak := 0;
+  f.failing_since := null;
+  f.silent_since := null;
+  f.probe_at := null;
+  return f;
+end $$;
+
+CREATE FUNCTION weave.after_failure(f weave.flows, p_delivery uuid, p_status integer, p_may_hold boolean) RETURNS weave.flows
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+  v_counts boolean := not weave.blames_event(f, p_delivery, p_status);
+begin
+  f.failures := least(f.failures + 1, 1000000);
+  f.failed_at := now();
+  f.silent_since := case when p_status is null then coalesce(f.silent_since, now()) end;
+  if v_counts and weave.has_failed_enough(f.failures) then
+    f.failing_since := coalesce(f.failing_since, now());
+  end if;
+
+  if not weave.suggests_down(p_status) or not p_may_hold then
+    f.down_streak := 0;
+    f.probe_at := null;
+  elsif f.probe_at is not null then
+    f.early_probe_at := least(f.early_probe_at, now() + weave.probe_gap(f.silent_since));
+  elsif v_counts then
+    f.down_streak := least(f.down_streak + 1, 1000000);
+    if weave.has_failed_enough(f.down_streak) then
+      f.probe_at := now() + weave.probe_gap(now());
+      f.early_probe_at := f.probe_at;
+      f.early_probe_after := weave.first_new_id();
+    end if;
+  end if;
+  return f;
+end $$;
+
 CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) RETURNS void
     LANGUAGE sql
     AS $$
@@ -182,12 +247,12 @@ CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription
   cross join lateral (select * from weave.environments e where e.id = t.operations_environment_id limit 1) inbox
   cross join lateral (
     select
-      d.name as subscription, d.revision_id as subscription_id, p.name as project, d.project_id,
-      e.name as environment, d.environment_id, p_cause as cause
-    from weave.subscriptions d
-    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (d.tenant_id, d.project_id, d.environment_id)
-    join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
-    where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
+      s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
+      e.name as environment, s.environment_id, p_cause as cause
+    from weave.subscriptions s
+    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
+    join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
+    where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
 $$;
@@ -349,14 +414,15 @@ CREATE FUNCTION weave.apply_signals(p_signals json) RETURNS void
     AS $$
 declare
   v_signal record;
+  v_failure record;
+  v_current uuid;
   v_old weave.flows;
-  v_new weave.flows;
+  f weave.flows;
 begin
   for v_signal in
     select *
     from json_to_recordset(p_signals) as s (
-      "tenantId" uuid, "environmentId" uuid, "subscriptionId" uuid,
-      acknowledged boolean, failures integer, "mayBreak" boolean, "goneRevisionId" uuid
+      "tenantId" uuid, "environmentId" uuid, "subscriptionId" uuid, acknowledged boolean, failures json
     )
     order by 1, 2, 3
   loop
@@ -364,37 +430,37 @@ begin
     where (tenant_id, environment_id, subscription_id)
         = (v_signal."tenantId", v_signal."environmentId", v_signal."subscriptionId")
     for no key update;
-    v_new := v_old;
+    f := case when v_signal.acknowledged then weave.after_acknowledgment(v_old) else v_old end;
 
-    if v_signal.acknowledged then
-      v_new.failures := 0;
-      v_new.failing_since := null;
-      v_new.probe_at := null;
-    end if;
-    v_new.failures := least(v_new.failures + v_signal.failures, 1000000);
-    if v_signal.failures > 0 and v_new.failures >= 5 then
-      v_new.failing_since := coalesce(v_new.failing_since, now());
-      if v_signal."mayBreak" then
-        v_new.probe_at := coalesce(v_new.probe_at, now() + interval '1 second');
-      end if;
-    end if;
-
-    -- A late 410 from a URL that has since been replaced says nothing about the new one.
-    if v_old.pause_reason is null and v_signal."goneRevisionId" is not null then
-      if v_signal."goneRevisionId" = (
-        select revision_id from weave.subscriptions
-        where (tenant_id, environment_id, id) = (v_old.tenant_id, v_old.environment_id, v_old.subscription_id)
-      ) then
-        v_new.pauses := weave.with_pause(v_old.pauses, true);
-        v_new.pause_reason := 'gone';
-      end if;
+    if v_signal.failures is not null then
+      select revision_id into v_current from weave.subscriptions
+      where (tenant_id, environment_id, id) = (f.tenant_id, f.environment_id, f.subscription_id);
+      -- A late failure with settings that have since been replaced says nothing about the new ones.
+      for v_failure in
+        select *
+        from json_to_recordset(v_signal.failures)
+          as r ("deliveryId" uuid, "revisionId" uuid, status integer, "mayHold" boolean, gone boolean)
+        where weave.revision_to_use(f.tenant_id, r."revisionId", v_current) = r."revisionId"
+      loop
+        if not v_failure.gone then
+          f := weave.after_failure(f, v_failure."deliveryId", v_failure.status, v_failure."mayHold");
+        elsif f.pause_reason is null and v_failure."revisionId" = v_current then
+          f.pauses := weave.with_pause(f.pauses, true);
+          f.pause_reason := 'gone';
+        end if;
+      end loop;
     end if;
 
-    if v_new is distinct from v_old then
+    if f is distinct from v_old then
       update weave.flows
-      set (failures, failing_since, probe_at, pauses, pause_reason)
-        = (v_new.failures, v_new.failing_since, v_new.probe_at, v_new.pauses, v_new.pause_reason)
-      where (tenant_id, environment_id, subscription_id) = (v_old.tenant_id, v_old.environment_id, v_old.subscription_id);
+      set (
+        failures, down_streak, failed_at, failing_since, silent_since, recovered_at,
+        probe_at, early_probe_at, early_probe_after, pauses, pause_reason
+      ) = (
+        f.failures, f.down_streak, f.failed_at, f.failing_since, f.silent_since, f.recovered_at,
+        f.probe_at, f.early_probe_at, f.early_probe_after, f.pauses, f.pause_reason
+      )
+      where (tenant_id, environment_id, subscription_id) = (f.tenant_id, f.environment_id, f.subscription_id);
     end if;
   end loop;
 end $$;
@@ -402,6 +468,19 @@ end $$;
 CREATE FUNCTION weave.as_id(p_reference text) RETURNS uuid
     LANGUAGE sql IMMUTABLE
     RETURN CASE WHEN (p_reference ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'::text) THEN (p_reference)::uuid ELSE NULL::uuid END;
+
+CREATE FUNCTION weave.attend(p_starting boolean) RETURNS void
+    LANGUAGE sql
+    AS $$
+  update weave.dispatch_control
+  set attended_at = now(),
+      outages = case
+        when p_starting or attended_at < now() - interval '3 seconds'
+        then weave.condensed(outages + tstzmultirange(tstzrange(attended_at, now())))
+        else outages
+      end
+  where singleton and attended_at < now()
+$$;
 
 CREATE FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) RETURNS SETOF json
     LANGUAGE plpgsql STABLE SECURITY DEFINER
@@ -491,12 +570,14 @@ CREATE FUNCTION weave.backlog_batch(p_tenant uuid, p_environment uuid, p_subscri
   ) stretch
 $$;
 
-CREATE FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) RETURNS void
+CREATE FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
     SET standard_conforming_strings TO 'on'
     AS $$
+  select weave.attend(p_starting) where p_alive_for_ms > 0;
+
   insert into weave.heartbeats values (p_dispatcher, now() + p_alive_for_ms * interval '1 millisecond')
   on conflict (dispatcher_id) do update set alive_until = excluded.alive_until;
 
@@ -504,7 +585,101 @@ CREATE FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) RETURNS vo
   where dispatcher_id in (select dispatcher_id from weave.heartbeats where alive_until <= now() for update skip locked);
 $$;
 
-CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(delivery_id uuid, revision_id uuid, token uuid, attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_id uuid, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, data text, bytes integer, report json)
+CREATE FUNCTION weave.blames_event(f weave.flows, p_delivery uuid, p_status integer) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  if p_status is null or f.recovered_at is null then
+    return false;
+  end if;
+  return weave.has_just_recovered(f.recovered_at) or (
+    select a.http_status = p_status and a.finished_at <= f.recovered_at from weave.attempts a
+    where (a.tenant_id, a.environment_id, a.delivery_id) = (f.tenant_id, f.environment_id, p_delivery)
+    order by a.generation desc
+    limit 1
+  ) is true;
+end $$;
+
+CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
+begin
+  return encode(
+    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
+      || substr(uuid_send(gen_random_uuid()), 9),
+    'hex'
+  );
+end $$;
+
+CREATE TABLE weave.subscriptions (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    name text NOT NULL,
+    revision_id uuid,
+    active boolean DEFAULT true NOT NULL,
+    event_types text[] DEFAULT '{}'::text[] NOT NULL,
+    wildcard_patterns text[] DEFAULT '{}'::text[] NOT NULL,
+    ordered boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    enabled_at timestamp with time zone,
+    deleted_at timestamp with time zone
+)
+WITH (vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.subscriptions FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.block_followers(p_flow weave.flows, s weave.subscriptions, p_locations tid[]) RETURNS tid[]
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_heads tid[];
+begin
+  if not p_flow.ever_ordered then
+    return p_locations;
+  end if;
+  with examined as materialized (
+    select given.location, q.ordering_key is not null and weave.keeps_order(s, q.revision_id) and (
+      exists (
+        select from weave.queue ahead
+        where (ahead.tenant_id, ahead.subscription_id, ahead.ordering_key) = (s.tenant_id, s.id, q.ordering_key)
+          and ahead.sequence < q.sequence
+      ) or exists (
+        select from weave.incidents ahead
+        where (ahead.tenant_id, ahead.subscription_id, ahead.ordering_key) = (s.tenant_id, s.id, q.ordering_key)
+          and ahead.sequence < q.sequence
+          and ahead.closed_at is null
+      )
+    ) as behind
+    from unnest(p_locations) as given (location)
+    cross join lateral (
+      select q.ordering_key, q.sequence, q.revision_id from weave.queue q where q.ctid = given.location limit 1
+    ) q
+  ), blocked as (
+    update weave.queue q set blocked = true, due = 'infinity'
+    from examined e
+    where q.ctid = e.location and e.behind
+  )
+  select array(select location from examined where not behind) into v_heads;
+  return v_heads;
+end $$;
+
+CREATE FUNCTION weave.breaker_holds(f weave.flows) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  if f.probe_at is null or f.probe_at <= now() then
+    return false;
+  elsif f.early_probe_at <= now() then
+    return not exists (select from weave.newest_untried(f, f.early_probe_after, 1000));
+  end if;
+  return true;
+end $$;
+
+CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(turn integer, wait_ms double precision, delivery_id uuid, event_id uuid, parked_code text, token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, data text, bytes integer)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -521,77 +696,77 @@ CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscript
     AS $$
 #variable_conflict use_column
 declare
-  v_all_pauses tstzmultirange := (select pauses from weave.dispatch_control where singleton);
+  v_idle tstzmultirange := weave.idle_time();
 begin
-  if upper_inf(v_all_pauses) then
+  if upper_inf(v_idle) then
     return;
   end if;
 
   return query
-  with orders as materialized (
-    select o.*, s.current_id, f.pauses, f.controlled, case
-      when f.controlled then weave.admit(o.tenant_id, o.environment_id, o.subscription_id, o.wanted, f.pauses)
+  with turns as materialized (
+    select t.*, s.current_id, f.*, case
+      when f.controlled then weave.admit(t.tenant_id, t.environment_id, t.subscription_id, t.wanted, f.idle)
     end as admission
-    from unnest(p_tenants, p_environments, p_subscriptions, p_wanted, p_after, p_byte_ceilings)
-      as o (tenant_id, environment_id, subscription_id, wanted, after, byte_ceiling)
+    from unnest(p_tenants, p_environments, p_subscriptions, p_wanted, p_after, p_byte_ceilings) with ordinality
+      as t (tenant_id, environment_id, subscription_id, wanted, after, byte_ceiling, n)
     cross join lateral (
-      select
-        f.pauses + v_all_pauses as pauses,
-        f.ever_ordered or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0 as controlled
+      select f.pauses + v_idle as idle, f.unordered_at, weave.is_controlled(f) as controlled
       from weave.flows f
-      where (f.tenant_id, f.environment_id, f.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      where (f.tenant_id, f.environment_id, f.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
       limit 1
     ) f
     cross join lateral (
       select s.revision_id as current_id from weave.subscriptions s
-      where (s.tenant_id, s.environment_id, s.id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      where (s.tenant_id, s.environment_id, s.id) = (t.tenant_id, t.environment_id, t.subscription_id)
       limit 1
     ) s
   ), picked as materialized (
-    select *, gen_random_uuid() as token
+    select
+      *,
+      case when data is not null then gen_random_uuid() end as token,
+      case when seconds_left <= 0 then weave.give_up(location) end as parked_code
     from (
       select
-        o.tenant_id, q.*, e.*, r.revision_id, r.timeout_seconds,
-        1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, o.pauses) - now()) as give_up_in_ms,
-        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < o.byte_ceiling as fits
-      from orders o
-      cross join lateral (
-        select * from (
-          select
-            q.ctid as location, q.delivery_id, q.revision_id as matched_id, q.event_id,
-            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
-          from weave.queue q
-          where not o.controlled
-            and q.due is null
-            and (q.tenant_id, q.environment_id, q.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
-            and q.delivery_id > coalesce(o.after, '00000000-0000-0000-0000-000000000000')
-          order by q.delivery_id
-          limit o.wanted
-          for update skip locked
-        ) free
-        union all
-        select * from (
-          select
-            q.ctid, q.delivery_id, q.revision_id, q.event_id,
-            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
-          from weave.queue q
-          -- Not `due is null`, which would draw the planner from the row's address to the ready index.
-          where o.controlled and q.ctid = any ((o.admission).admitted) and num_nulls(q.due) = 1
-          for update
-        ) admitted
-      ) q
-      cross join lateral (
-        select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
-        where (r.tenant_id, r.id) = (o.tenant_id, weave.revision_to_use(o.tenant_id, q.matched_id, o.current_id))
-        limit 1
-      ) r
-      cross join lateral (
+        t.n, t.tenant_id, (t.admission).wait_ms, q.*, e.*,
+        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < t.byte_ceiling as fits
+      from turns t
+      left join lateral (
+        select
+          location, (q).delivery_id, (q).event_id, (q).attempts, (q).dropped_attempts, (q).granted_attempts,
+          (q).last_outcome, (q).ordering_key is not null as ordered, r.revision_id, r.timeout_seconds,
+          weave.seconds_to_give_up(q, r.give_up_seconds, t.unordered_at, t.idle) as seconds_left
+        from (
+          select * from (
+            select q.ctid as location, q from weave.queue q
+            where not t.controlled
+              and q.due is null
+              and (q.tenant_id, q.environment_id, q.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
+              and q.delivery_id > coalesce(t.after, '00000000-0000-0000-0000-000000000000')
+            order by q.delivery_id
+            limit t.wanted
+            for update skip locked
+          ) free
+          union all
+          select * from (
+            select q.ctid, q from weave.queue q
+            where t.controlled and q.ctid = any ((t.admission).admitted) and num_nulls(q.due) = 1
+            for update
+          ) admitted
+        ) locked
+        cross join lateral (
+          select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
+          where (r.tenant_id, r.id) = (t.tenant_id, weave.revision_to_use(t.tenant_id, (q).revision_id, t.current_id))
+          limit 1
+        ) r
+        offset 0
+      ) q on true
+      left join lateral (
         select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
-        where (e.tenant_id, e.id) = (o.tenant_id, q.event_id)
+        where (e.tenant_id, e.id) = (t.tenant_id, q.event_id) and coalesce(q.seconds_left > 0, true)
         limit 1
-      ) e
-    ) locked
-    where fits
+      ) e on true
+    ) examined
+    where fits is not false
   ), leased as (
     update weave.queue q
     set lease_token = p.token,
@@ -599,31 +774,54 @@ begin
         leased_revision_id = nullif(p.revision_id, q.revision_id),
         due = clock_timestamp()
           + (p_lease_ms + greatest(0, p.timeout_seconds * 1000 - p_http_ms)) * interval '1 millisecond'
-    -- An update copies the whole of each joined row, so `offset 0` keeps the event data out of it.
-    from (select location, token, revision_id, timeout_seconds from picked offset 0) p
+    from (select location, token, revision_id, timeout_seconds from picked where token is not null offset 0) p
     where q.ctid = p.location
-    returning q.lease_token
+    returning p.token, p.revision_id
   )
   select
-    delivery_id, revision_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms,
-    ordering_key is not null, event_id, type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide,
-    data, octet_length(data), null::json
-  from picked
-  -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
-  -- `is true` keeps this a hashed lookup, where a join would be a nested loop.
-  where (token in (select lease_token from leased)) is true
-  union all
-  select
-    null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
-    json_build_object(
-      'revisions', array(
-        select (select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id))
-        from picked p
-        group by p.tenant_id, p.revision_id
-      ),
-      'waits', (select json_object_agg(subscription_id, (admission).wait_ms) from orders where controlled)
-    );
+    n::integer, case when parked_code is not null then 0 else wait_ms end, delivery_id, event_id, parked_code,
+    token, revision_id,
+    case when token in (select (array_agg(l.token))[1] from leased l group by l.revision_id) then (
+      select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id)
+    ) end,
+    attempts, dropped_attempts, granted_attempts, last_outcome, 1000 * seconds_left, ordered,
+    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, data, octet_length(data)
+  from picked p
+  where case
+    when token is null then num_nonnulls(parked_code, wait_ms) > 0
+    -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
+    else token in (select l.token from leased l)
+  end;
 end $$;
+
+CREATE FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) RETURNS uuid
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET jit TO 'off'
+    AS $$
+  with closed as (
+    update weave.incidents set closed_at = now()
+    where ctid = any (array(
+      select ctid from weave.incidents
+      where (tenant_id, subscription_id) = (p_tenant, p_subscription) and closed_at is null
+        and delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
+        and exists (
+          select from weave.subscriptions s
+          where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and s.deleted_at is not null
+        )
+      order by delivery_id
+      limit 5000
+      for update
+    ))
+    returning delivery_id
+  )
+  select max(delivery_id::text collate "C")::uuid from closed
+$$;
 
 CREATE FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
     LANGUAGE plpgsql SECURITY DEFINER
@@ -649,6 +847,24 @@ begin
   end loop;
 end $$;
 
+CREATE FUNCTION weave.condensed(p_periods tstzmultirange) RETURNS tstzmultirange
+    LANGUAGE sql STABLE
+    AS $$
+  with periods as (
+    select period, upper(period) - lower(period) as length, lead(lower(period)) over (order by period) as next_start
+    from unnest(p_periods) as period
+  )
+  select coalesce((
+    select p_periods - tstzmultirange(period) + tstzmultirange(tstzrange(
+      next_start - make_interval(secs => date_part('epoch', length)), next_start
+    ))
+    from periods
+    where next_start is not null and (select count(*) from periods) > 32
+    order by least(length, next_start - upper(period))
+    limit 1
+  ), p_periods)
+$$;
+
 CREATE FUNCTION weave.count_cheaply(p_table regclass, p_condition text) RETURNS double precision
     LANGUAGE plpgsql
     AS $_$
@@ -666,6 +882,20 @@ begin
   into v_count using 100 * v_share;
   return greatest(v_exact_below, round(v_count / v_share));
 end $_$;
+
+CREATE FUNCTION weave.counted_seconds(p_from timestamp with time zone, p_until timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    AS $$
+declare
+  v_seconds float8 := date_part('epoch', p_until - p_from);
+  v_idle tstzmultirange := p_idle * tstzmultirange(tstzrange(least(p_from, p_until), p_until));
+begin
+  -- A claim asks for every row, and only a query can add up several periods.
+  if v_idle @> range_merge(v_idle) then
+    return v_seconds - coalesce(date_part('epoch', upper(v_idle) - lower(v_idle)), 0);
+  end if;
+  return v_seconds - (select date_part('epoch', sum(upper(period) - lower(period))) from unnest(v_idle) as period);
+end $$;
 
 CREATE FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS TABLE(id uuid, name text, deleted_at timestamp with time zone)
     LANGUAGE plpgsql SECURITY DEFINER
@@ -794,19 +1024,6 @@ begin
   else
     xid := null;
   end if;
-end $$;
-
-CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
-    LANGUAGE plpgsql
-    AS $$
-declare
-  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
-begin
-  return encode(
-    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
-      || substr(uuid_send(gen_random_uuid()), 9),
-    'hex'
-  );
 end $$;
 
 CREATE TABLE weave.environments (
@@ -955,7 +1172,7 @@ begin
     json_build_object('events', events, 'deliveries', deliveries, 'attempts', attempts, 'skipped', skipped);
 end $$;
 
-CREATE FUNCTION weave.expired_leases(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, delivery_id uuid, token uuid, attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, retry jsonb)
+CREATE FUNCTION weave.expired_leases(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, delivery_id uuid, token uuid, attempts integer, granted_attempts integer, last_outcome text, ordered boolean, retry jsonb)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -974,18 +1191,14 @@ begin
   return query
   select
     q.tenant_id, q.environment_id, q.subscription_id, q.delivery_id, q.lease_token,
-    q.attempts, q.granted_attempts, q.last_outcome,
-    1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, (
-      select f.pauses + (select c.pauses from weave.dispatch_control c where c.singleton)
-      from weave.flows f
-      where (f.tenant_id, f.environment_id, f.subscription_id) = (q.tenant_id, q.environment_id, q.subscription_id)
-    )) - now()),
-    q.ordering_key is not null,
-    r.retry
+    q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key is not null, r.retry
   from weave.queue q
   cross join lateral (
     select * from weave.revisions r
-    where (r.tenant_id, r.id) = (q.tenant_id, coalesce(q.leased_revision_id, q.revision_id))
+    where (r.tenant_id, r.id) = (q.tenant_id, weave.revision_to_use(q.tenant_id, q.revision_id, (
+      select s.revision_id from weave.subscriptions s
+      where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+    )))
     limit 1
   ) r
   where q.leased_at is not null and q.due <= now()
@@ -1072,6 +1285,12 @@ CREATE FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) RETURNS uu
   )
 $$;
 
+CREATE FUNCTION weave.first_new_id() RETURNS uuid
+    LANGUAGE sql STABLE
+    AS $$
+  select weave.place_in_time(now() - interval '10 seconds', '00000000-0000-0000-0000-000000000000')
+$$;
+
 CREATE FUNCTION weave.furnish_environment() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1096,20 +1315,24 @@ begin
   return null;
 end $$;
 
-CREATE FUNCTION weave.give_up_at(p_delivery uuid, p_seconds double precision, p_pauses tstzmultirange) RETURNS timestamp with time zone
-    LANGUAGE plpgsql STABLE STRICT
+CREATE FUNCTION weave.give_up(p_location tid) RETURNS text
+    LANGUAGE plpgsql
     AS $$
 declare
-  v_made timestamptz := weave.id_time(p_delivery);
-  v_at timestamptz := v_made + make_interval(secs => p_seconds);
+  v_row weave.queue;
+  v_code text;
 begin
-  if upper(p_pauses) > v_made or upper_inf(p_pauses) then
-    return v_at + coalesce((
-      select sum(upper(pause) - lower(pause))
-      from unnest(p_pauses * tstzmultirange(tstzrange(v_made, greatest(v_made, now())))) pause
-    ), '0');
+  select * into v_row from weave.queue where ctid = p_location;
+  perform from weave.flows
+  where (tenant_id, environment_id, subscription_id) = (v_row.tenant_id, v_row.environment_id, v_row.subscription_id)
+  for no key update skip locked;
+  if not found then
+    return null;
   end if;
-  return v_at;
+  v_code := coalesce(v_row.last_outcome, 'DELIVERY_EXPIRED');
+  delete from weave.queue where ctid = p_location;
+  perform weave.park(array[v_row], v_code);
+  return v_code;
 end $$;
 
 CREATE FUNCTION weave.handles_in_use() RETURNS TABLE(tenant_id uuid, project_id uuid, environment_id uuid, scope_name text, handle text)
@@ -1127,6 +1350,58 @@ CREATE FUNCTION weave.handles_in_use() RETURNS TABLE(tenant_id uuid, project_id 
   join weave.tenants t on t.id = d.tenant_id
   where d.active
 $$;
+
+CREATE TABLE weave.queue (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    delivery_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    due timestamp with time zone,
+    leased_at timestamp with time zone,
+    sequence bigint,
+    lease_token uuid,
+    attempts integer DEFAULT 0 NOT NULL,
+    granted_attempts integer,
+    blocked boolean DEFAULT false NOT NULL,
+    last_outcome text,
+    ordering_key text,
+    leased_revision_id uuid,
+    dropped_attempts integer,
+    unblocked_at timestamp with time zone,
+    lost_seconds double precision,
+    CONSTRAINT blocked_waits_behind_its_key CHECK (((NOT blocked) OR ((ordering_key IS NOT NULL) AND (leased_at IS NULL) AND (due IS NOT NULL)))),
+    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
+    CONSTRAINT lease_has_token_and_expiry CHECK (
+CASE
+    WHEN (leased_at IS NULL) THEN (lease_token IS NULL)
+    ELSE ((lease_token IS NOT NULL) AND (due IS NOT NULL))
+END)
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='5000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.queue FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.has_changed_under(q weave.queue) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select (not s.active or s.revision_id <> coalesce(q.leased_revision_id, q.revision_id))
+      and weave.is_by_url(q.tenant_id, q.revision_id)
+    from weave.subscriptions s
+    where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+  );
+end $$;
+
+CREATE FUNCTION weave.has_failed_enough(p_in_a_row integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (p_in_a_row >= 5);
+
+CREATE FUNCTION weave.has_just_recovered(p_recovered_at timestamp with time zone) RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN COALESCE((p_recovered_at > (now() - '00:00:05'::interval)), false);
 
 CREATE FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) RETURNS uuid
     LANGUAGE plpgsql SECURITY DEFINER
@@ -1180,6 +1455,20 @@ CREATE FUNCTION weave.id_time(p_id uuid) RETURNS timestamp with time zone
     LANGUAGE sql IMMUTABLE
     RETURN to_timestamp(((((('x'::text || encode(substr(uuid_send(p_id), 1, 6), 'hex'::text)))::bit(48))::bigint)::double precision / (1000.0)::double precision));
 
+CREATE FUNCTION weave.idle_time() RETURNS tstzmultirange
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select pauses + outages + case
+      when attended_at < now() - interval '3 seconds' then tstzmultirange(tstzrange(attended_at, now()))
+      else '{}'
+    end
+    from weave.dispatch_control
+    where singleton
+  );
+end $$;
+
 CREATE FUNCTION weave.is_before(p_release text, p_other text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN ((string_to_array(p_release, '.'::text))::integer[] < (string_to_array(p_other, '.'::text))::integer[]);
@@ -1191,25 +1480,25 @@ begin
   return (select kind = 'url' from weave.revisions where (tenant_id, id) = (p_tenant, p_revision));
 end $$;
 
-CREATE TABLE weave.flows (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    pauses tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
-    pause_reason text,
-    failures integer DEFAULT 0 NOT NULL,
-    failing_since timestamp with time zone,
-    probe_at timestamp with time zone,
-    last_probe_id uuid,
-    rate_limit_per_second double precision,
-    rate_spent_until timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
-    ever_ordered boolean DEFAULT false NOT NULL,
-    CONSTRAINT flows_pause_reason_check CHECK ((pause_reason = ANY (ARRAY['operator'::text, 'gone'::text]))),
-    CONSTRAINT pause_has_reason CHECK (((pause_reason IS NOT NULL) = upper_inf(pauses)))
-)
-WITH (fillfactor='70');
+CREATE FUNCTION weave.is_controlled(f weave.flows) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  select f.ever_ordered
+    or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0
+    or weave.is_rejecting(f.failures, f.recovered_at)
+$$;
 
-ALTER TABLE ONLY weave.flows FORCE ROW LEVEL SECURITY;
+CREATE FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp with time zone) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  select weave.has_failed_enough(p_failures) or weave.has_just_recovered(p_recovered_at)
+$$;
+
+CREATE FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  select s.ordered or weave.revision_to_use(s.tenant_id, p_matched, s.revision_id) <> s.revision_id
+$$;
 
 CREATE FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF weave.flows
     LANGUAGE sql
@@ -1237,6 +1526,24 @@ begin
   ));
 end $$;
 
+CREATE FUNCTION weave.lock_projects(p_tenant uuid, p_projects uuid[]) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  perform
+  from (select distinct id from unnest(p_projects) as id order by id) wanted
+  cross join lateral (select from weave.projects p where (p.tenant_id, p.id) = (p_tenant, wanted.id) for no key update) p;
+end $$;
+
+CREATE FUNCTION weave.lookahead(f weave.flows) RETURNS integer
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  select case when f.ever_ordered then 64 else 0 end
+$$;
+
 CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1245,6 +1552,24 @@ CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
     AS $$
   select distinct key_id from weave.stored_secrets where coalesce(retires_at > now(), true)
 $$;
+
+CREATE FUNCTION weave.most_promising(p_flow weave.flows, p_after uuid, p_limit integer, OUT locations tid[], OUT first_type text) RETURNS record
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  select array_agg(location), (array_agg(event_type))[1] into locations, first_type
+  from (
+    select u.location, d.event_type
+    from weave.newest_untried(p_flow, p_after, p_limit) u
+    cross join lateral (
+      select d.event_type from weave.deliveries d where (d.tenant_id, d.id) = (p_flow.tenant_id, u.delivery_id) limit 1
+    ) d
+    order by
+      row_number() over (partition by d.event_type order by u.delivery_id desc),
+      d.event_type <= p_flow.last_type,
+      d.event_type
+  ) ranked;
+end $$;
 
 CREATE FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE
@@ -1278,7 +1603,22 @@ exception when check_violation then
     using errcode = 'WV422';
 end $$;
 
-CREATE FUNCTION weave.next_turns(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, held boolean, failing boolean, cut_short boolean)
+CREATE FUNCTION weave.newest_untried(p_flow weave.flows, p_after uuid, p_limit integer) RETURNS TABLE(location tid, delivery_id uuid)
+    LANGUAGE sql STABLE
+    AS $$
+  select location, delivery_id
+  from (
+    select q.ctid as location, q.delivery_id, q.attempts from weave.queue q
+    where q.due is null
+      and (q.tenant_id, q.environment_id, q.subscription_id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
+      and q.delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
+    order by q.delivery_id desc
+    limit p_limit
+  ) newest
+  where attempts = 0
+$$;
+
+CREATE FUNCTION weave.next_turns(p_limit integer) RETURNS TABLE(tenant_id uuid, environment_id uuid, subscription_id uuid, held boolean, silent boolean, rate_wait_ms double precision, cut_short boolean)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -1370,12 +1710,15 @@ begin
 
       return query
       select
-        v_tenant, v_environment.id, d.id,
-        f.pause_reason is not null or coalesce(f.probe_at > now(), false), f.failing_since is not null, v_cut_short
-      from unnest(v_subscriptions) as d (id)
+        v_tenant, v_environment.id, s.id, f.*, v_cut_short
+      from unnest(v_subscriptions) as s (id)
       cross join lateral (
-        select * from weave.flows f
-        where (f.tenant_id, f.environment_id, f.subscription_id) = (v_tenant, v_environment.id, d.id)
+        select
+          f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)) as held,
+          f.silent_since is not null as silent,
+          weave.rate_wait_ms(f, now()) as rate_wait_ms
+        from weave.flows f
+        where (f.tenant_id, f.environment_id, f.subscription_id) = (v_tenant, v_environment.id, s.id)
         limit 1
       ) f;
 
@@ -1450,34 +1793,16 @@ CREATE FUNCTION weave.oldest_due() RETURNS timestamp with time zone
   ) head
 $$;
 
-CREATE TABLE weave.queue (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    delivery_id uuid NOT NULL,
-    revision_id uuid NOT NULL,
-    event_id uuid NOT NULL,
-    due timestamp with time zone,
-    leased_at timestamp with time zone,
-    sequence bigint,
-    lease_token uuid,
-    attempts integer DEFAULT 0 NOT NULL,
-    granted_attempts integer,
-    blocked boolean DEFAULT false NOT NULL,
-    last_outcome text,
-    ordering_key text,
-    leased_revision_id uuid,
-    CONSTRAINT blocked_waits_behind_its_key CHECK (((NOT blocked) OR ((ordering_key IS NOT NULL) AND (leased_at IS NULL) AND (due IS NOT NULL)))),
-    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
-    CONSTRAINT lease_has_token_and_expiry CHECK (
-CASE
-    WHEN (leased_at IS NULL) THEN (lease_token IS NULL)
-    ELSE ((lease_token IS NOT NULL) AND (due IS NOT NULL))
-END)
-)
-WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='5000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-
-ALTER TABLE ONLY weave.queue FORCE ROW LEVEL SECURITY;
+CREATE FUNCTION weave.oldest_ready(p_flow weave.flows, p_after uuid, p_limit integer) RETURNS TABLE(location tid, delivery weave.queue)
+    LANGUAGE sql STABLE
+    AS $$
+  select q.ctid, q from weave.queue q
+  where q.due is null
+    and (q.tenant_id, q.environment_id, q.subscription_id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
+    and q.delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
+  order by q.delivery_id
+  limit p_limit
+$$;
 
 CREATE FUNCTION weave.park(p_rows weave.queue[], p_code text) RETURNS void
     LANGUAGE plpgsql
@@ -1523,6 +1848,51 @@ begin
   from unnest(p_rows);
 end $$;
 
+CREATE FUNCTION weave.park_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) RETURNS uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET jit TO 'off'
+    AS $$
+declare
+  v_batch record := weave.backlog_batch(p_tenant, p_environment, p_subscription, p_after);
+  v_subscription weave.subscriptions;
+  v_rows weave.queue[];
+begin
+  perform from weave.flows
+  where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription)
+  for no key update;
+  select * into v_subscription from weave.subscriptions
+  where (tenant_id, environment_id, id) = (p_tenant, p_environment, p_subscription) and not active;
+  if not found then
+    return null;
+  end if;
+
+  with dequeued as (
+    delete from weave.queue q
+    where ctid = any (array(
+      select ctid from weave.queue
+      where (tenant_id, environment_id) = (p_tenant, p_environment) and delivery_id = any (v_batch.deliveries)
+        and num_nulls(leased_at) = 1
+        and (
+          v_subscription.deleted_at is not null
+          or weave.is_by_url(tenant_id, weave.revision_to_use(tenant_id, revision_id, v_subscription.revision_id))
+        )
+      for update skip locked
+    ))
+    returning q
+  )
+  select array_agg(q) into v_rows from dequeued;
+  if v_rows is not null then
+    perform weave.park(v_rows, 'SUBSCRIPTION_DISABLED');
+  end if;
+  return v_batch.last;
+end $$;
+
 CREATE FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -1542,6 +1912,10 @@ end $$;
 CREATE FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) RETURNS uuid
     LANGUAGE sql IMMUTABLE
     RETURN (encode((substr(int8send((floor((EXTRACT(epoch FROM (p_at - '1970-01-01 00:00:00+00'::timestamp with time zone)) * (1000)::numeric)))::bigint), 3) || substr(uuid_send(p_id), 7)), 'hex'::text))::uuid;
+
+CREATE FUNCTION weave.probe_gap(p_since timestamp with time zone) RETURNS interval
+    LANGUAGE sql STABLE
+    RETURN LEAST(GREATEST(((now() - p_since) / (2)::double precision), '00:00:01'::interval), '00:01:00'::interval);
 
 CREATE TABLE weave.projects (
     tenant_id uuid NOT NULL,
@@ -1657,28 +2031,25 @@ begin
     ) end;
 end $_$;
 
-CREATE FUNCTION weave.ready_deliveries(p_flow weave.flows, p_after uuid, p_limit integer, p_pauses tstzmultirange) RETURNS TABLE(location tid, delivery_id uuid, ordering_key text, sequence bigint, give_up_at timestamp with time zone)
+CREATE FUNCTION weave.rate_allowance(f weave.flows, p_now timestamp with time zone) RETURNS double precision
     LANGUAGE sql STABLE
     AS $$
-  select
-    q.ctid, q.delivery_id, q.ordering_key, q.sequence,
-    case when q.granted_attempts is null then weave.give_up_at(
-      q.delivery_id,
-      (
-        select r.give_up_seconds from weave.revisions r
-        where (r.tenant_id, r.id) = (q.tenant_id, weave.revision_to_use(q.tenant_id, q.revision_id, (
-          select s.revision_id from weave.subscriptions s
-          where (s.tenant_id, s.environment_id, s.id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
-        )))
-      ),
-      p_pauses
-    ) end
-  from weave.queue q
-  where q.due is null
-    and (q.tenant_id, q.environment_id, q.subscription_id) = (p_flow.tenant_id, p_flow.environment_id, p_flow.subscription_id)
-    and q.delivery_id > coalesce(p_after, '00000000-0000-0000-0000-000000000000')
-  order by q.delivery_id
-  limit p_limit
+  select date_part('epoch', p_now - weave.rate_spent_until(f, p_now)) * f.rate_limit_per_second
+$$;
+
+CREATE FUNCTION weave.rate_spent_until(f weave.flows, p_now timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    AS $$
+  select greatest(f.rate_spent_until, p_now - make_interval(secs => greatest(0.05, 1.001 / f.rate_limit_per_second)))
+$$;
+
+CREATE FUNCTION weave.rate_wait_ms(f weave.flows, p_now timestamp with time zone) RETURNS double precision
+    LANGUAGE sql STABLE
+    AS $$
+  select case
+    when f.rate_limit_per_second is null then 0
+    else greatest(0, 1000 * (1 - weave.rate_allowance(f, p_now)) / f.rate_limit_per_second)
+  end
 $$;
 
 CREATE FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) RETURNS TABLE(lost_tokens uuid[], authorities json)
@@ -1709,11 +2080,11 @@ begin
       ) is not true
     ),
     (
-      select json_object_agg(s.id, (
+      select json_object_agg(r.id, (
         select a.authority from weave.revision_authority a
-        where (a.tenant_id, a.revision_id) = (s.tenant_id, s.id)
+        where (a.tenant_id, a.revision_id) = (r.tenant_id, r.id)
       ))
-      from (select distinct * from unnest(p_tenants, p_revisions) as s (tenant_id, id)) s
+      from (select distinct * from unnest(p_tenants, p_revisions) as r (tenant_id, id)) r
     );
 end $$;
 
@@ -1860,6 +2231,18 @@ CREATE FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current u
     LANGUAGE sql STABLE
     RETURN CASE WHEN ((p_matched = p_current) OR weave.is_by_url(p_tenant, p_matched)) THEN p_current ELSE p_matched END;
 
+CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double precision, p_unordered_at timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
+    LANGUAGE sql STABLE
+    AS $$
+  select case when p_give_up_seconds is not null and q.granted_attempts is null then
+    p_give_up_seconds + coalesce(q.lost_seconds, 0) - weave.counted_seconds(
+      greatest(weave.id_time(q.delivery_id), q.unblocked_at, case when q.ordering_key is not null then p_unordered_at end),
+      now(),
+      p_idle
+    )
+  end
+$$;
+
 CREATE FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) RETURNS SETOF uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1915,7 +2298,17 @@ begin
       where location is not null and outcome is not null
     ), requeued as (
       update weave.queue q
-      set due = case when r.delay_ms > 0 then v_now + r.delay_ms * interval '1 millisecond' end,
+      set due = case when r.delay_ms > 0 and not weave.has_changed_under(q) then v_now + r.delay_ms * interval '1 millisecond' end,
+          -- The limit on attempts ends a delivery that loses every lease.
+          lost_seconds = case
+            when p_expired and q.attempts < 20
+            then coalesce(q.lost_seconds, 0) + weave.counted_seconds(q.leased_at, v_now, (select weave.idle_time()))
+            else q.lost_seconds
+          end,
+          dropped_attempts = case
+            when r.outcome = 'ACK_UNKNOWN' and not p_expired then coalesce(q.dropped_attempts, 0) + 1
+            else q.dropped_attempts
+          end,
           leased_at = null,
           lease_token = null,
           leased_revision_id = null,
@@ -1944,7 +2337,9 @@ begin
     if v_special.action = 'park' then
       perform weave.park(array[v_row], v_special.code);
     else
-      perform weave.unblock_key(v_row.tenant_id, v_row.subscription_id, v_row.ordering_key);
+      perform weave.advance_key(
+        v_row.tenant_id, v_row.subscription_id, v_row.ordering_key, v_row.attempts > 1 or v_row.unblocked_at is not null
+      );
     end if;
   end loop;
 end $$;
@@ -1999,6 +2394,12 @@ CREATE TABLE weave.revisions (
     portal boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     kind text NOT NULL,
+    description text,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    disable_after_days double precision,
+    changed_by uuid,
+    changed_through text DEFAULT 'api'::text NOT NULL,
+    changes text[] DEFAULT '{}'::text[] NOT NULL,
     signing text DEFAULT 'hmac'::text NOT NULL,
     auth jsonb,
     tls jsonb,
@@ -2019,6 +2420,46 @@ CREATE FUNCTION weave.source_fingerprint(s weave.revisions) RETURNS text
     LANGUAGE sql STABLE
     RETURN encode(sha256(convert_to(concat_ws(' '::text, (s).id, (s).connection_id, (s).principal_id, (s).signing_slot, (s).path), 'UTF8'::name)), 'hex'::text);
 
+CREATE FUNCTION weave.suggests_down(p_status integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN ((p_status IS NULL) OR (p_status >= 500) OR (p_status = ANY (ARRAY[408, 429])));
+
+CREATE FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) RETURNS weave.admission
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_is_regular boolean := f.probe_at <= now();
+  v_was_midway boolean := v_is_regular and f.last_probe_id is not null;
+  v_candidates tid[];
+  v_probe tid;
+begin
+  if v_is_regular then
+    v_candidates := array(select location from weave.oldest_ready(f, f.last_probe_id, 1 + weave.lookahead(f)));
+  else
+    select locations, first_type into v_candidates, f.last_type from weave.most_promising(f, f.early_probe_after, 1000);
+  end if;
+  v_probe := (weave.block_followers(f, s, v_candidates))[1];
+
+  if v_is_regular then
+    -- Each takes the delivery after the last, so that one bad event cannot keep the breaker open.
+    f.last_probe_id := (select delivery_id from weave.queue where ctid = v_probe);
+  end if;
+  if v_probe is not null then
+    f.probe_at := greatest(f.probe_at, now() + weave.probe_gap(case when v_is_regular then f.failing_since end));
+    f.early_probe_at := now() + weave.probe_gap(f.silent_since);
+    f.early_probe_after := case when v_is_regular then f.early_probe_after else weave.first_new_id() end;
+  end if;
+  update weave.flows
+  set (probe_at, last_probe_id, early_probe_at, early_probe_after, last_type)
+    = (f.probe_at, f.last_probe_id, f.early_probe_at, f.early_probe_after, f.last_type)
+  where (tenant_id, environment_id, subscription_id) = (f.tenant_id, f.environment_id, f.subscription_id);
+
+  return (
+    array_remove(array[v_probe], null),
+    case when v_probe is null and (v_was_midway or cardinality(v_candidates) > 0) then 0::float8 end
+  );
+end $$;
+
 CREATE FUNCTION weave.tenants_granting(p_principal uuid) RETURNS SETOF uuid
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -2036,15 +2477,12 @@ CREATE FUNCTION weave.trim_json(p_json text) RETURNS text
 CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
     LANGUAGE plpgsql
     AS $$
+declare
+  v_delivery uuid := weave.advance_key(p_tenant, p_subscription, p_key, true);
 begin
-  update weave.queue
-  set blocked = false, due = null
-  where blocked and ctid = (
-    select ctid from weave.queue
-    where (tenant_id, subscription_id, ordering_key) = (p_tenant, p_subscription, p_key)
-    order by sequence
-    limit 1
-  );
+  if v_delivery is not null then
+    perform weave.pass_breakers(p_tenant, array[v_delivery]);
+  end if;
 end $$;
 
 CREATE FUNCTION weave.vital_signs() RETURNS json
@@ -2170,7 +2608,7 @@ CREATE TABLE weave.attempts (
     provider_version text,
     revision_id uuid,
     CONSTRAINT generation_counts_from_one CHECK ((generation > 0)),
-    CONSTRAINT only_a_failure_has_a_reason CHECK (((reason IS NULL) OR (outcome = 'DELIVERY_FAILED'::text))),
+    CONSTRAINT only_a_failure_has_a_reason CHECK (((reason IS NULL) OR (outcome = ANY ('{DELIVERY_FAILED,ACK_UNKNOWN}'::text[])))),
     CONSTRAINT only_an_answer_has_a_status CHECK (((http_status IS NULL) OR (outcome = ANY ('{ACK,RECEIVER_FAILURE}'::text[])))),
     CONSTRAINT outcome_is_known CHECK ((outcome = ANY ('{ACK,RECEIVER_FAILURE,DELIVERY_FAILED,AUTHORITY_REVOKED,ACK_UNKNOWN}'::text[])))
 );
@@ -2260,23 +2698,6 @@ CREATE TABLE weave.incidents (
 
 ALTER TABLE ONLY weave.incidents FORCE ROW LEVEL SECURITY;
 
-CREATE TABLE weave.subscriptions (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    project_id uuid NOT NULL,
-    name text NOT NULL,
-    revision_id uuid,
-    active boolean DEFAULT false NOT NULL,
-    event_types text[] DEFAULT '{}'::text[] NOT NULL,
-    wildcard_patterns text[] DEFAULT '{}'::text[] NOT NULL,
-    ordered boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL
-)
-WITH (vacuum_truncate='false');
-
-ALTER TABLE ONLY weave.subscriptions FORCE ROW LEVEL SECURITY;
-
 CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
  SELECT d.tenant_id,
     d.id,
@@ -2342,7 +2763,9 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             s_1.event_types,
             s_1.wildcard_patterns,
             s_1.ordered,
-            s_1.created_at
+            s_1.created_at,
+            s_1.enabled_at,
+            s_1.deleted_at
            FROM weave.subscriptions s_1
           WHERE ((s_1.tenant_id = d.tenant_id) AND (s_1.environment_id = d.environment_id) AND (s_1.id = d.subscription_id))
          LIMIT 1) s)
@@ -2372,6 +2795,12 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             r.portal,
             r.created_at,
             r.kind,
+            r.description,
+            r.metadata,
+            r.disable_after_days,
+            r.changed_by,
+            r.changed_through,
+            r.changes,
             r.signing,
             r.auth,
             r.tls
@@ -2393,7 +2822,10 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             q_1.blocked,
             q_1.last_outcome,
             q_1.ordering_key,
-            q_1.leased_revision_id
+            q_1.leased_revision_id,
+            q_1.dropped_attempts,
+            q_1.unblocked_at,
+            q_1.lost_seconds
            FROM weave.queue q_1
           WHERE ((q_1.tenant_id = d.tenant_id) AND (q_1.environment_id = d.environment_id) AND (q_1.delivery_id = d.id))
          LIMIT 1) q ON (true))
@@ -2435,6 +2867,8 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
 CREATE TABLE weave.dispatch_control (
     singleton boolean DEFAULT true NOT NULL,
     pauses tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
+    attended_at timestamp with time zone DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone NOT NULL,
+    outages tstzmultirange DEFAULT '{}'::tstzmultirange NOT NULL,
     CONSTRAINT dispatch_control_singleton_check CHECK (singleton)
 );
 
@@ -2852,9 +3286,6 @@ ALTER TABLE ONLY weave.subscription_cursors
 ALTER TABLE ONLY weave.subscriptions
     ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (tenant_id, environment_id, id);
 
-ALTER TABLE ONLY weave.subscriptions
-    ADD CONSTRAINT subscriptions_tenant_id_environment_id_name_key UNIQUE (tenant_id, environment_id, name);
-
 ALTER TABLE ONLY weave.tenant_cursor
     ADD CONSTRAINT tenant_cursor_pkey PRIMARY KEY (singleton);
 
@@ -2923,6 +3354,8 @@ CREATE INDEX queue_retrying ON weave.queue USING btree (tenant_id, environment_i
 CREATE INDEX queue_timers ON weave.queue USING btree (due) WHERE ((due IS NOT NULL) AND (leased_at IS NULL));
 
 CREATE INDEX subscriptions_active ON weave.subscriptions USING btree (tenant_id, project_id, environment_id) WHERE active;
+
+CREATE UNIQUE INDEX subscriptions_named ON weave.subscriptions USING btree (tenant_id, environment_id, name) WHERE (deleted_at IS NULL);
 
 CREATE TRIGGER adopt AFTER INSERT ON weave.revisions FOR EACH ROW EXECUTE FUNCTION weave.adopt_revision();
 
@@ -3222,9 +3655,23 @@ GRANT USAGE ON SCHEMA weave TO weave_emitter;
 REVOKE ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) TO weave_dispatcher_weave;
 
-REVOKE ALL ON FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_pauses tstzmultirange) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_idle tstzmultirange) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.adopt_revision() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.advance_key(p_tenant uuid, p_subscription uuid, p_key text, p_held_up boolean) FROM PUBLIC;
+
+GRANT SELECT ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(pauses) ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(pause_reason) ON TABLE weave.flows TO weave_api_weave;
+
+GRANT UPDATE(probe_at) ON TABLE weave.flows TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.after_acknowledgment(f weave.flows) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.after_failure(f weave.flows, p_delivery uuid, p_status integer, p_may_hold boolean) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) FROM PUBLIC;
 
@@ -3242,6 +3689,8 @@ REVOKE ALL ON FUNCTION weave.apply_signals(p_signals json) FROM PUBLIC;
 REVOKE ALL ON FUNCTION weave.as_id(p_reference text) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.as_id(p_reference text) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.attend(p_starting boolean) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.authenticate(p_sha256 text[], p_tenants text[], p_projects text[], p_environments text[]) TO weave_api_weave;
 
@@ -3250,16 +3699,40 @@ GRANT ALL ON FUNCTION weave.authenticate_portal_link(p_sha256 bytea, p_tenant te
 
 REVOKE ALL ON FUNCTION weave.backlog_batch(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid, OUT deliveries uuid[], OUT last uuid) FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer) TO weave_dispatcher_weave;
+REVOKE ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.blames_event(f weave.flows, p_delivery uuid, p_status integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.subscriptions TO weave_api_weave;
+
+GRANT UPDATE(active) ON TABLE weave.subscriptions TO weave_api_weave;
+
+GRANT UPDATE(enabled_at) ON TABLE weave.subscriptions TO weave_api_weave;
+
+GRANT UPDATE(deleted_at) ON TABLE weave.subscriptions TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.block_followers(p_flow weave.flows, s weave.subscriptions, p_locations tid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.breaker_holds(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) TO weave_dispatcher_weave;
 
+REVOKE ALL ON FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.condensed(p_periods tstzmultirange) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.count_cheaply(p_table regclass, p_condition text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.counted_seconds(p_from timestamp with time zone, p_until timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) TO weave_api_weave;
@@ -3275,9 +3748,6 @@ GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, 
 REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) FROM PUBLIC;
 GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter_weave;
 GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter;
-
-REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
 
@@ -3302,14 +3772,24 @@ REVOKE ALL ON FUNCTION weave.find_scope(p_scope text, p_create boolean) FROM PUB
 
 REVOKE ALL ON FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.first_new_id() FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.furnish_environment() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.furnish_tenant() FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.give_up_at(p_delivery uuid, p_seconds double precision, p_pauses tstzmultirange) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.give_up(p_location tid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.handles_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.handles_in_use() TO weave_dispatcher_weave;
+
+GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.has_changed_under(q weave.queue) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.has_failed_enough(p_in_a_row integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.has_just_recovered(p_recovered_at timestamp with time zone) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
@@ -3320,42 +3800,56 @@ GRANT ALL ON FUNCTION weave.hasten_deliveries(p_tenant uuid, p_deliveries uuid[]
 REVOKE ALL ON FUNCTION weave.id_time(p_id uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.id_time(p_id uuid) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.idle_time() FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.is_before(p_release text, p_other text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) TO weave_api_weave;
 
-GRANT SELECT ON TABLE weave.flows TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.is_controlled(f weave.flows) FROM PUBLIC;
 
-GRANT UPDATE(pauses) ON TABLE weave.flows TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp with time zone) FROM PUBLIC;
 
-GRANT UPDATE(pause_reason) ON TABLE weave.flows TO weave_api_weave;
-
-GRANT UPDATE(probe_at) ON TABLE weave.flows TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.lock_projects(p_tenant uuid, p_projects uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.lock_projects(p_tenant uuid, p_projects uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.lookahead(f weave.flows) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.master_keys_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.master_keys_in_use() TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.most_promising(p_flow weave.flows, p_after uuid, p_limit integer, OUT locations tid[], OUT first_type text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.new_scope_name(p_name text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.newest_untried(p_flow weave.flows, p_after uuid, p_limit integer) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.next_turns(p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.next_turns(p_limit integer) TO weave_dispatcher_weave;
 
 REVOKE ALL ON FUNCTION weave.oldest_due() FROM PUBLIC;
 
-GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.oldest_ready(p_flow weave.flows, p_after uuid, p_limit integer) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.park(p_rows weave.queue[], p_code text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.park_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.park_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.probe_gap(p_since timestamp with time zone) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
 
@@ -3368,7 +3862,11 @@ GRANT ALL ON FUNCTION weave.prune_tallies(p_days integer) TO weave_dispatcher_we
 REVOKE ALL ON FUNCTION weave.purge_deleted(p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.purge_deleted(p_limit integer) TO weave_dispatcher_weave;
 
-REVOKE ALL ON FUNCTION weave.ready_deliveries(p_flow weave.flows, p_after uuid, p_limit integer, p_pauses tstzmultirange) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.rate_allowance(f weave.flows, p_now timestamp with time zone) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.rate_spent_until(f weave.flows, p_now timestamp with time zone) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.rate_wait_ms(f weave.flows, p_now timestamp with time zone) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) TO weave_dispatcher_weave;
@@ -3390,6 +3888,8 @@ GRANT ALL ON FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) 
 REVOKE ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double precision, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) TO weave_dispatcher_weave;
 
@@ -3399,6 +3899,10 @@ GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.suggests_down(p_status integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.tenants_granting(p_principal uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.tenants_granting(p_principal uuid) TO weave_api_weave;
@@ -3434,10 +3938,6 @@ GRANT SELECT,INSERT ON TABLE weave.definitions TO weave_api_weave;
 GRANT SELECT ON TABLE weave.deliveries TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.incidents TO weave_api_weave;
-
-GRANT SELECT,INSERT ON TABLE weave.subscriptions TO weave_api_weave;
-
-GRANT UPDATE(active) ON TABLE weave.subscriptions TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.delivery_states TO weave_api_weave;
 

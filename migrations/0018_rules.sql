@@ -17,7 +17,7 @@ alter table weave.attempts
   add constraint only_an_answer_has_a_status
     check (http_status is null or outcome = any ('{ACK, RECEIVER_FAILURE}'))
     not valid,
-  add constraint only_a_failure_has_a_reason check (reason is null or outcome = 'DELIVERY_FAILED') not valid;
+  add constraint only_a_failure_has_a_reason check (reason is null or outcome = any ('{DELIVERY_FAILED, ACK_UNKNOWN}')) not valid;
 
 alter table weave.incidents
   add constraint code_is_known

@@ -2,9 +2,10 @@
 -- can settle the row, and only before the expiry; after it, any dispatcher records ACK_UNKNOWN. SQL reports
 -- facts here, and core decides what follows from them.
 
--- Leases up to p_wanted[i] deliveries of each subscription, from after p_after[i]. A subscription's rows are
--- taken only while the event data taken before them, in this call, is under its byte ceiling.
--- Returns a row for each lease, then one whose `report` holds their revisions and the waits from weave.admit.
+-- Takes up to p_wanted[i] deliveries of each subscription, from after p_after[i]. It parks those whose time is
+-- up, and leases the others while the event data taken before them, in this call, is under their byte ceiling.
+-- Returns each turn joined to its deliveries: a leased one has a token, and a parked one a code. A turn that
+-- took none is returned only if it has a wait. One lease of each revision carries the revision's terms.
 create or replace function weave.claim(
   p_tenants uuid[],
   p_environments uuid[],
@@ -15,10 +16,10 @@ create or replace function weave.claim(
   p_lease_ms integer,
   p_http_ms integer
 ) returns table (
-  delivery_id uuid, revision_id uuid, token uuid, attempts integer, granted_attempts integer,
+  turn integer, wait_ms float8, delivery_id uuid, event_id uuid, parked_code text,
+  token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer,
   last_outcome text, give_up_in_ms float8, ordered boolean,
-  event_id uuid, event_type text, emitted_at_ms float8, resource_id uuid, project_wide boolean, data text,
-  bytes integer, report json
+  event_type text, emitted_at_ms float8, resource_id uuid, project_wide boolean, data text, bytes integer
 )
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
@@ -28,77 +29,77 @@ set enable_hashjoin = off set enable_mergejoin = off
 as $$
 #variable_conflict use_column
 declare
-  v_all_pauses tstzmultirange := (select pauses from weave.dispatch_control where singleton);
+  v_idle tstzmultirange := weave.idle_time();
 begin
-  if upper_inf(v_all_pauses) then
+  if upper_inf(v_idle) then
     return;
   end if;
 
   return query
-  with orders as materialized (
-    select o.*, s.current_id, f.pauses, f.controlled, case
-      when f.controlled then weave.admit(o.tenant_id, o.environment_id, o.subscription_id, o.wanted, f.pauses)
+  with turns as materialized (
+    select t.*, s.current_id, f.*, case
+      when f.controlled then weave.admit(t.tenant_id, t.environment_id, t.subscription_id, t.wanted, f.idle)
     end as admission
-    from unnest(p_tenants, p_environments, p_subscriptions, p_wanted, p_after, p_byte_ceilings)
-      as o (tenant_id, environment_id, subscription_id, wanted, after, byte_ceiling)
+    from unnest(p_tenants, p_environments, p_subscriptions, p_wanted, p_after, p_byte_ceilings) with ordinality
+      as t (tenant_id, environment_id, subscription_id, wanted, after, byte_ceiling, n)
     cross join lateral (
-      select
-        f.pauses + v_all_pauses as pauses,
-        f.ever_ordered or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0 as controlled
+      select f.pauses + v_idle as idle, f.unordered_at, weave.is_controlled(f) as controlled
       from weave.flows f
-      where (f.tenant_id, f.environment_id, f.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      where (f.tenant_id, f.environment_id, f.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
       limit 1
     ) f
     cross join lateral (
       select s.revision_id as current_id from weave.subscriptions s
-      where (s.tenant_id, s.environment_id, s.id) = (o.tenant_id, o.environment_id, o.subscription_id)
+      where (s.tenant_id, s.environment_id, s.id) = (t.tenant_id, t.environment_id, t.subscription_id)
       limit 1
     ) s
   ), picked as materialized (
-    select *, gen_random_uuid() as token
+    select
+      *,
+      case when data is not null then gen_random_uuid() end as token,
+      case when seconds_left <= 0 then weave.give_up(location) end as parked_code
     from (
       select
-        o.tenant_id, q.*, e.*, r.revision_id, r.timeout_seconds,
-        1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, o.pauses) - now()) as give_up_in_ms,
-        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < o.byte_ceiling as fits
-      from orders o
-      cross join lateral (
-        select * from (
-          select
-            q.ctid as location, q.delivery_id, q.revision_id as matched_id, q.event_id,
-            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
-          from weave.queue q
-          where not o.controlled
-            and q.due is null
-            and (q.tenant_id, q.environment_id, q.subscription_id) = (o.tenant_id, o.environment_id, o.subscription_id)
-            and q.delivery_id > coalesce(o.after, '00000000-0000-0000-0000-000000000000')
-          order by q.delivery_id
-          limit o.wanted
-          for update skip locked
-        ) free
-        union all
-        select * from (
-          select
-            q.ctid, q.delivery_id, q.revision_id, q.event_id,
-            q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key
-          from weave.queue q
-          -- Not `due is null`, which would draw the planner from the row's address to the ready index.
-          where o.controlled and q.ctid = any ((o.admission).admitted) and num_nulls(q.due) = 1
-          for update
-        ) admitted
-      ) q
-      cross join lateral (
-        select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
-        where (r.tenant_id, r.id) = (o.tenant_id, weave.revision_to_use(o.tenant_id, q.matched_id, o.current_id))
-        limit 1
-      ) r
-      cross join lateral (
+        t.n, t.tenant_id, (t.admission).wait_ms, q.*, e.*,
+        sum(octet_length(e.data)) over (rows unbounded preceding) - octet_length(e.data) < t.byte_ceiling as fits
+      from turns t
+      left join lateral (
+        select
+          location, (q).delivery_id, (q).event_id, (q).attempts, (q).dropped_attempts, (q).granted_attempts,
+          (q).last_outcome, (q).ordering_key is not null as ordered, r.revision_id, r.timeout_seconds,
+          weave.seconds_to_give_up(q, r.give_up_seconds, t.unordered_at, t.idle) as seconds_left
+        from (
+          select * from (
+            select q.ctid as location, q from weave.queue q
+            where not t.controlled
+              and q.due is null
+              and (q.tenant_id, q.environment_id, q.subscription_id) = (t.tenant_id, t.environment_id, t.subscription_id)
+              and q.delivery_id > coalesce(t.after, '00000000-0000-0000-0000-000000000000')
+            order by q.delivery_id
+            limit t.wanted
+            for update skip locked
+          ) free
+          union all
+          select * from (
+            select q.ctid, q from weave.queue q
+            where t.controlled and q.ctid = any ((t.admission).admitted) and num_nulls(q.due) = 1
+            for update
+          ) admitted
+        ) locked
+        cross join lateral (
+          select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
+          where (r.tenant_id, r.id) = (t.tenant_id, weave.revision_to_use(t.tenant_id, (q).revision_id, t.current_id))
+          limit 1
+        ) r
+        offset 0
+      ) q on true
+      left join lateral (
         select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
-        where (e.tenant_id, e.id) = (o.tenant_id, q.event_id)
+        where (e.tenant_id, e.id) = (t.tenant_id, q.event_id) and coalesce(q.seconds_left > 0, true)
         limit 1
-      ) e
-    ) locked
-    where fits
+      ) e on true
+    ) examined
+    where fits is not false
   ), leased as (
     update weave.queue q
     set lease_token = p.token,
@@ -106,30 +107,24 @@ begin
         leased_revision_id = nullif(p.revision_id, q.revision_id),
         due = clock_timestamp()
           + (p_lease_ms + greatest(0, p.timeout_seconds * 1000 - p_http_ms)) * interval '1 millisecond'
-    -- An update copies the whole of each joined row, so `offset 0` keeps the event data out of it.
-    from (select location, token, revision_id, timeout_seconds from picked offset 0) p
+    from (select location, token, revision_id, timeout_seconds from picked where token is not null offset 0) p
     where q.ctid = p.location
-    returning q.lease_token
+    returning p.token, p.revision_id
   )
   select
-    delivery_id, revision_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms,
-    ordering_key is not null, event_id, type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide,
-    data, octet_length(data), null::json
-  from picked
-  -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
-  -- `is true` keeps this a hashed lookup, where a join would be a nested loop.
-  where (token in (select lease_token from leased)) is true
-  union all
-  select
-    null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
-    json_build_object(
-      'revisions', array(
-        select (select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id))
-        from picked p
-        group by p.tenant_id, p.revision_id
-      ),
-      'waits', (select json_object_agg(subscription_id, (admission).wait_ms) from orders where controlled)
-    );
+    n::integer, case when parked_code is not null then 0 else wait_ms end, delivery_id, event_id, parked_code,
+    token, revision_id,
+    case when token in (select (array_agg(l.token))[1] from leased l group by l.revision_id) then (
+      select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id)
+    ) end,
+    attempts, dropped_attempts, granted_attempts, last_outcome, 1000 * seconds_left, ordered,
+    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, data, octet_length(data)
+  from picked p
+  where case
+    when token is null then num_nonnulls(parked_code, wait_ms) > 0
+    -- A row rewritten since this statement began was locked, but the update cannot see it. A later claim takes it.
+    else token in (select l.token from leased l)
+  end;
 end $$;
 
 -- Which of these leases are no longer held, and the authority of these revisions, as of now.
@@ -155,10 +150,10 @@ begin
       ) is not true
     ),
     (
-      select json_object_agg(s.id, (
+      select json_object_agg(r.id, (
         select a.authority from weave.revision_authority a
-        where (a.tenant_id, a.revision_id) = (s.tenant_id, s.id)
+        where (a.tenant_id, a.revision_id) = (r.tenant_id, r.id)
       ))
-      from (select distinct * from unnest(p_tenants, p_revisions) as s (tenant_id, id)) s
+      from (select distinct * from unnest(p_tenants, p_revisions) as r (tenant_id, id)) r
     );
 end $$;

@@ -3,7 +3,10 @@
 -- that idle ones cost nothing. A tenant gets at most half of the answer and an environment a quarter.
 -- A cursor moves only when its ring was cut short, and never waits for another dispatcher.
 create or replace function weave.next_turns(p_limit integer)
-returns table (tenant_id uuid, environment_id uuid, subscription_id uuid, held boolean, failing boolean, cut_short boolean)
+returns table (
+  tenant_id uuid, environment_id uuid, subscription_id uuid,
+  held boolean, silent boolean, rate_wait_ms float8, cut_short boolean
+)
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
 set plan_cache_mode = force_generic_plan set jit = off set join_collapse_limit = 1
@@ -87,12 +90,15 @@ begin
 
       return query
       select
-        v_tenant, v_environment.id, d.id,
-        f.pause_reason is not null or coalesce(f.probe_at > now(), false), f.failing_since is not null, v_cut_short
-      from unnest(v_subscriptions) as d (id)
+        v_tenant, v_environment.id, s.id, f.*, v_cut_short
+      from unnest(v_subscriptions) as s (id)
       cross join lateral (
-        select * from weave.flows f
-        where (f.tenant_id, f.environment_id, f.subscription_id) = (v_tenant, v_environment.id, d.id)
+        select
+          f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)) as held,
+          f.silent_since is not null as silent,
+          weave.rate_wait_ms(f, now()) as rate_wait_ms
+        from weave.flows f
+        where (f.tenant_id, f.environment_id, f.subscription_id) = (v_tenant, v_environment.id, s.id)
         limit 1
       ) f;
 

@@ -1,3 +1,16 @@
+-- Whether a leased delivery's subscription has been edited or disabled by URL during the attempt. That change
+-- passed over the delivery, so it must not now wait for a retry.
+create or replace function weave.has_changed_under(q weave.queue) returns boolean
+language plpgsql stable as $$
+begin
+  return (
+    select (not s.active or s.revision_id <> coalesce(q.leased_revision_id, q.revision_id))
+      and weave.is_by_url(q.tenant_id, q.revision_id)
+    from weave.subscriptions s
+    where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+  );
+end $$;
+
 -- Applies core's decisions under the fence, and returns the tokens that it refused. An action is
 -- delivered, requeue or park; an attempt is recorded wherever there is an outcome. With p_expired
 -- the fence is turned round: only leases that have run out are settled.
@@ -64,7 +77,17 @@ begin
       where location is not null and outcome is not null
     ), requeued as (
       update weave.queue q
-      set due = case when r.delay_ms > 0 then v_now + r.delay_ms * interval '1 millisecond' end,
+      set due = case when r.delay_ms > 0 and not weave.has_changed_under(q) then v_now + r.delay_ms * interval '1 millisecond' end,
+          -- The limit on attempts ends a delivery that loses every lease.
+          lost_seconds = case
+            when p_expired and q.attempts < 20
+            then coalesce(q.lost_seconds, 0) + weave.counted_seconds(q.leased_at, v_now, (select weave.idle_time()))
+            else q.lost_seconds
+          end,
+          dropped_attempts = case
+            when r.outcome = 'ACK_UNKNOWN' and not p_expired then coalesce(q.dropped_attempts, 0) + 1
+            else q.dropped_attempts
+          end,
           leased_at = null,
           lease_token = null,
           leased_revision_id = null,
@@ -93,7 +116,9 @@ begin
     if v_special.action = 'park' then
       perform weave.park(array[v_row], v_special.code);
     else
-      perform weave.unblock_key(v_row.tenant_id, v_row.subscription_id, v_row.ordering_key);
+      perform weave.advance_key(
+        v_row.tenant_id, v_row.subscription_id, v_row.ordering_key, v_row.attempts > 1 or v_row.unblocked_at is not null
+      );
     end if;
   end loop;
 end $$;

@@ -30,10 +30,11 @@ begin
   return next;
 end $$;
 
+-- Leases that have run out, each with the retry policy that now applies to its delivery.
 create or replace function weave.expired_leases(p_limit integer)
 returns table (
   tenant_id uuid, environment_id uuid, subscription_id uuid, delivery_id uuid, token uuid,
-  attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms float8, ordered boolean, retry jsonb
+  attempts integer, granted_attempts integer, last_outcome text, ordered boolean, retry jsonb
 )
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
@@ -45,18 +46,14 @@ begin
   return query
   select
     q.tenant_id, q.environment_id, q.subscription_id, q.delivery_id, q.lease_token,
-    q.attempts, q.granted_attempts, q.last_outcome,
-    1000 * date_part('epoch', weave.give_up_at(q.delivery_id, r.give_up_seconds, (
-      select f.pauses + (select c.pauses from weave.dispatch_control c where c.singleton)
-      from weave.flows f
-      where (f.tenant_id, f.environment_id, f.subscription_id) = (q.tenant_id, q.environment_id, q.subscription_id)
-    )) - now()),
-    q.ordering_key is not null,
-    r.retry
+    q.attempts, q.granted_attempts, q.last_outcome, q.ordering_key is not null, r.retry
   from weave.queue q
   cross join lateral (
     select * from weave.revisions r
-    where (r.tenant_id, r.id) = (q.tenant_id, coalesce(q.leased_revision_id, q.revision_id))
+    where (r.tenant_id, r.id) = (q.tenant_id, weave.revision_to_use(q.tenant_id, q.revision_id, (
+      select s.revision_id from weave.subscriptions s
+      where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+    )))
     limit 1
   ) r
   where q.leased_at is not null and q.due <= now()

@@ -10,12 +10,12 @@ language sql as $$
   cross join lateral (select * from weave.environments e where e.id = t.operations_environment_id limit 1) inbox
   cross join lateral (
     select
-      d.name as subscription, d.revision_id as subscription_id, p.name as project, d.project_id,
-      e.name as environment, d.environment_id, p_cause as cause
-    from weave.subscriptions d
-    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (d.tenant_id, d.project_id, d.environment_id)
-    join weave.projects p on (p.tenant_id, p.id) = (d.tenant_id, d.project_id)
-    where (d.tenant_id, d.environment_id, d.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
+      s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
+      e.name as environment, s.environment_id, p_cause as cause
+    from weave.subscriptions s
+    join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
+    join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
+    where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
 $$;

@@ -1,7 +1,10 @@
-create or replace function weave.beat(p_dispatcher uuid, p_alive_for_ms integer) returns void
+-- A dispatcher's sign of life, or with a time of zero its signing off.
+create or replace function weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) returns void
 language sql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
 as $$
+  select weave.attend(p_starting) where p_alive_for_ms > 0;
+
   insert into weave.heartbeats values (p_dispatcher, now() + p_alive_for_ms * interval '1 millisecond')
   on conflict (dispatcher_id) do update set alive_until = excluded.alive_until;
 

@@ -126,6 +126,6 @@ test("one delivery goes at once, ahead of the backlog behind an open breaker", a
   await tenant.emitMany(100);
   const [, chosen] = await tenant.deliveries();
   await tenant.ok("POST", `${tenant.E}/deliveries/${chosen.id}/hasten`);
-  expect(await tenant.until({ status: "retry" })).toMatchObject([{ id: chosen.id }]);
-  expect(receiver.requests).toHaveLength(1);
+  const [first] = await receiver.received(1);
+  expect(first.headers["webhook-id"]).toBe(chosen.event_id);
 });

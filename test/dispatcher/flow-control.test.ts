@@ -129,7 +129,7 @@ test("health says when the last attempt was, however long ago, or that there has
   await tenant.emit();
   const [delivery] = await tenant.until({ status: "delivered" });
   const [{ started_at }] = await tenant.attempts(delivery);
-  const at = await eventually(async () => (await health()).last_attempt_at);
+  const at = await eventually(async () => (await health()).last_attempt_at ?? false);
   expect(Date.parse(at)).toBeGreaterThanOrEqual(Date.parse(started_at));
 
   await weave.db.sql(

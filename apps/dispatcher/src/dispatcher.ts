@@ -6,13 +6,14 @@ import cron, { type ScheduledTask } from "node-cron";
 import { Gauge } from "prom-client";
 import { Sender } from "./attempt/sender.ts";
 import { Bell } from "./bell.ts";
-import { Heartbeat } from "./housekeeping/heartbeat.ts";
+import { beatEveryMs, Heartbeat } from "./housekeeping/heartbeat.ts";
 import { Sweeper } from "./housekeeping/sweeper.ts";
 import { AttemptReporter } from "./settlement/attempt-reporter.ts";
 import { recoverExpiredLeases } from "./settlement/recover-expired-leases.ts";
 import { type EndedAttempt, Settler } from "./settlement/settler.ts";
 import { TallyKeeper } from "./settlement/tally-keeper.ts";
 import { claimTurns } from "./turns/claim-turns.ts";
+import { systemClock } from "./turns/clock.ts";
 import { Scheduler } from "./turns/scheduler.ts";
 import { Survey } from "./turns/survey.ts";
 
@@ -35,6 +36,7 @@ export class Dispatcher implements Service {
   readonly #heartbeat: Heartbeat;
   readonly #sweeper: Sweeper;
   readonly #tallies = new TallyKeeper();
+  readonly #claimBell = new Bell();
   readonly #timerBell = new Bell();
   readonly #stopping = new AbortController();
   readonly #loops: Promise<void>[];
@@ -48,9 +50,9 @@ export class Dispatcher implements Service {
     this.#context = context;
     this.#db = db;
     this.halted = watchSchema(db);
-    this.#heartbeat = new Heartbeat(db, settings.dispatch.pollMs);
+    this.#heartbeat = new Heartbeat(db);
     this.#sweeper = new Sweeper(context, db);
-    this.#scheduler = new Scheduler(settings.dispatch);
+    this.#scheduler = new Scheduler(settings.dispatch, systemClock, () => this.#claimBell.ring());
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
     const isBusy = (): boolean => this.#scheduler.isLoaded;
@@ -71,10 +73,11 @@ export class Dispatcher implements Service {
     );
 
     this.#loops = [
-      this.#repeat("claiming", this.#scheduler.bell, () => this.#claim()),
+      this.#repeat("claiming", this.#claimBell, () => this.#claim()),
       this.#repeat("the search for due work", this.#survey.bell, () => this.#survey.step()),
       this.#repeat("waking retries", this.#timerBell, () => this.#wakeTimers()),
       this.#repeat("lease recovery", new Bell(), () => this.#upkeep()),
+      this.#repeat("the heartbeat", new Bell(), () => this.#beat()),
       listenForHints(
         db,
         (subscriptions) => {
@@ -116,7 +119,7 @@ export class Dispatcher implements Service {
 
   async #drain(): Promise<void> {
     await Promise.all(this.#loops);
-    while (this.#scheduler.load.slots > 0) await this.#scheduler.bell.wait(100);
+    while (this.#scheduler.load.slots > 0) await this.#claimBell.wait(100);
     await this.#settler.idle();
   }
 
@@ -124,14 +127,17 @@ export class Dispatcher implements Service {
     const limits = this.#context.settings.dispatch;
     const claimedAt = performance.now();
     this.#lastClaimStepAt = claimedAt;
+    // The first beat records the outage before it, which must not count against any delivery.
+    if (!this.#heartbeat.hasBegun) return minTimerRestMs;
     // Results that cannot be written would be sent again, so sending waits for the database.
     if (this.#settler.unsettled >= 2 * limits.maxInFlight) return minTimerRestMs;
     // More leases now would only wait their turn, and the claim will be larger for coming later.
     if (this.#sender.pacer.unstarted > limits.maxInFlight / 4) return 1;
     const turns = this.#scheduler.plan(this.#sender.longestTurn);
     if (turns.length === 0) return limits.pollMs;
-    const consignments = await claimTurns(this.#db, this.#scheduler, turns, limits);
+    const { consignments, givenUp } = await claimTurns(this.#db, this.#scheduler, turns, limits);
     this.#sender.send(consignments, claimedAt);
+    for (const delivery of givenUp) this.#reporter.gaveUp(delivery);
     if (consignments.length > 0) this.#survey.noteWork();
     return 0;
   }
@@ -157,8 +163,12 @@ export class Dispatcher implements Service {
     for (const settlement of await recoverExpiredLeases(this.#db)) this.#onSettled(settlement);
     await this.#tallies.flush(this.#db);
     this.#lastUpkeepAt = performance.now();
-    if (await this.ready()) await this.#heartbeat.pulse();
     return this.#context.settings.dispatch.pollMs;
+  }
+
+  async #beat(): Promise<number> {
+    if (await this.ready()) await this.#heartbeat.pulse();
+    return beatEveryMs;
   }
 
   #onSettled(attempt: EndedAttempt): void {
@@ -169,13 +179,13 @@ export class Dispatcher implements Service {
       this.#expectTimer(transition.delayMs);
     } else if (lease.ordered || transition.action === "requeue") {
       this.#scheduler.offerFromStart(subscription);
-    } else if (news?.kind === "answering") {
+    } else if (news === "acknowledged") {
       // The breaker may have been holding a backlog.
       this.#scheduler.offer(this.#scheduler.laneOf(subscription));
     }
   }
 
-  /** Runs `step` until shutdown, resting for as long as it answers unless the bell rings. */
+  /** Runs `step` until shutdown, resting for as long as it returns, unless the bell rings. */
   async #repeat(what: string, bell: Bell, step: () => Promise<number>): Promise<void> {
     const { signal } = this.#stopping;
     void once(signal, "abort").then(() => bell.ring());

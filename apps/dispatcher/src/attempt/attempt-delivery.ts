@@ -1,4 +1,4 @@
-import { isPastGiveUp, type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
+import { type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
 import type { ClaimedLease, ClaimedRevision } from "@weave-outbox/store";
@@ -31,7 +31,7 @@ export interface AttemptResult extends SendResult {
 }
 
 const checkHoldsForMs = 100;
-/** Returns the delivery to the queue with no attempt spent, or parks it if it is past its give-up point. */
+/** Returns the delivery to the queue with no attempt spent. */
 const handBack: LeaseEnd = { kind: "unsent", delayMs: 0 };
 /** The same after a fault on our side, which needs a moment to pass. */
 const handBackForLater: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
@@ -56,7 +56,6 @@ export async function attemptDelivery(
   const isStale = (): boolean => performance.now() - checkedAt > checkHoldsForMs;
 
   if (refusal) return refused(refusal);
-  if (isPastGiveUp(lease)) return { end: handBack };
   if (origin === null) return { end: { kind: "failed", reason: "blocked" } };
 
   const resolution = batch.credentialsFor(revision);

@@ -1,25 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { beat, type Database } from "@weave-outbox/store";
 
-const beatEveryMs = 5_000;
+/** sql/dispatch/give_up.sql takes a silence of three beats for an outage. */
+export const beatEveryMs = 1_000;
+const aliveForMs = 15_000;
 
-/** Tells the database that this dispatcher is alive, for `weave_dispatchers_alive` and `weave doctor`. */
+/** Tells the database that this dispatcher is at work: for monitoring, and so that time counts toward giving up. */
 export class Heartbeat {
   readonly #id = randomUUID();
   readonly #db: Database;
-  readonly #aliveForMs: number;
-  #nextAt = 0;
+  hasBegun = false;
 
-  /** `pulse` is expected at least every `pollMs`. */
-  constructor(db: Database, pollMs: number) {
+  constructor(db: Database) {
     this.#db = db;
-    this.#aliveForMs = 3 * Math.max(beatEveryMs, pollMs);
   }
 
   async pulse(): Promise<void> {
-    if (performance.now() < this.#nextAt) return;
-    await beat(this.#db, this.#id, this.#aliveForMs);
-    this.#nextAt = performance.now() + beatEveryMs;
+    await beat(this.#db, this.#id, aliveForMs, !this.hasBegun);
+    this.hasBegun = true;
   }
 
   signOff(): Promise<void> {

@@ -1,6 +1,9 @@
 import type { Logger } from "@weave-outbox/runtime";
+import type { GivenUp } from "@weave-outbox/store";
 import { Counter, Histogram, type Registry } from "prom-client";
 import type { EndedAttempt } from "./settler.ts";
+
+const parkedMessage = "delivery parked as an incident";
 
 /** One log line and the metrics for each settled attempt. */
 export class AttemptReporter {
@@ -47,15 +50,26 @@ export class AttemptReporter {
   settled(attempt: EndedAttempt): void {
     const { end, transition, durationMs, emittedAtMs } = attempt;
     const { outcome, action } = transition;
+    if (end.kind === "dropped" && action === "requeue") {
+      this.#log("debug", attempt, "a kept connection was closed; sending again");
+      return;
+    }
     if (outcome !== null) this.#attempts.inc("reason" in end ? { outcome, reason: end.reason } : { outcome });
     if (durationMs !== undefined) this.#httpSeconds.observe(durationMs / 1000);
     if (end.kind === "expired") this.#expiredLeases.inc();
     if (outcome === "ACK" && emittedAtMs)
       this.#deliverySeconds.observe(Math.max(0, Date.now() - emittedAtMs) / 1000);
 
-    if (action === "park") this.#log("warn", attempt, "delivery parked as an incident");
+    if (action === "park") this.#log("warn", attempt, parkedMessage);
     else if (action === "delivered") this.#log("debug", attempt, "delivered");
     else if (outcome !== null) this.#log("info", attempt, "attempt failed; it will be retried");
+  }
+
+  gaveUp({ subscription, eventId, deliveryId, code }: GivenUp): void {
+    this.#logger.warn(
+      { environment_id: subscription.environmentId, event_id: eventId, delivery_id: deliveryId, code },
+      parkedMessage,
+    );
   }
 
   fencedOut(attempt: EndedAttempt): void {

@@ -1,8 +1,8 @@
-import type { LeaseEnd } from "@weave-outbox/core";
+import { attemptLimit, type LeaseEnd } from "@weave-outbox/core";
 import type { ClaimedLease, ClaimedRevision, FlowNews } from "@weave-outbox/store";
 import type { Turn } from "../turns/lane.ts";
 
-/** What the shared breaker should hear of an attempt. In health that is nothing, so no flow row is touched. */
+/** What the subscription's flow should hear of an attempt. While all is well that is nothing, so its row is left alone. */
 export function flowNews(
   end: LeaseEnd,
   lease: ClaimedLease,
@@ -11,17 +11,17 @@ export function flowNews(
 ): FlowNews | undefined {
   const lane = turn.subscription;
   if (end.kind === "acknowledged") {
-    const isNews = revision.hasFailures || lane.reportedFailing;
-    lane.reportedFailing = false;
-    return isNews ? { kind: "answering" } : undefined;
+    const isNews = revision.hasFailures || lane.hasReportedFailure;
+    lane.hasReportedFailure = false;
+    return isNews ? "acknowledged" : undefined;
   }
   if (end.kind !== "rejected" && end.kind !== "failed") return undefined;
-  if (end.kind === "rejected" && end.status === 410 && revision.format === "standard") {
-    return { kind: "gone", revisionId: revision.id };
-  }
-  // A subscription that acknowledged something meanwhile is not down. An operational event's failure
-  // is not counted either, or it could cause the next one.
-  if (lane.lastAcknowledgedAt > turn.startedAt || lease.eventType.startsWith("weave.")) return undefined;
-  lane.reportedFailing = true;
-  return { kind: "failure", mayBreak: lease.giveUpInMs !== null };
+  const status = end.kind === "rejected" ? end.status : null;
+  const gone = status === 410 && revision.format === "standard";
+  // An acknowledgment has overtaken this failure. Or it is an operational event's, and could cause the next one.
+  if (!gone && (lane.lastAcknowledgedAt > turn.startedAt || lease.eventType.startsWith("weave.")))
+    return undefined;
+  lane.hasReportedFailure = true;
+  const mayHold = attemptLimit(revision.retry) === null;
+  return { deliveryId: lease.deliveryId, revisionId: revision.id, status, mayHold, gone };
 }

@@ -10,8 +10,8 @@ import {
 export class TallyKeeper {
   #tallies = new Map<string, Tally>();
 
-  count({ subscription, transition, durationMs = 0 }: Settlement): void {
-    if (transition.outcome === null) return;
+  count({ subscription, end, transition, durationMs = 0 }: Settlement): void {
+    if (transition.outcome === null || end.kind === "dropped") return;
     const tally = this.#tallyOf(subscription);
     if (transition.outcome === "ACK") tally.acknowledged++;
     else tally.failed++;

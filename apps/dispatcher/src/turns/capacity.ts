@@ -8,14 +8,14 @@ const doubtfulShare = 3 / 4;
 const subscriptionShare = 3 / 4;
 // One send tells as much as eight about a receiver that hangs, and each costs a new connection.
 const silentSlots = 64;
-// A crowd of them is spread over several claims, so that healthy traffic passes in between.
+// A crowd of them is spread over several claims, so that other traffic passes in between.
 const doubtfulTurnsPerClaim = 16;
 
 /** The process's send slots and bytes, as one claim finds them and shares them out. */
 export class Capacity {
   readonly #limit: Load;
   readonly #used: Record<Standing, Load> = {
-    healthy: { slots: 0, bytes: 0 },
+    answering: { slots: 0, bytes: 0 },
     unproven: { slots: 0, bytes: 0 },
     suspect: { slots: 0, bytes: 0 },
   };
@@ -29,13 +29,13 @@ export class Capacity {
     for (const lane of busyLanes) {
       const standing = lane.standing(now);
       const used = this.#used[standing];
-      if (standing !== "healthy") this.#doubtfulLanes++;
+      if (standing !== "answering") this.#doubtfulLanes++;
       used.slots += lane.load.slots;
       used.bytes += lane.load.bytes;
     }
   }
 
-  /** The most sends for a subscription that is not acknowledging: the more of them there are, the fewer each. */
+  /** The most sends for a subscription that is not answering: the more of them there are, the fewer each. */
   get silentWindow(): number {
     return Math.max(1, Math.floor(silentSlots / this.#doubtfulLanes));
   }
@@ -45,19 +45,19 @@ export class Capacity {
   }
 
   hasRoomFor(standing: Standing): boolean {
-    if (standing !== "healthy" && this.#doubtfulServed.size >= doubtfulTurnsPerClaim) return false;
+    if (standing !== "answering" && this.#doubtfulServed.size >= doubtfulTurnsPerClaim) return false;
     return this.#free("slots", standing) > 0 && this.#free("bytes", standing) > 0;
   }
 
   /** How much more of a resource this lane may take. */
   roomFor(lane: Lane, standing: Standing, resource: keyof Load): number {
     const own = lane.load[resource];
-    const share = portion(this.#free(resource, "healthy") + own, subscriptionShare);
+    const share = portion(this.#free(resource, "answering") + own, subscriptionShare);
     return Math.min(this.#free(resource, standing), share - own);
   }
 
   reserve(lane: Lane, standing: Standing, slots: number): void {
-    if (standing !== "healthy") this.#doubtfulServed.add(lane);
+    if (standing !== "answering") this.#doubtfulServed.add(lane);
     this.#used[standing].slots += slots;
   }
 
@@ -66,8 +66,8 @@ export class Capacity {
     const suspect = this.#used.suspect[resource];
     const doubtful = suspect + this.#used.unproven[resource];
     return Math.min(
-      limit - doubtful - this.#used.healthy[resource],
-      standing === "healthy" ? limit : portion(limit, doubtfulShare) - doubtful,
+      limit - doubtful - this.#used.answering[resource],
+      standing === "answering" ? limit : portion(limit, doubtfulShare) - doubtful,
       standing === "suspect" ? portion(limit, suspectShare) - suspect : limit,
     );
   }

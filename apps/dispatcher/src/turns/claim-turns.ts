@@ -1,9 +1,15 @@
 import type { Settings } from "@weave-outbox/runtime";
-import { type ClaimedLease, type ClaimedRevision, claimDeliveries, type Database } from "@weave-outbox/store";
+import {
+  type ClaimedLease,
+  type ClaimedRevision,
+  claimDeliveries,
+  type Database,
+  type GivenUp,
+} from "@weave-outbox/store";
 import type { Turn } from "./lane.ts";
 import type { Scheduler, TurnYield } from "./scheduler.ts";
 
-/** The leases of one subscription revision in one turn. */
+/** The leases of one revision in one turn. */
 export interface Consignment {
   revision: ClaimedRevision;
   turn: Turn;
@@ -16,9 +22,9 @@ export async function claimTurns(
   scheduler: Scheduler,
   turns: Turn[],
   budgets: Settings["dispatch"],
-): Promise<Consignment[]> {
+): Promise<{ consignments: Consignment[]; givenUp: GivenUp[] }> {
   const nothing: TurnYield = { leases: 0, bytes: 0, lastDeliveryId: null, moreInMs: null };
-  const { leases, revisions, waits } = await claimDeliveries(db, turns, budgets).catch((error) => {
+  const { leases, revisions, givenUp, waitsMs } = await claimDeliveries(db, turns, budgets).catch((error) => {
     for (const turn of turns) scheduler.claimed(turn, nothing);
     throw error;
   });
@@ -43,12 +49,11 @@ export async function claimTurns(
     totalBytes += lease.bytes;
   }
 
-  for (const [subscriptionId, { turn, got }] of bySubscription) {
-    const wait = waits?.[subscriptionId];
-    const isFilled = wait === undefined && got.leases === turn.wanted;
-    got.moreInMs = wait ?? (isFilled || totalBytes >= turn.byteCeiling ? 0 : null);
+  for (const { turn, got } of bySubscription.values()) {
+    const isFilled = got.leases === turn.wanted || totalBytes >= turn.byteCeiling;
+    got.moreInMs = waitsMs.get(turn) ?? (isFilled ? 0 : null);
     scheduler.claimed(turn, got);
   }
   scheduler.claimEnded(leases.length);
-  return [...byRevision.values()];
+  return { consignments: [...byRevision.values()], givenUp };
 }

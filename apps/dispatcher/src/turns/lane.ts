@@ -2,7 +2,7 @@ import type { LeaseEnd } from "@weave-outbox/core";
 import type { ClaimOrder, SubscriptionKey } from "@weave-outbox/store";
 
 /** How far a subscription is trusted to give its slots back promptly. */
-export type Standing = "healthy" | "unproven" | "suspect";
+export type Standing = "answering" | "unproven" | "suspect";
 
 /** One subscription's part of one claim. */
 export interface Turn extends ClaimOrder {
@@ -46,18 +46,21 @@ export class Lane implements SubscriptionKey {
   /** The queue may hold ready deliveries for it. */
   wantsTurn = false;
   restsUntil = 0;
-  lastActiveAt = performance.now();
+  lastActiveAt: number;
   lastAcknowledgedAt = -Infinity;
   /** The database has heard of failures, and must hear of the next acknowledgment. */
-  reportedFailing = false;
-  failing = false;
+  hasReportedFailure = false;
+  #lastAnsweredAt = -Infinity;
+  /** Its last send got no response, or only a slow rejection. */
+  #isStalled = false;
   #window = initialWindow;
   #quickestAnswerMs: number | undefined;
   /** The last delivery taken, while there is a backlog behind it. */
   #position: string | null = null;
   #fullPassAt = 0;
 
-  constructor({ tenantId, environmentId, subscriptionId }: SubscriptionKey) {
+  constructor({ tenantId, environmentId, subscriptionId }: SubscriptionKey, now: number) {
+    this.lastActiveAt = now;
     this.tenantId = tenantId;
     this.environmentId = environmentId;
     this.subscriptionId = subscriptionId;
@@ -65,12 +68,12 @@ export class Lane implements SubscriptionKey {
 
   standing(now: number): Standing {
     const [oldest] = this.turns;
-    if (this.failing || (oldest && now - oldest.startedAt > overdueAfterMs)) return "suspect";
-    return this.lastAcknowledgedAt === -Infinity ? "unproven" : "healthy";
+    if (this.#isStalled || (oldest && now - oldest.startedAt > overdueAfterMs)) return "suspect";
+    return this.#lastAnsweredAt === -Infinity ? "unproven" : "answering";
   }
 
   isSilent(now: number): boolean {
-    return now - this.lastAcknowledgedAt > silentAfterMs;
+    return now - this.#lastAnsweredAt > silentAfterMs;
   }
 
   /** How many sends may be in flight. After a quiet spell it starts small again. */
@@ -103,27 +106,36 @@ export class Lane implements SubscriptionKey {
     this.#position = position;
   }
 
-  /** Adapts the window to how a send ended. */
+  /** Another dispatcher has found it silent. */
+  suspectIfUnproven(): void {
+    if (this.#lastAnsweredAt === -Infinity) this.#isStalled = true;
+  }
+
+  /** Adapts its standing and its window to how a send ended. */
   learn({ end, durationMs = 0, queuedMs = 0 }: SendResult, now: number): void {
     if (!end) return;
     this.lastActiveAt = now;
+    if (end.kind !== "acknowledged" && end.kind !== "rejected" && end.kind !== "failed") return;
+    // A prompt rejection gives its slot back as an acknowledgment does.
+    this.#isStalled = end.kind === "failed" || (end.kind === "rejected" && durationMs > overdueAfterMs);
+    if (!this.#isStalled) this.#lastAnsweredAt = now;
+
     if (end.kind === "acknowledged") {
       this.lastAcknowledgedAt = now;
-      this.failing = false;
-      this.#quickestAnswerMs = Math.min(durationMs, this.#quickestAnswerMs ?? Infinity);
-      if (queuedMs > Math.max(maxQueuedMs, 2 * this.#quickestAnswerMs)) {
-        const narrower = Math.min(this.#window, 2 * this.load.slots) - 1;
-        this.#window = Math.min(this.#window, Math.max(2 * initialWindow, narrower));
-      } else if (this.wantsTurn && this.#window <= 2 * this.load.slots) {
-        // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
-        this.#window++;
-      }
-    } else if (
-      end.kind === "failed" ||
-      (end.kind === "rejected" && (end.status === 429 || end.status >= 500))
-    ) {
-      this.failing = true;
+      this.#adaptToAcknowledgment(durationMs, queuedMs);
+    } else if (end.kind === "failed" || end.status === 429 || end.status >= 500) {
       this.#window = Math.max(minWindow, this.#window >> 1);
+    }
+  }
+
+  #adaptToAcknowledgment(durationMs: number, queuedMs: number): void {
+    this.#quickestAnswerMs = Math.min(durationMs, this.#quickestAnswerMs ?? Infinity);
+    if (queuedMs > Math.max(maxQueuedMs, 2 * this.#quickestAnswerMs)) {
+      const narrower = Math.min(this.#window, 2 * this.load.slots) - 1;
+      this.#window = Math.min(this.#window, Math.max(2 * initialWindow, narrower));
+    } else if (this.wantsTurn && this.#window <= 2 * this.load.slots) {
+      // A trickle proves nothing about a flood: the window grows only while there is work to fill it.
+      this.#window++;
     }
   }
 }

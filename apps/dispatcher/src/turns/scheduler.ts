@@ -1,7 +1,7 @@
 import type { Settings } from "@weave-outbox/runtime";
-import type { SubscriptionKey } from "@weave-outbox/store";
-import { Bell } from "../bell.ts";
+import type { Candidate, SubscriptionKey } from "@weave-outbox/store";
 import { Capacity } from "./capacity.ts";
+import type { Clock } from "./clock.ts";
 import { FairQueue } from "./fair-queue.ts";
 import { Lane, type Load, type SendResult, type Standing, type Turn } from "./lane.ts";
 
@@ -16,29 +16,32 @@ export interface TurnYield {
 
 type Limits = Pick<Settings["dispatch"], "maxInFlight" | "maxBytes" | "candidates" | "claimsPerTurn">;
 
-const maxRestAfterTimeoutMs = 1_000;
+const maxOwnRestMs = 1_000;
 const loadedBy = { leases: 32, forMs: 100 };
 const minWideWindow = 32;
 const refillBelow = 3 / 4;
 
 /** Decides whose turn it is and how much each may take. Slots are reserved here before anything is claimed. */
 export class Scheduler {
-  /** Rings when a plan may have something in it. */
-  readonly bell = new Bell();
   readonly load: Load = { slots: 0, bytes: 0 };
   readonly #limits: Limits;
+  readonly #clock: Clock;
+  readonly #onChange: () => void;
   readonly #lanes = new Map<string, Lane>();
   readonly #busy = new Set<Lane>();
   readonly #waiting: Record<Standing, FairQueue<Lane>> = {
-    healthy: new FairQueue(),
+    answering: new FairQueue(),
     unproven: new FairQueue(),
     suspect: new FairQueue(),
   };
-  readonly #rota: Standing[] = ["healthy", "unproven", "suspect"];
+  readonly #rota: Standing[] = ["answering", "unproven", "suspect"];
   #loadedUntil = 0;
 
-  constructor(limits: Limits) {
+  /** `onChange` is called when a plan may have something in it. */
+  constructor(limits: Limits, clock: Clock, onChange: () => void) {
     this.#limits = limits;
+    this.#clock = clock;
+    this.#onChange = onChange;
   }
 
   get isFull(): boolean {
@@ -47,12 +50,12 @@ export class Scheduler {
 
   /** Claims are coming back large, so throughput matters more than a few milliseconds. */
   get isLoaded(): boolean {
-    return performance.now() < this.#loadedUntil;
+    return this.#clock.now() < this.#loadedUntil;
   }
 
   laneOf(key: SubscriptionKey): Lane {
     const name = `${key.tenantId}/${key.environmentId}/${key.subscriptionId}`;
-    const lane = this.#lanes.get(name) ?? new Lane(key);
+    const lane = this.#lanes.get(name) ?? new Lane(key, this.#clock.now());
     this.#lanes.set(name, lane);
     return lane;
   }
@@ -60,7 +63,7 @@ export class Scheduler {
   /** Notes that a subscription has ready deliveries. */
   offer(lane: Lane): void {
     lane.wantsTurn = true;
-    this.#enqueue(lane, performance.now());
+    this.#enqueue(lane, this.#clock.now());
   }
 
   /** The same, for deliveries that have come back behind the lane's position. */
@@ -72,7 +75,7 @@ export class Scheduler {
 
   /** Shares out the free slots. Each turn must be answered with `claimed`. */
   plan(longestTurn: number): Turn[] {
-    const now = performance.now();
+    const now = this.#clock.now();
     const { maxInFlight, maxBytes, candidates, claimsPerTurn } = this.#limits;
     const doubtful = this.#waiting.unproven.size + this.#waiting.suspect.size;
     const capacity = new Capacity({ slots: maxInFlight, bytes: maxBytes }, this.#busy, doubtful, now);
@@ -86,7 +89,7 @@ export class Scheduler {
         this.#waiting[lane.standing(now)].add(lane);
         continue;
       }
-      const isSilent = standing !== "healthy" && lane.isSilent(now);
+      const isSilent = standing !== "answering" && lane.isSilent(now);
       const window = Math.min(lane.window(now), isSilent ? capacity.silentWindow : Infinity);
       // A claim has a fixed cost, so a quick receiver's wide window is refilled a quarter at a time.
       const refillsAt = Math.max(minWideWindow, refillBelow * Math.min(window, capacity.mostForOne));
@@ -123,35 +126,47 @@ export class Scheduler {
 
   /** Notes the size of a whole claim. */
   claimEnded(leases: number): void {
-    if (leases >= loadedBy.leases) this.#loadedUntil = performance.now() + loadedBy.forMs;
+    if (leases >= loadedBy.leases) this.#loadedUntil = this.#clock.now() + loadedBy.forMs;
   }
 
   /** Frees the slot of a send that has ended. */
   release(turn: Turn, bytes: number, result: SendResult): void {
-    const now = performance.now();
+    const now = this.#clock.now();
     const lane = turn.subscription;
     const { end } = result;
     lane.learn(result, now);
     this.#adjust(turn, -1, -bytes);
     // Receivers that began to hang together would otherwise time out and reconnect together for ever.
     const hangs = end?.kind === "failed" && end.reason === "timeout" && lane.isSilent(now);
-    if (hangs) this.rest(lane, Math.random() * maxRestAfterTimeoutMs);
+    if (hangs) this.rest(lane, this.#clock.random() * maxOwnRestMs);
     if (lane.wantsTurn) this.#enqueue(lane, now);
-    else this.bell.ring();
+    else this.#onChange();
   }
 
   rest(lane: Lane, ms: number): void {
-    const now = performance.now();
+    const now = this.#clock.now();
     if (lane.restsUntil > now) return;
-    lane.restsUntil = now + ms;
-    setTimeout(() => {
-      lane.restsUntil = 0;
+    const until = now + ms;
+    lane.restsUntil = until;
+    this.#clock.after(ms, () => {
+      if (lane.restsUntil === until) lane.restsUntil = 0;
       this.offer(lane);
-    }, ms).unref();
+    });
+  }
+
+  /** Offers a subscription that a survey found. Returns whether that was news. */
+  surveyed(candidate: Pick<Candidate, keyof SubscriptionKey | "silent" | "rateWaitMs">): boolean {
+    const lane = this.laneOf(candidate);
+    if (candidate.silent) lane.suspectIfUnproven();
+    // Only a rate limit gives a longer rest than the scheduler's own, so this one has been raised since.
+    if (lane.restsUntil > this.#clock.now() + candidate.rateWaitMs + maxOwnRestMs) lane.restsUntil = 0;
+    const isNews = !lane.wantsTurn && lane.load.slots === 0 && lane.restsUntil === 0;
+    this.offer(lane);
+    return isNews;
   }
 
   forgetLanesIdleFor(ms: number): void {
-    const now = performance.now();
+    const now = this.#clock.now();
     for (const [name, lane] of this.#lanes) {
       const inUse = lane.wantsTurn || lane.load.slots > 0 || lane.restsUntil > now;
       if (!inUse && now - lane.lastActiveAt > ms) this.#lanes.delete(name);
@@ -160,10 +175,10 @@ export class Scheduler {
 
   #enqueue(lane: Lane, now: number): void {
     this.#waiting[lane.standing(now)].add(lane);
-    this.bell.ring();
+    this.#onChange();
   }
 
-  /** Standings take turns too, so that a busy healthy subscription cannot starve a new one. */
+  /** Standings take turns too, so that a busy subscription cannot starve a new one. */
   #nextStanding(capacity: Capacity): Standing | undefined {
     const index = this.#rota.findIndex(
       (standing) => this.#waiting[standing].size > 0 && capacity.hasRoomFor(standing),

@@ -36,7 +36,7 @@ export class Survey {
     this.bell.ring();
   }
 
-  /** Searches if it is time to, and answers how long to wait before the next call. */
+  /** Searches if it is time to, and returns how long to wait before the next call. */
   async step(): Promise<number> {
     const startedAt = performance.now();
     const dueInMs = this.#last.endedAt + this.#restMs() - startedAt;
@@ -48,12 +48,9 @@ export class Survey {
     const candidates = await nextTurns(this.#db, this.#limits.candidates);
     const cutShort = candidates.some((candidate) => candidate.cutShort);
     for (const candidate of candidates) {
-      if (candidate.held) continue;
-      const lane = this.#scheduler.laneOf(candidate);
-      if (lane.lastAcknowledgedAt === -Infinity) lane.failing ||= candidate.failing;
+      const isNews = !candidate.held && this.#scheduler.surveyed(candidate);
       // Where one page brought new work, the next probably does too.
-      if (cutShort && !lane.wantsTurn && lane.load.slots === 0 && lane.restsUntil === 0) this.#urged = true;
-      this.#scheduler.offer(lane);
+      if (cutShort && isNews) this.#urged = true;
     }
     const endedAt = performance.now();
     this.#last = { endedAt, tookMs: endedAt - startedAt, cutShort };

@@ -39,16 +39,16 @@ test.each([
 });
 
 test.each([
-  [{ giveUpInMs: 0 }, unsent, { action: "park", outcome: null, code: "DELIVERY_EXPIRED" }],
   [
-    { giveUpInMs: -1, attempts: 4, lastOutcome: "DELIVERY_FAILED" },
-    unsent,
-    { action: "park", outcome: null, code: "DELIVERY_FAILED" },
+    { giveUpInMs: 1, attempts: 50 },
+    { kind: "expired" },
+    { action: "requeue", outcome: "ACK_UNKNOWN", delayMs: 0 },
   ],
+  [{ giveUpInMs: 60_000 }, { kind: "dropped" }, { action: "requeue", outcome: "ACK_UNKNOWN", delayMs: 0 }],
   [
-    { giveUpInMs: -1, attempts: 4, grantedAttempts: 5 },
-    unsent,
-    { action: "requeue", outcome: null, delayMs: 0 },
+    { giveUpInMs: 60_000, attempts: 3, droppedAttempts: 3 },
+    rejected,
+    { action: "requeue", outcome: "RECEIVER_FAILURE", delayMs: 5_500 },
   ],
   [
     { giveUpInMs: 2_000, attempts: 50 },

@@ -5,10 +5,12 @@ import { attemptLimit, type RetryPolicy, retryDelayMs } from "./retry-policy.ts"
 export interface LeaseFacts {
   /** Attempts recorded before this lease. */
   attempts: number;
+  /** Those of them that were dropped. They do not lengthen the back-off. */
+  droppedAttempts?: number | null;
   /** The attempt limit that a manual retry or a resend set, in place of the policy. */
   grantedAttempts: number | null;
   lastOutcome: IncidentCode | null;
-  /** Time left to the give-up point when the lease began; null without one. */
+  /** Time left to the give-up point when the lease began; null without one. A claim parks what has none left. */
   giveUpInMs: number | null;
 }
 
@@ -24,6 +26,8 @@ export type LeaseEnd =
   | { kind: "edited" }
   /** Nobody settled it in time, so whether the receiver got it is unknown. */
   | { kind: "expired" }
+  /** A kept connection died before any response. The receiver is not to blame, so it goes again at once. */
+  | { kind: "dropped" }
   /** It was handed back before anything was sent. */
   | { kind: "unsent"; delayMs: number };
 
@@ -34,10 +38,6 @@ export type Transition =
   | { action: "park"; outcome: OutcomeCode | null; code: IncidentCode };
 
 const delivered: Transition = { action: "delivered", outcome: "ACK" };
-
-export function isPastGiveUp({ grantedAttempts, giveUpInMs }: LeaseFacts): boolean {
-  return grantedAttempts === null && giveUpInMs !== null && giveUpInMs <= 0;
-}
 
 /** Decides every change of a leased delivery's state. `random` is in [0, 1). */
 export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, random: number): Transition {
@@ -51,9 +51,8 @@ export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, ra
     case "edited":
       return { action: "requeue", outcome: null, delayMs: 0 };
     case "unsent":
-      return isPastGiveUp(facts)
-        ? { action: "park", outcome: null, code: facts.lastOutcome ?? "DELIVERY_EXPIRED" }
-        : { action: "requeue", outcome: null, delayMs: end.delayMs };
+      return { action: "requeue", outcome: null, delayMs: end.delayMs };
+    case "dropped":
     case "expired":
       return isLastAttempt(facts, policy)
         ? { action: "park", outcome: "ACK_UNKNOWN", code: "DELIVERY_EXHAUSTED" }
@@ -63,7 +62,8 @@ export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, ra
       const outcome = end.kind === "rejected" ? "RECEIVER_FAILURE" : "DELIVERY_FAILED";
       if (isLastAttempt(facts, policy)) return { action: "park", outcome, code: outcome };
       const retryAfterMs = end.kind === "rejected" ? end.retryAfterMs : 0;
-      const delayMs = retryDelayMs(policy, facts.attempts + 1, random, retryAfterMs);
+      const excused = attemptLimit(policy) === null ? (facts.droppedAttempts ?? 0) : 0;
+      const delayMs = retryDelayMs(policy, facts.attempts + 1 - excused, random, retryAfterMs);
       // A retry that would fall after the give-up point wakes there instead, to be parked.
       return { action: "requeue", outcome, delayMs: Math.min(delayMs, facts.giveUpInMs ?? delayMs) };
     }
@@ -72,5 +72,5 @@ export function decide(facts: LeaseFacts, policy: RetryPolicy, end: LeaseEnd, ra
 
 function isLastAttempt(facts: LeaseFacts, policy: RetryPolicy): boolean {
   const limit = facts.grantedAttempts ?? attemptLimit(policy);
-  return limit === null ? isPastGiveUp(facts) : facts.attempts + 1 >= limit;
+  return limit !== null && facts.attempts + 1 >= limit;
 }

@@ -1,4 +1,10 @@
-import type { AuthorityFacts, LeaseFacts, RetryPolicy, SecretPurpose } from "@weave-outbox/core";
+import type {
+  AuthorityFacts,
+  IncidentCode,
+  LeaseFacts,
+  RetryPolicy,
+  SecretPurpose,
+} from "@weave-outbox/core";
 import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
 import type { Database } from "../database.ts";
 import { column, scopeColumns } from "./columns.ts";
@@ -38,9 +44,9 @@ export interface SealedSecret {
   ciphertext: string;
 }
 
-/** A subscription revision, as sending needs it. */
+/** A revision, as sending needs it. */
 export interface ClaimedRevision extends FormatOptions {
-  /** The subscription revision's id. The view `weave.revisions` builds these objects, and must keep to their keys. */
+  /** The view `weave.sending_terms` builds these objects, and must keep to their keys. */
   id: string;
   kind: "url" | "reviewed";
   /** Null unless there is a handle to grant. */
@@ -62,11 +68,27 @@ export interface ClaimedRevision extends FormatOptions {
   authority: AuthorityFacts;
 }
 
+/** A delivery that a claim parked, because its time was up. */
+export interface GivenUp {
+  subscription: SubscriptionKey;
+  deliveryId: string;
+  eventId: string;
+  code: IncidentCode;
+}
+
 export interface Claim {
   leases: ClaimedLease[];
   revisions: ClaimedRevision[];
-  /** For each subscription under flow control, when to ask again; null if it has nothing more to give. */
-  waits: Record<string, number | null> | null;
+  givenUp: GivenUp[];
+  /** When to ask again, for the orders where the database knows. */
+  waitsMs: Map<ClaimOrder, number>;
+}
+
+interface ClaimRow extends ClaimedLease {
+  turn: number;
+  waitMs: number | null;
+  parkedCode: IncidentCode | null;
+  terms: ClaimedRevision | null;
 }
 
 export async function claimDeliveries(
@@ -74,11 +96,12 @@ export async function claimDeliveries(
   orders: ClaimOrder[],
   { leaseMs, httpMs }: { leaseMs: number; httpMs: number },
 ): Promise<Claim> {
-  const leases = await db.query<ClaimedLease & { report: Omit<Claim, "leases"> }>(
-    `select delivery_id as "deliveryId", revision_id as "revisionId", token, attempts,
+  const rows = await db.query<ClaimRow>(
+    `select turn, wait_ms as "waitMs", delivery_id as "deliveryId", event_id as "eventId", parked_code as "parkedCode",
+            token, revision_id as "revisionId", terms, attempts, dropped_attempts as "droppedAttempts",
             granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",
-            ordered, event_id as "eventId", event_type as "eventType", emitted_at_ms as "emittedAtMs",
-            resource_id as "resourceId", project_wide as "projectWide", data, bytes, report
+            ordered, event_type as "eventType", emitted_at_ms as "emittedAtMs",
+            resource_id as "resourceId", project_wide as "projectWide", data, bytes
      from weave.claim($1, $2, $3, $4, $5, $6, $7, $8)`,
     [
       ...scopeColumns(orders, (order) => order.subscription),
@@ -90,6 +113,16 @@ export async function claimDeliveries(
       httpMs,
     ],
   );
-  // There is no report while all sending is paused.
-  return { leases, revisions: [], waits: null, ...leases.pop()?.report };
+  const claim: Claim = { leases: [], revisions: [], givenUp: [], waitsMs: new Map() };
+  for (const row of rows) {
+    const order = orders[row.turn - 1] as ClaimOrder;
+    if (row.waitMs !== null) claim.waitsMs.set(order, row.waitMs);
+    if (row.terms) claim.revisions.push(row.terms);
+    if (row.token) claim.leases.push(row);
+    if (row.parkedCode) {
+      const { deliveryId, eventId, parkedCode: code } = row;
+      claim.givenUp.push({ subscription: order.subscription, deliveryId, eventId, code });
+    }
+  }
+  return claim;
 }

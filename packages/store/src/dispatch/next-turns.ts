@@ -4,7 +4,10 @@ import type { SubscriptionKey } from "./subscription-key.ts";
 export interface Candidate extends SubscriptionKey {
   /** Paused, or between probes. */
   held: boolean;
-  failing: boolean;
+  /** Its last attempt got no response. */
+  silent: boolean;
+  /** How long until its rate limit allows a send. */
+  rateWaitMs: number;
   /** There may be more candidates beyond a cursor. */
   cutShort: boolean;
 }
@@ -12,7 +15,7 @@ export interface Candidate extends SubscriptionKey {
 export function nextTurns(db: Database, limit: number): Promise<Candidate[]> {
   return db.query<Candidate>(
     `select tenant_id as "tenantId", environment_id as "environmentId", subscription_id as "subscriptionId",
-            held, failing, cut_short as "cutShort"
+            held, silent, rate_wait_ms as "rateWaitMs", cut_short as "cutShort"
      from weave.next_turns($1)`,
     [limit],
   );

@@ -1,4 +1,4 @@
-import type { LeaseEnd, Transition } from "@weave-outbox/core";
+import type { FailureReason, LeaseEnd, Transition } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
 import type { Lease } from "./claim-deliveries.ts";
 import { column, scopeColumns } from "./columns.ts";
@@ -14,20 +14,29 @@ export interface Settlement {
   news?: FlowNews;
 }
 
-/** What an attempt says about its subscription's health. */
-export type FlowNews =
-  { kind: "answering" } | { kind: "failure"; mayBreak: boolean } | { kind: "gone"; revisionId: string };
+export interface Failure {
+  deliveryId: string;
+  revisionId: string;
+  /** Null if there was no response. */
+  status: number | null;
+  /** Its retry policy lets a breaker hold it back. */
+  mayHold: boolean;
+  /** The receiver asked for no more. */
+  gone: boolean;
+}
+
+/** What an attempt tells its subscription's flow. sql/flows/breaker.sql decides what follows. */
+export type FlowNews = "acknowledged" | Failure;
 
 interface FlowSignal extends SubscriptionKey {
-  acknowledged: boolean;
-  failures: number;
-  mayBreak: boolean;
-  goneRevisionId?: string;
+  acknowledged?: boolean;
+  /** Those since the acknowledgment. */
+  failures?: Failure[];
 }
 
 /**
  * Applies the settlements whose leases are still held or, for the ends of kind `expired`, have run out.
- * One call takes only one of those two sorts. Answers the tokens that the fence refused.
+ * One call takes only one of those two sorts. Returns the tokens that the fence refused.
  */
 export async function settleLeases(db: Database, settlements: Settlement[]): Promise<Set<string>> {
   const rows = await db.query<{ token: string }>(
@@ -41,7 +50,7 @@ export async function settleLeases(db: Database, settlements: Settlement[]): Pro
       column(settlements, ({ end }) => ("status" in end ? end.status : null)),
       column(settlements, ({ durationMs }) => durationMs),
       column(settlements, ({ providerVersion }) => providerVersion),
-      column(settlements, ({ end }) => ("reason" in end ? end.reason : null)),
+      column(settlements, ({ end }) => reasonOf(end)),
       column(settlements, ({ transition }) => ("delayMs" in transition ? transition.delayMs : null)),
       column(settlements, ({ transition }) => ("code" in transition ? transition.code : null)),
       JSON.stringify(flowSignals(settlements)),
@@ -57,24 +66,20 @@ function flowSignals(settlements: Settlement[]): FlowSignal[] {
   for (const { subscription, lease, transition, news } of settlements) {
     if (!news && !lease.ordered && !("code" in transition)) continue;
     const { tenantId, environmentId, subscriptionId } = subscription;
-    const signal = signals.get(subscriptionId) ?? {
-      tenantId,
-      environmentId,
-      subscriptionId,
-      acknowledged: false,
-      failures: 0,
-      mayBreak: false,
-    };
+    const signal = signals.get(subscriptionId) ?? { tenantId, environmentId, subscriptionId };
     signals.set(subscriptionId, signal);
-    if (news?.kind === "answering") {
+    if (news === "acknowledged") {
       signal.acknowledged = true;
-      signal.failures = 0;
-    } else if (news?.kind === "failure") {
-      signal.failures++;
-      signal.mayBreak = news.mayBreak;
-    } else if (news?.kind === "gone") {
-      signal.goneRevisionId = news.revisionId;
+      signal.failures = signal.failures?.filter(({ gone }) => gone);
+    } else if (news) {
+      signal.failures ??= [];
+      signal.failures.push(news);
     }
   }
   return [...signals.values()];
+}
+
+function reasonOf(end: LeaseEnd): FailureReason | null {
+  if (end.kind === "dropped") return "reset";
+  return end.kind === "failed" ? end.reason : null;
 }

@@ -22,7 +22,7 @@ export function findExpiredLeases(db: Database, limit: number): Promise<ExpiredL
   return db.query<ExpiredLease>(
     `select tenant_id as "tenantId", environment_id as "environmentId", subscription_id as "subscriptionId",
             delivery_id as "deliveryId", token, attempts, granted_attempts as "grantedAttempts",
-            last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs", ordered, retry
+            last_outcome as "lastOutcome", null as "giveUpInMs", ordered, retry
      from weave.expired_leases($1)`,
     [limit],
   );

@@ -19,6 +19,11 @@ export async function readVitalSigns(db: Database): Promise<VitalSigns> {
 }
 
 /** Counts this dispatcher as alive for so long. Zero signs it off. */
-export async function beat(db: Database, dispatcherId: string, aliveForMs: number): Promise<void> {
-  await db.query("select weave.beat($1, $2)", [dispatcherId, aliveForMs]);
+export async function beat(
+  db: Database,
+  dispatcherId: string,
+  aliveForMs: number,
+  isStarting = false,
+): Promise<void> {
+  await db.query("select weave.beat($1, $2, $3)", [dispatcherId, aliveForMs, isStarting]);
 }
