@@ -23,7 +23,7 @@ alter table weave.incidents
   add constraint code_is_known
     check (code in (
       'RECEIVER_FAILURE', 'DELIVERY_FAILED', 'AUTHORITY_REVOKED', 'ACK_UNKNOWN', 'DELIVERY_EXHAUSTED',
-      'DELIVERY_EXPIRED', 'SUBSCRIPTION_DISABLED'
+      'DELIVERY_EXPIRED', 'SUBSCRIPTION_DISABLED', 'DELIVERY_CLOSED'
     ))
     not valid,
   add constraint key_has_sequence check ((ordering_key is null) = (sequence is null)) not valid,

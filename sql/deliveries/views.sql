@@ -8,12 +8,15 @@ select
     when q.attempts > 0 then 'retry'
     when q.attempts = 0 then 'pending'
     when i.code is not null then 'incident'
-    when a.outcome = 'ACK' then 'delivered'
+    when acknowledged.at is not null then 'delivered'
   end as status,
   coalesce(i.code, a.outcome) as code,
+  a.http_status,
+  a.reason,
   coalesce(a.generation, 0) as attempts,
   coalesce(q.granted_attempts, i.granted_attempts, a.granted_attempts) as granted_attempts,
   used.retry,
+  used.ordered,
   d.event_id,
   d.event_type,
   d.subscription_id,
@@ -41,8 +44,20 @@ select
   case when q.leased_at is null and not q.blocked then
     coalesce(q.due, case when q.attempts = 0 then weave.id_time(d.id) else now() end)
   end as next_attempt_at,
-  i.closed_at,
-  i.replaced_by
+  acknowledged.at as delivered_at,
+  coalesce(i.closed_at, q.closed_at) as closed_at,
+  greatest(
+    weave.id_time(d.id), q.granted_at, q.leased_at, q.closed_at, a.finished_at, i.parked_at, i.closed_at
+  ) as changed_at,
+  case
+    when i.code is not null then i.replaced_by
+    -- Release 0.1.0 copied deliveries by URL to later revisions. The latest is the event's one delivery.
+    when q.attempts is null and used.id <> d.revision_id then (
+      select max(later.id::text collate "C")::uuid from weave.deliveries later
+      where (later.tenant_id, later.event_id) = (d.tenant_id, d.event_id)
+        and (later.subscription_id = d.subscription_id and later.id > d.id) is true
+    )
+  end as replaced_by
 from weave.deliveries d
 cross join lateral (
   select * from weave.subscriptions s
@@ -69,4 +84,11 @@ left join lateral (
   where (a.tenant_id, a.environment_id, a.delivery_id) = (d.tenant_id, d.environment_id, d.id)
   order by a.generation desc
   limit 1
-) a on true;
+) a on true
+cross join lateral (
+  select case
+    -- Only a resend, which is granted, can follow an acknowledgment.
+    when a.generation > 1 and a.granted_attempts is not null then weave.delivered_at(d.tenant_id, d.environment_id, d.id)
+    when a.outcome = 'ACK' then a.finished_at
+  end as at
+) acknowledged;

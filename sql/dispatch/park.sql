@@ -4,6 +4,7 @@ language plpgsql as $$
 declare
   v_first weave.queue := p_rows[1];
 begin
+  p_rows := weave.without_resends(p_rows);
   -- Only the first open incident is news, and an operational event never causes another.
   if (
     select i.delivery_id from weave.incidents i

@@ -41,6 +41,7 @@ declare
   v_now timestamptz;
   v_special record;
   v_row weave.queue;
+  v_n integer;
 begin
   perform weave.apply_signals(p_signals);
   v_now := clock_timestamp();
@@ -63,6 +64,7 @@ begin
         where (q.tenant_id, q.environment_id, q.delivery_id) = (r.tenant_id, r.environment_id, r.delivery_id)
           and q.lease_token = r.token
           and (q.due > v_now) <> p_expired
+          and num_nulls(q.closed_at) = 1
         for update
       ) q on true
     ), recorded as (
@@ -108,7 +110,13 @@ begin
     select token, null, null, null, null from results where location is null
   loop
     if v_special.refused is not null then
-      return next v_special.refused;
+      v_n := array_position(p_tokens, v_special.refused);
+      if not weave.settle_closed(
+        p_tenants[v_n], p_environments[v_n], p_deliveries[v_n], p_tokens[v_n], p_outcomes[v_n], p_http_statuses[v_n],
+        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired
+      ) then
+        return next v_special.refused;
+      end if;
       continue;
     end if;
     v_row := v_special.queued;

@@ -48,8 +48,7 @@ begin
             and d.active
             and case
               when p_only_subscription is not null then d.id = p_only_subscription
-              when i.resource_id is not null or i.type like 'weave.%' then i.type = any (d.event_types)
-              else i.type = any (d.event_types) or i.type like any (d.wildcard_patterns)
+              else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
             end
         ) as matches
       from unnest(p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources)

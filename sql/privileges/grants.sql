@@ -34,7 +34,8 @@ begin
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
-      (v_api, array['retry_incidents', 'close_incidents', 'resend_deliveries', 'hasten_deliveries', 'redirect_deliveries']),
+      (v_api, array['retry_incidents', 'close_deliveries', 'resend_deliveries', 'hasten_deliveries']),
+      (v_api, array['matching_events', 'add_deliveries', 'resend_in_order', 'lock_flows_of', 'delivered_at']),
       (v_api, array['delete_scope', 'erase_event'])
     ) as g (grantee, names)
     cross join unnest(g.names) as name

@@ -39,12 +39,30 @@ test("each tally falls in its own bucket, and only in the periods that reach it"
     [tenant.tenant_id, tenant.environment_id, destination_id],
   );
   const over = (period) => tenant.ok("GET", `${tenant.E}/statistics?period=${period}`);
-  expect(await over("hour")).toMatchObject({ acknowledged: 0, failed: 0, buckets: { length: 60 } });
+  expect(await over("hour")).toMatchObject({ acknowledged: 0, failed: 0, buckets: { length: 61 } });
   expect(await over("week")).toMatchObject({ acknowledged: 8, failed: 2, mean_latency_ms: 50 });
   const start = new Date(minute - (minute % 1_800_000)).toISOString();
   expect((await over("day")).buckets.filter(({ acknowledged }) => acknowledged > 0)).toEqual([
     { start, acknowledged: 6, failed: 2, mean_latency_ms: 12.5 },
   ]);
+});
+
+test.each([
+  ["hour", "1 hour"],
+  ["day", "24 hours"],
+  ["week", "168 hours"],
+])("the last %s is counted whole, and no further back", async (period, length) => {
+  const tenant = await weave.newTenant();
+  const { destination_id } = await tenant.subscribeByUrl(receiver);
+  await weave.db.sql(
+    `insert into weave.attempt_tallies
+       (tenant_id, environment_id, subscription_id, minute, acknowledged, failed, total_duration_ms)
+     values ($1, $2, $3, date_trunc('minute', now() + '10 seconds') - $4::interval, 1, 0, 0),
+            ($1, $2, $3, date_trunc('minute', now() - interval '1 minute') - $4::interval, 0, 1, 0)`,
+    [tenant.tenant_id, tenant.environment_id, destination_id, length],
+  );
+  const statistics = await tenant.ok("GET", `${tenant.E}/statistics?period=${period}`);
+  expect(statistics).toMatchObject({ acknowledged: 1, failed: 0 });
 });
 
 test("open incidents are grouped by subscription and cause", async () => {
@@ -55,7 +73,6 @@ test("open incidents are grouped by subscription and cause", async () => {
       subscription: "bad",
       code: "RECEIVER_FAILURE",
       count: 2,
-      truncated: false,
       http_status: 400,
       latest_delivery_id: latest.id,
     },
@@ -64,7 +81,7 @@ test("open incidents are grouped by subscription and cause", async () => {
   expect((await read("/incident-groups", token)).groups).toEqual([]);
 });
 
-test("a group says so when there are more incidents than it counts", async () => {
+test("a group is counted whole, however large", async () => {
   const tenant = await weave.newTenant();
   const { id, destination_id } = await tenant.subscribeByUrl(receiver);
   await weave.db.sql(
@@ -74,5 +91,5 @@ test("a group says so when there are more incidents than it counts", async () =>
     [tenant.tenant_id, tenant.environment_id, destination_id, id],
   );
   const { groups } = await tenant.ok("GET", `${tenant.E}/incident-groups`);
-  expect(groups).toMatchObject([{ count: 10_000, truncated: true, http_status: null }]);
+  expect(groups).toMatchObject([{ count: 10_001, http_status: null }]);
 });

@@ -1,21 +1,9 @@
 import { expect, test } from "vitest";
 import { eventually } from "../harness/index.ts";
 import { addEnvironment, auditOf, noRetries, sharedInstallation, testReceiver } from "../harness/scenario.ts";
+import { workThrough } from "./fixtures.ts";
 
 const weave = sharedInstallation();
-
-/** Follows the cursor to the end, and adds the answers up. */
-async function workThrough(tenant, path, body = {}) {
-  const total = { processed: 0 };
-  let cursor;
-  do {
-    const { processed, skipped, next_cursor } = await tenant.ok("POST", path, { ...body, cursor });
-    for (const [what, count] of Object.entries({ processed, ...skipped }))
-      total[what] = (total[what] ?? 0) + count;
-    cursor = next_cursor;
-  } while (cursor);
-  return total;
-}
 
 /** Two customers of one tenant, each with an incident of each type, and a receiver that works again. */
 async function setUp() {
@@ -65,7 +53,7 @@ test("closing and retrying work across a tenant, and stop at its edge", async ()
   expect(await neighbour.tenant.deliveries({ closed: false })).toHaveLength(2);
 });
 
-test("a replay mends a mistyped URL, with only the events that were matched", async () => {
+test("a replay fixes a mistyped URL, with only the events that were matched", async () => {
   const { tenant } = await setUp();
   const right = await testReceiver();
   const replay = (body) => workThrough(tenant, `${tenant.E}/subscriptions/orders/replay`, body);
@@ -115,5 +103,5 @@ test("more than one batch is worked through exactly once, even by racing callers
   expect(await racing(`${tenant.E}/deliveries/retry`)).toBe(2_100);
   await tenant.subscribe(receiver, { name: "orders" });
   expect(await racing(`${orders}/replay`)).toBe(2_100);
-  expect(await tenant.ok("GET", `${orders}/health`)).toMatchObject({ backlog: 4_200, open_incidents: 0 });
+  expect(await tenant.ok("GET", `${orders}/health`)).toMatchObject({ backlog: 2_100, open_incidents: 0 });
 });

@@ -56,11 +56,11 @@ test.each([
   await tenant.emitMany(20);
   receiver.handler = () => 500;
   await mend(remedy);
-  expect(await tenant.until({ status: "incident" })).toMatchObject([{ id: delivery.id, attempts: 2 }]);
+  expect(await tenant.until({ status })).toMatchObject([{ id: delivery.id, attempts: 2 }]);
   expect(await tenant.deliveries({ status: "pending" })).toHaveLength(20);
 });
 
-test("each remedy applies to one status", async () => {
+test("a remedy is refused in a status that it does not suit", async () => {
   const { receiver, tenant, mend } = await setUp("incident");
   expectProblem(await mend("resend"), 409, "WV-DELIVERY-STATE");
   receiver.handler = () => 204;

@@ -31,6 +31,7 @@ test.each(["without statistics", "with statistics"])(
       { ids: [oldest.id] },
       { event_id: oldest.event_id },
       { event_type: "order.imported" },
+      { event_type: "order.*" },
       { since: oldest.at },
       { until: new Date(oldest.at.getTime() + 5_000) },
     ];
@@ -78,7 +79,8 @@ test.each([
   ["close", "incident"],
   ["retry", "incident"],
   ["resend", "delivered"],
-  ["redirect", "delivered"],
+  ["resendInOrder", "delivered"],
+  ["close", "retry"],
 ])("the remedy %s reads no history", async (remedy, status) => {
   await weave.subscribeByUrl({ url: "http://127.0.0.1" }, { name: subscription.name });
   const scope = { tenantId: weave.tenant_id, projectId: null, environmentId: weave.environment_id };

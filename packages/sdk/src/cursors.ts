@@ -52,5 +52,5 @@ function addStep(totals: BulkResult, step: BulkResult): BulkResult {
   const skipped = { ...totals.skipped };
   for (const [reason, count] of Object.entries(step.skipped))
     skipped[reason] = (skipped[reason] ?? 0) + count;
-  return { processed: totals.processed + step.processed, skipped, next_cursor: step.next_cursor };
+  return { ...step, processed: totals.processed + step.processed, skipped };
 }

@@ -17,6 +17,7 @@ export * from "./deliveries/find-deliveries.ts";
 export * from "./deliveries/incident-groups.ts";
 export * from "./deliveries/list-attempts.ts";
 export * from "./deliveries/recovery.ts";
+export * from "./deliveries/replay.ts";
 export * from "./deliveries/statistics.ts";
 export * from "./dispatch/index.ts";
 export * from "./events/append-events.ts";

@@ -1,62 +1,89 @@
-import type { OutputOf } from "@weave-outbox/core";
+import { type BulkCursor, formatBulkCursor, type OutputOf, Problem } from "@weave-outbox/core";
 import {
-  applyRemedy,
-  type DeliveryFilter,
-  findCandidateIds,
-  type Remedy,
+  databaseTime,
+  type Page,
+  type PageRequest,
   type TenantScope,
   type Transaction,
 } from "@weave-outbox/store";
-import type { Call } from "../call.ts";
+import type { Answer, Call } from "../call.ts";
 
-export type BulkResult = OutputOf<"retryDeliveries">;
+export type BulkResult = Answer<OutputOf<"retryDeliveries">>;
 
-/** What to do with one batch: the deliveries for each remedy, and a reason for each one left alone. */
-export interface Plan {
-  remedies: Partial<Record<Remedy, string[]>>;
-  skipped: string[];
-  /** Incidents to close afterwards, since a replay has taken their place. */
-  replaced?: string[];
+interface BulkInput {
+  dry_run: boolean;
+  as_of?: Date;
+  cursor?: BulkCursor;
 }
 
-export const batchSize = 2_000;
+export interface BulkAction {
+  auditedAs: string;
+  /** What the candidates are ids of. */
+  over: "delivery" | "event";
+  /** The next ids that may need it, oldest first. */
+  candidates(tx: Transaction, page: PageRequest, asOf: Date): Promise<Page<string>>;
+  /** Keeps others from changing what a plan rests on. A dry run does without. */
+  hold(tx: Transaction, candidateIds: string[]): Promise<void>;
+  plan(tx: Transaction, candidateIds: string[], asOf: Date): Promise<Plan>;
+}
+
+export interface Plan {
+  count: number;
+  /** A reason for each one that matched and is left alone. */
+  skipped: string[];
+  /** Returns how many it changed. */
+  apply(): Promise<number>;
+}
+
+const batchSize = 2_000;
 const workPerRequestMs = 2_000;
 
-/** Works through the deliveries that match, oldest first, one short transaction a batch. */
+async function startOf(call: Call<TenantScope, BulkInput>): Promise<Date> {
+  const { as_of, cursor } = call.input;
+  const now = await call.transact(databaseTime);
+  if (as_of && as_of > now) {
+    throw new Problem(
+      "WV-VALIDATION",
+      "as_of is in the future. Send the one that the dry run returned.",
+      "/as_of",
+    );
+  }
+  return cursor?.asOf ?? as_of ?? now;
+}
+
+/** Works through what matched when the run began, oldest first, one short transaction a batch. */
 export async function workThrough(
-  call: Call<TenantScope, { dry_run: boolean; cursor?: string }>,
-  action: string,
-  filter: DeliveryFilter,
-  planFor: (tx: Transaction, candidateIds: string[]) => Promise<Plan>,
+  call: Call<TenantScope, BulkInput>,
+  action: BulkAction,
 ): Promise<BulkResult> {
   const { dry_run, cursor, ...asked } = call.input;
-  const { tenantId } = call.scope;
-  const result: BulkResult = { processed: 0, skipped: {}, next_cursor: cursor ?? null };
+  const asOf = await startOf(call);
+  const skipped: Record<string, number> = {};
+  let processed = 0;
+  let after = cursor?.after;
   const stopAt = performance.now() + workPerRequestMs;
   do {
     await call.transact(async (tx) => {
-      const page = { limit: batchSize, cursor: result.next_cursor ?? undefined };
-      const { items, next_cursor } = await findCandidateIds(tx, call.scope, filter, page);
-      const { remedies, skipped, replaced = [] } = await planFor(tx, items);
-      let processed = 0;
-      for (const [remedy, ids] of Object.entries(remedies)) {
-        processed += dry_run ? ids.length : await applyRemedy(tx, tenantId, remedy as Remedy, ids);
-      }
-      if (!dry_run) await applyRemedy(tx, tenantId, "close", replaced);
-      if (!dry_run && processed > 0) {
-        const span = { first_delivery_id: items[0], last_delivery_id: items.at(-1) };
-        await call.audit(tx, action, null, {
+      const { items, next_cursor } = await action.candidates(tx, { limit: batchSize, cursor: after }, asOf);
+      if (!dry_run) await action.hold(tx, items);
+      const plan = await action.plan(tx, items, asOf);
+      const changed = dry_run ? plan.count : await plan.apply();
+      if (!dry_run && changed > 0) {
+        await call.audit(tx, action.auditedAs, null, {
           ...asked,
           ...(call.reference && { subscription: call.reference }),
-          ...span,
-          processed,
+          as_of: asOf,
+          [`first_${action.over}_id`]: items[0],
+          [`last_${action.over}_id`]: items.at(-1),
+          processed: changed,
         });
       }
-      for (const reason of skipped) result.skipped[reason] = (result.skipped[reason] ?? 0) + 1;
-      result.processed += processed;
-      result.next_cursor = next_cursor;
+      for (const reason of plan.skipped) skipped[reason] = (skipped[reason] ?? 0) + 1;
+      if (changed < plan.count) skipped.changed_since = (skipped.changed_since ?? 0) + plan.count - changed;
+      processed += changed;
+      after = next_cursor ?? undefined;
     });
     if (!dry_run) call.services.wake();
-  } while (result.next_cursor !== null && performance.now() < stopAt);
-  return result;
+  } while (after && performance.now() < stopAt);
+  return { processed, skipped, as_of: asOf, next_cursor: after ? formatBulkCursor({ after, asOf }) : null };
 }

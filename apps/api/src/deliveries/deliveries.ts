@@ -56,31 +56,44 @@ const remedies = {
     from: ["pending", "retry"],
     refusal: "Only a delivery that is waiting for its next attempt can be hastened",
   },
-  close: { from: ["incident"], refusal: "Only an incident can be closed" },
+  close: {
+    from: ["pending", "leased", "retry", "incident"],
+    refusal: "Only an unfinished delivery or an incident can be closed",
+  },
 } as const;
 
-function describeState({ status, blocked_by }: Delivery, remedy: keyof typeof remedies): string {
+function describeState({ status, blocked_by }: Delivery): string {
   if (blocked_by) return `this one is behind delivery ${blocked_by}, which has the same ordering key`;
   if (status === "incident") return "this one is an incident. Retry it to give it one more attempt";
   if (status !== "retry") return `this one is ${status}`;
-  const advice =
-    remedy === "close" ? "It can be closed once its attempts run out" : "Hasten it to make that attempt now";
-  return `this one is waiting for its next attempt. ${advice}`;
+  return "this one is waiting for its next attempt. Hasten it to make that attempt now";
 }
 
-async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies): Promise<Delivery> {
+function requireSuitable(delivery: Delivery, remedy: keyof typeof remedies): void {
   const { from, refusal } = remedies[remedy];
+  if (delivery.replaced_by && remedy !== "close") {
+    throw new Problem(
+      "WV-DELIVERY-STATE",
+      `Delivery ${delivery.replaced_by} has taken this one's place. Send that one instead.`,
+    );
+  }
+  if (!from.some((status) => status === delivery.status) || (delivery.blocked_by && remedy !== "close")) {
+    throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery)}.`);
+  }
+}
+
+async function fix(call: Call<EnvironmentScope>, remedy: keyof typeof remedies): Promise<Delivery> {
+  const { refusal } = remedies[remedy];
   const { tenantId } = call.scope;
-  const mended = await call.transact(async (tx) => {
+  const fixed = await call.transact(async (tx) => {
     const delivery = await deliveryInPath(call, tx, "delivery.retry");
-    if (!from.some((status) => status === delivery.status) || delivery.blocked_by) {
-      throw new Problem("WV-DELIVERY-STATE", `${refusal}; ${describeState(delivery, remedy)}.`);
-    }
+    requireSuitable(delivery, remedy);
     if (remedy !== "close") await requireOwnersAuthority(tx, tenantId, delivery);
     const changed = (await applyRemedy(tx, tenantId, remedy, [delivery.id])) > 0;
     const now = await deliveryInPath(call, tx, "delivery.retry");
     // More attempts than a moment ago mean that a racing caller's attempt has come and gone.
-    const lostRace = remedy === "close" ? !now.closed_at : !changed || now.attempts !== delivery.attempts;
+    const lostRace =
+      remedy === "close" ? !changed && !now.closed_at : !changed || now.attempts !== delivery.attempts;
     if (lostRace)
       throw new Problem("WV-DELIVERY-STATE", `${refusal}; this one has just changed. Read it again.`);
     if (changed)
@@ -91,7 +104,7 @@ async function mend(call: Call<EnvironmentScope>, remedy: keyof typeof remedies)
     return now;
   });
   call.services.wake();
-  return shown(mended);
+  return shown(fixed);
 }
 
 function list(call: CallTo<"listTenantDeliveries">): Promise<OutputOf<"listDeliveries">> {
@@ -114,8 +127,8 @@ export const deliveryHandlers = {
         shown,
       ),
     ),
-  retryDelivery: (call) => mend(call, "retry"),
-  resendDelivery: (call) => mend(call, "resend"),
-  hastenDelivery: (call) => mend(call, "hasten"),
-  closeDelivery: (call) => mend(call, "close"),
+  retryDelivery: (call) => fix(call, "retry"),
+  resendDelivery: (call) => fix(call, "resend"),
+  hastenDelivery: (call) => fix(call, "hasten"),
+  closeDelivery: (call) => fix(call, "close"),
 } satisfies Partial<Handlers>;

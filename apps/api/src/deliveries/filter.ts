@@ -12,7 +12,7 @@ export async function narrowedFilter(
   const { subscription: name, subscription_id: id } = call.input;
   const ids =
     (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
-  // Otherwise a mistyped name would look like a subscription with nothing to mend.
+  // Otherwise a mistyped name would look like a subscription with nothing to fix.
   if (name && !id && !resources) found(ids?.[0], "subscription");
   return { ...call.input, revisionIds: ids };
 }

@@ -84,9 +84,15 @@ export const subscriptions: Family = {
       advice: whichSecretSigns,
       examples: ["orders --overlap-seconds 3600", "orders --expire-previous"],
     }),
-    onOne("replay", "name-or-id", "replaySubscription", "Replay matched events to the current revision", {
-      fields: [...timeRange, field("--include-delivered", "also resend what the current revision has delivered"), ...bulk],
-      examples: ["orders --since 2026-10-20 --dry-run"],
+    onOne("replay", "name-or-id", "replaySubscription", "Send the events that it has not delivered", {
+      fields: [
+        ...timeRange,
+        field("--event-id <id>", "only this event"),
+        field("--include-delivered", "also send again what has been delivered"),
+        field("--include-unmatched", "also send stored events that its types match now, but that it never got"),
+        ...bulk,
+      ],
+      examples: ["orders --since 2026-10-20 --dry-run", "orders --include-unmatched --since 2026-10-01"],
     }),
     list("listSubscriptionHealth", "Show the health of one subscription, or of all", "name state backlog oldest_age_seconds open_incidents success_rate mean_latency_ms failing_since", {
       name: "health", id: "[name-or-id]", withId: "readSubscriptionHealth", tenantWide: "listTenantSubscriptionHealth",

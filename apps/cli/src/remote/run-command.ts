@@ -26,10 +26,15 @@ export async function runRemoteCommand(definition: RemoteCommand, command: Comma
   } else {
     const answer = await callWithProgress(client, { operation, id, input });
     printRecord(answer, flags.output);
-    if (input.dry_run) note("This was a dry run: nothing changed.");
+    if (input.dry_run) note(afterDryRun(answer));
     const advice = !input.dry_run && flags.output !== "json" && definition.advice?.(answer);
     if (advice) note(advice);
   }
+}
+
+function afterDryRun({ as_of }: Partial<BulkResult>): string {
+  const next = as_of ? ` To act on just what it counted, replace --dry-run with --as-of ${as_of}` : "";
+  return `This was a dry run: nothing changed.${next}`;
 }
 
 function chooseOperation(definition: RemoteCommand, flags: Flags, id: string | undefined): OperationName {

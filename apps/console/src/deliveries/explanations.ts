@@ -41,6 +41,10 @@ const byCode: Record<Cause["code"], Explanation> = {
     title: "Its subscription was disabled",
     remedy: "Enable the subscription, then send this again.",
   },
+  DELIVERY_CLOSED: {
+    title: "It was closed before it was delivered",
+    remedy: "Someone gave up on it while it was waiting. It can still be sent.",
+  },
   DELIVERY_EXPIRED: {
     title: "It ran out of time before any attempt",
     remedy:

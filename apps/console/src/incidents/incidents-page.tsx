@@ -62,15 +62,12 @@ function SubscriptionIncidents({ name, groups }: { name: string; groups: Group[]
 }
 
 function Cause({ group, mayFix }: { group: Group; mayFix: boolean }): ReactNode {
-  const { subscription, code, count, truncated, oldest_created_at, last_parked_at } = group;
+  const { subscription, code, count, oldest_created_at, last_parked_at } = group;
   const { title, remedy } = explain(group);
   const filter = { subscription, status: "incident", code };
   return (
     <div className="cause">
-      <span className="figure bad">
-        {formatCount(count)}
-        {truncated && "+"}
-      </span>
+      <span className="figure bad">{formatCount(count)}</span>
       <div>
         <div className="row">
           <h3>{title}</h3>

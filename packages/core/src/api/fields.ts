@@ -44,8 +44,8 @@ export const scopeName = text(200).refine(
 export const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 export const dryRun = z.boolean().default(false).describe("Report what would change, and change nothing.");
 
-const cursorError = "must be the next_cursor of an earlier answer";
-export const idCursor = z.guid({ error: cursorError }).optional();
+export const cursorError = "must be the next_cursor of an earlier answer";
+const idCursor = z.guid({ error: cursorError }).optional();
 const limit = z.coerce.number<number>().int().min(1).max(100).default(50);
 
 export const pageQuery = z.strictObject({ limit, cursor: idCursor });

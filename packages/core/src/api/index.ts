@@ -1,4 +1,5 @@
 export { httpConnector } from "./connections.ts";
+export { type BulkCursor, formatBulkCursor } from "./deliveries.ts";
 export { maxDataBytes } from "./events.ts";
 export { id as idSchema, scopeName as scopeNameSchema } from "./fields.ts";
 export * from "./operations.ts";

@@ -8,19 +8,20 @@ const formats = ["weave", "standard", "plain"] as const;
 const maxWaitSeconds = 30 * 86_400;
 const seconds = z.number().min(0.01).max(maxWaitSeconds);
 
+export const eventTypePattern = z
+  .string()
+  .max(200)
+  .regex(
+    /^([A-Za-z0-9_-]+\.)*([A-Za-z0-9_-]+|\*)$/,
+    "must be an event type, a prefix such as invoice.*, or *",
+  );
+
 export const eventTypes = z
   .array(
-    z
-      .string()
-      .max(200)
-      .regex(
-        /^([A-Za-z0-9_-]+\.)*([A-Za-z0-9_-]+|\*)$/,
-        "must be an event type, a prefix such as invoice.*, or *",
-      )
-      .refine(
-        (type) => !type.startsWith("weave.") || (operationalEventTypes as readonly string[]).includes(type),
-        `must be one of ${operationalEventTypes.join(", ")}: wildcards match application events only`,
-      ),
+    eventTypePattern.refine(
+      (type) => !type.startsWith("weave.") || (operationalEventTypes as readonly string[]).includes(type),
+      `must be one of ${operationalEventTypes.join(", ")}: wildcards match application events only`,
+    ),
   )
   .min(1)
   .max(256);

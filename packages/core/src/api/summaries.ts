@@ -16,7 +16,11 @@ const tally = {
 export const statistics = z.object({
   ...tally,
   bucket_seconds: z.int(),
-  buckets: z.array(z.object({ start: time, ...tally })).describe("Oldest first. The last is still filling."),
+  buckets: z
+    .array(z.object({ start: time, ...tally }))
+    .describe(
+      "Oldest first. The first counts only from the start of the period, and the last is still filling.",
+    ),
 });
 
 export const incidentGroups = z.object({
@@ -25,12 +29,11 @@ export const incidentGroups = z.object({
       subscription: z.string(),
       code: z.enum(incidentCodes),
       count,
-      truncated: z.boolean().describe("There may be more: only a subscription's newest 10,000 are counted."),
       oldest_created_at: time,
       last_parked_at: time,
-      latest_delivery_id: id.describe("The next two come from its last attempt."),
-      http_status: attempt.shape.http_status,
-      reason: attempt.shape.reason,
+      latest_delivery_id: id,
+      http_status: attempt.shape.http_status.describe("Set for RECEIVER_FAILURE."),
+      reason: attempt.shape.reason.describe("Set for DELIVERY_FAILED."),
     }),
   ),
 });

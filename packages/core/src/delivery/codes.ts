@@ -18,6 +18,7 @@ export const incidentCodes = [
   "DELIVERY_EXHAUSTED",
   "DELIVERY_EXPIRED",
   "SUBSCRIPTION_DISABLED",
+  "DELIVERY_CLOSED",
 ] as const;
 export type IncidentCode = (typeof incidentCodes)[number];
 

@@ -1,5 +1,5 @@
 // Which index to read for a filter. Each gives delivery ids in order, so a page costs the same however deep it lies.
-import type { DeliveryStatus } from "@weave-outbox/core";
+import type { DeliveryStatus, FailureReason } from "@weave-outbox/core";
 
 export interface DeliveryFilter {
   ids?: string[];
@@ -7,11 +7,18 @@ export interface DeliveryFilter {
   /** Revision ids. */
   revisionIds?: string[];
   event_id?: string;
+  /** One type, or a prefix that ends in `*`. */
   event_type?: string;
   since?: Date;
   until?: Date;
   code?: string;
   closed?: boolean;
+  http_status?: number;
+  reason?: FailureReason;
+  /** Only what is queued, or an open incident. */
+  unfinished?: boolean;
+  /** Only what has stood as it does since before this time. */
+  unchangedSince?: Date;
 }
 
 /** Adds a parameter to the statement, and answers its placeholder. `$1` is the tenant. */
@@ -23,6 +30,8 @@ export interface Search {
   filter: DeliveryFilter;
   /** The condition on `environment_id`, if there is one. */
   inScope(): Condition;
+  /** The stored types that the filter's prefix covers, if they are few. */
+  eventTypes?: string[];
   cursor: string | undefined;
   direction: "asc" | "desc";
   /** How many ids are wanted. */
@@ -37,7 +46,8 @@ interface Source {
   conditions: Condition[];
 }
 
-const maxMergedRevisions = 64;
+/** The most revisions, or event types, whose indexes are read side by side. */
+export const maxMerged = 64;
 
 // One probe passes over a backlog several times faster than working out each delivery's status.
 const acknowledged = `(
@@ -57,6 +67,7 @@ export function candidates(search: Search): string {
     cursor && `${direction === "asc" ? ">" : "<"} ${bind(cursor)}`,
     filter.since && `>= ${bind(firstIdAt(filter.since))}`,
     filter.until && `< ${bind(firstIdAt(filter.until))}`,
+    filter.unchangedSince && `< ${bind(firstIdAt(filter.unchangedSince))}`,
   ];
   const sources = sourcesFor(search).map(({ table, id, conditions }) => {
     const where = allOf([
@@ -70,17 +81,26 @@ export function candidates(search: Search): string {
 }
 
 /** Whether, across a tenant, `candidates` would sort its whole backlog or pass over it. */
-export function readsBacklog({
-  status,
-  ids,
-  event_id,
-  event_type,
-  revisionIds,
-  code,
-  closed,
-}: DeliveryFilter): boolean {
+export function readsBacklog(filter: DeliveryFilter): boolean {
+  const { status, ids, event_id, event_type, revisionIds, code, closed, unfinished } = filter;
   if ([ids, event_id, event_type, code, closed].some((narrower) => narrower !== undefined)) return false;
+  if (asksOfLastAttempt(filter)) return false;
+  if (!status) return unfinished === true;
   return status === "pending" || status === "retry" || (status === "delivered" && !revisionIds);
+}
+
+export function asksOfLastAttempt({ http_status, reason }: DeliveryFilter): boolean {
+  return http_status !== undefined || reason !== undefined;
+}
+
+export function prefixOf({ event_type }: DeliveryFilter): string | undefined {
+  return event_type?.endsWith("*") ? event_type.slice(0, -1) : undefined;
+}
+
+export function hasEventType(filter: DeliveryFilter, bind: Bind): Condition {
+  const prefix = prefixOf(filter);
+  if (prefix !== undefined) return `starts_with(event_type, ${bind(prefix)})`;
+  return filter.event_type && `event_type = ${bind(filter.event_type)}`;
 }
 
 /**
@@ -108,18 +128,15 @@ export function allOf(conditions: Condition[]): string {
   return conditions.filter(Boolean).join(" and ");
 }
 
-function sourcesFor({ filter, inScope, bind }: Search): Source[] {
+function sourcesFor(search: Search): Source[] {
+  const { filter, eventTypes, inScope, bind } = search;
   const { ids, event_id, event_type, revisionIds, code, closed } = filter;
   const status = code !== undefined || closed !== undefined ? "incident" : filter.status;
   const subscribed = (): Condition => revisionIds && `revision_id = any (${bind(revisionIds)})`;
   const deliveries = (...conditions: Condition[]): Source => ({
     table: "deliveries",
     id: "id",
-    conditions: [
-      ...conditions,
-      event_type && `event_type = ${bind(event_type)}`,
-      status === "delivered" && acknowledged,
-    ],
+    conditions: [...conditions, hasEventType(filter, bind), status === "delivered" && acknowledged],
   });
   const standingIn = (table: string, ...conditions: Condition[]): Source[] => [
     { table, id: "delivery_id", conditions: [inScope(), subscribed(), ...conditions] },
@@ -134,11 +151,22 @@ function sourcesFor({ filter, inScope, bind }: Search): Source[] {
       closed !== undefined && `num_nonnulls(closed_at) = ${closed ? 1 : 0}`,
     );
   }
+  const retrying = "attempts > 0 and leased_at is null";
+  if (!status && filter.unfinished) {
+    return [...standingIn("incidents", "num_nonnulls(closed_at) = 0"), ...standingIn("queue")];
+  }
+  if (!status && asksOfLastAttempt(filter))
+    return [...standingIn("incidents"), ...standingIn("queue", retrying)];
   if (status === "pending") return standingIn("queue", "attempts = 0 and leased_at is null");
-  if (status === "retry") return standingIn("queue", "attempts > 0 and leased_at is null");
+  if (status === "retry") return standingIn("queue", retrying);
   if (status === "leased") return few(`id = any (${leased})`);
-  if (revisionIds && revisionIds.length <= maxMergedRevisions) {
+  if (revisionIds && revisionIds.length <= maxMerged) {
     return revisionIds.map((revisionId) => deliveries(`revision_id = ${bind(revisionId)}`));
+  }
+  if (eventTypes) {
+    return eventTypes.flatMap((type) =>
+      sourcesFor({ ...search, filter: { ...filter, event_type: type }, eventTypes: undefined }),
+    );
   }
   const inEnvironment = inScope();
   if (status === "delivered" && inEnvironment && !event_type) {
@@ -153,6 +181,6 @@ function few(condition: string): Source[] {
 }
 
 /** Delivery ids begin with the millisecond at which they were made. */
-function firstIdAt(time: Date): string {
+export function firstIdAt(time: Date): string {
   return Math.max(0, time.getTime()).toString(16).padStart(12, "0").padEnd(32, "0");
 }

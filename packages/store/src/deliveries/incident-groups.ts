@@ -5,9 +5,7 @@ import { run } from "../statements.ts";
 
 type IncidentGroup = OutputOf<"listIncidentGroups">["groups"][number];
 
-const countedPerSubscription = 10_000;
-
-/** Open incidents by subscription and code, the latest first. */
+/** Open incidents by subscription and what happened, the latest first. */
 export function incidentGroups(
   tx: Transaction,
   scope: EnvironmentScope,
@@ -15,35 +13,30 @@ export function incidentGroups(
 ): Promise<IncidentGroup[]> {
   return run<IncidentGroup>(
     tx,
-    `select d.name as subscription, grouped.*, latest.http_status, latest.reason
-     from weave.subscriptions d
+    `select s.name as subscription, grouped.*
+     from weave.subscriptions s
      cross join lateral (
        select
-         code,
+         i.code, last.http_status, last.reason,
          count(*)::integer,
-         sum(count(*)) over () = $4 as truncated,
-         weave.id_time(min(delivery_id::text collate "C")::uuid) as oldest_created_at,
-         max(parked_at) as last_parked_at,
-         max(delivery_id::text collate "C")::uuid as latest_delivery_id
-       from (
-         select code, parked_at, delivery_id
-         from weave.incidents
-         where (tenant_id, subscription_id) = ($1, d.id) and closed_at is null
-           and ($3::uuid[] is null or revision_id = any ($3))
-         order by delivery_id desc
-         limit $4
-       ) newest
-       group by code
+         weave.id_time(min(i.delivery_id::text collate "C")::uuid) as oldest_created_at,
+         max(i.parked_at) as last_parked_at,
+         max(i.delivery_id::text collate "C")::uuid as latest_delivery_id
+       from weave.incidents i
+       -- Under the other codes, the last attempt is not why it was parked.
+       left join lateral (
+         select a.http_status, a.reason
+         from weave.attempts a
+         where i.code in ('RECEIVER_FAILURE', 'DELIVERY_FAILED')
+           and (a.tenant_id, a.environment_id, a.delivery_id, a.generation) = ($1, $2, i.delivery_id, i.attempts)
+         limit 1
+       ) last on true
+       where (i.tenant_id, i.subscription_id) = ($1, s.id) and i.closed_at is null
+         and ($3::uuid[] is null or i.revision_id = any ($3))
+       group by i.code, last.http_status, last.reason
      ) grouped
-     left join lateral (
-       select http_status, reason
-       from weave.attempts
-       where (tenant_id, environment_id, delivery_id) = ($1, $2, grouped.latest_delivery_id)
-       order by generation desc
-       limit 1
-     ) latest on true
-     where (d.tenant_id, d.environment_id) = ($1, $2)
+     where (s.tenant_id, s.environment_id) = ($1, $2)
      order by grouped.last_parked_at desc`,
-    [scope.tenantId, scope.environmentId, revisionIds, countedPerSubscription],
+    [scope.tenantId, scope.environmentId, revisionIds],
   );
 }

@@ -13,7 +13,8 @@ const periods = {
 
 /**
  * Attempts over time, for the subscriptions whose current revisions are given, or for all. It reads at
- * most one tally per subscription and minute, however many deliveries there were.
+ * most one tally per subscription and minute, however many deliveries there were. A period starts part-way
+ * through a bucket, so it touches one more than would fill it.
  */
 export async function attemptStatistics(
   tx: Transaction,
@@ -30,7 +31,7 @@ export async function attemptStatistics(
        coalesce(sum(t.failed), 0)::float8 as failed,
        round(sum(t.duration_ms) / nullif(sum(t.acknowledged + t.failed), 0), 1)::float8 as mean_latency_ms
      from (
-       select date_bin($4, now(), 'epoch') - n * $4::interval as start from generate_series(0, $5 - 1) n
+       select date_bin($4, now(), 'epoch') - n * $4::interval as start from generate_series(0, $5) n
      ) bucket
      left join weave.subscriptions d
        on (d.tenant_id, d.environment_id) = ($1, $2) and ($3::uuid[] is null or d.revision_id = any ($3))
@@ -38,7 +39,8 @@ export async function attemptStatistics(
        select sum(acknowledged) as acknowledged, sum(failed) as failed, sum(total_duration_ms) as duration_ms
        from weave.attempt_tallies
        where (tenant_id, environment_id, subscription_id) = ($1, $2, d.id)
-         and minute >= bucket.start and minute < bucket.start + $4
+         and minute >= greatest(bucket.start, date_trunc('minute', now() - $5 * $4::interval))
+         and minute < bucket.start + $4
      ) t on true
      group by rollup (bucket.start)
      order by bucket.start nulls first`,

@@ -43,7 +43,3 @@ export async function lockProjects(tx: Transaction, tenantId: string, projectIds
 export async function takeFanOutLock(tx: Transaction, projectId: string): Promise<void> {
   await run(tx, "select pg_advisory_xact_lock(weave.fan_out_lock($1))", [projectId]);
 }
-
-export async function shareFanOutLock(tx: Transaction, projectId: string): Promise<void> {
-  await run(tx, "select pg_advisory_xact_lock_shared(weave.fan_out_lock($1))", [projectId]);
-}
