@@ -16,7 +16,7 @@ export async function workThrough(tenant, path, body = {}) {
 
 export function dataOf({ text }) {
   const { data, payload } = JSON.parse(text);
-  return data ?? payload;
+  return data ?? payload.payload;
 }
 
 /** A new tenant with the subscription `orders`, which has no retries unless `settings` gives it some. */
