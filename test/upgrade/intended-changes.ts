@@ -31,6 +31,7 @@ const changes = {
   deliveries: ({ subscription_id, subscription_name, status }) => ({
     // A retry that is ready gives the time of asking.
     ...(status === "retry" && /-queued|-twice/.test(subscription_name) && { next_attempt_at: undefined }),
+    ...(subscription_name === "resend-failed" && { status: "delivered" }),
     ...(newRetryPolicy.includes(subscription_id) && { attempt_limit: null }),
     ...(newlyParked[subscription_id] && {
       status: "incident",
@@ -40,6 +41,7 @@ const changes = {
   }),
   "subscription-health": ({ name }) => ({
     oldest_age_seconds: undefined,
+    ...(name === "resend-failed" && { open_incidents: 0, state: "healthy" }),
     ...(newlyPaused.includes(name) && { pause_reason: "operator" }),
     ...((name === "operations" || Object.keys(newlyParked).some((id) => id.startsWith(`<${name}#`))) && {
       state: undefined,
