@@ -18,6 +18,82 @@ CREATE TYPE weave.removal AS (
 CREATE DOMAIN weave.scope_name AS text
 	CONSTRAINT scope_name_is_one_path_segment CHECK ((((length(VALUE) >= 1) AND (length(VALUE) <= 200)) AND (VALUE !~ '[/[:cntrl:]]'::text) AND (VALUE <> ALL (ARRAY['.'::text, '..'::text]))));
 
+CREATE FUNCTION weave.add_deliveries(p_tenant uuid, p_environment uuid, p_subscription uuid, p_events uuid[], p_waiting uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_current weave.subscriptions;
+  v_taken uuid[];
+  v_stopped uuid[];
+  v_added weave.queue[];
+  v_replaced weave.incidents[];
+begin
+  select * into strict v_current from weave.subscriptions
+  where (tenant_id, environment_id, id) = (p_tenant, p_environment, p_subscription);
+
+  -- A dispatcher needs no flow to take a waiting delivery. Where one just has, the event is left to it.
+  perform weave.lock_queued(p_tenant, p_waiting);
+  select
+    coalesce(array_agg(s.event_id) filter (where s.status in ('leased', 'delivered')), '{}'),
+    array_agg(s.id) filter (where s.status in ('pending', 'retry'))
+  into v_taken, v_stopped
+  from unnest(p_waiting) as waiting (id)
+  cross join lateral (
+    select id, event_id, status from weave.delivery_states where (tenant_id, id) = (p_tenant, waiting.id) limit 1
+  ) s;
+  perform weave.close_queued(p_tenant, v_stopped);
+
+  with intents as (
+    insert into weave.deliveries
+      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+    select
+      p_tenant, p_environment, weave.time_ordered_id(), p_subscription, v_current.revision_id, e.id, e.type,
+      e.ordering_key, case when e.ordering_key is not null then weave.replayed_sequence(e.id) end
+    from unnest(p_events) as wanted (id)
+    -- The lock keeps the event under its new delivery. One that is locked already is being removed.
+    cross join lateral (
+      select e.id, e.type, case when v_current.ordered then e.ordering_key end as ordering_key
+      from weave.events e
+      where (e.tenant_id, e.id) = (p_tenant, wanted.id)
+      for key share skip locked
+    ) e
+    where wanted.id <> all (v_taken)
+    returning *
+  ), queued as (
+    insert into weave.queue as q
+      (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
+    select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
+    from intents
+    returning q
+  ), replaced as (
+    update weave.incidents i
+    set closed_at = coalesce(i.closed_at, now()), replaced_by = successor.id
+    from intents successor
+    cross join lateral (
+      select d.id from weave.deliveries d
+      where (d.tenant_id, d.event_id) = (p_tenant, successor.event_id) and (d.subscription_id = p_subscription) is true
+      offset 0
+    ) earlier
+    where (i.tenant_id, i.delivery_id) = (p_tenant, earlier.id)
+    returning i
+  )
+  select array(select q from queued), array(select i from replaced where (i).ordering_key is not null)
+  into v_added, v_replaced;
+
+  perform weave.make_way(v_added);
+  perform weave.unblock_key(p_tenant, p_subscription, ordering_key)
+  from (select distinct ordering_key from unnest(v_replaced)) freed;
+  return query select delivery_id from unnest(v_added);
+end $$;
+
 CREATE FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -313,8 +389,7 @@ begin
             and d.active
             and case
               when p_only_subscription is not null then d.id = p_only_subscription
-              when i.resource_id is not null or i.type like 'weave.%' then i.type = any (d.event_types)
-              else i.type = any (d.event_types) or i.type like any (d.wildcard_patterns)
+              else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
             end
         ) as matches
       from unnest(p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources)
@@ -823,7 +898,7 @@ CREATE FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscri
   select max(delivery_id::text collate "C")::uuid from closed
 $$;
 
-CREATE FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+CREATE FUNCTION weave.close_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -832,19 +907,53 @@ CREATE FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) RETURN
     SET jit TO 'off'
     AS $$
 declare
-  v_closed weave.incidents;
+  v_incidents weave.incidents[];
+  v_others uuid[];
 begin
   perform weave.lock_flows_of(p_tenant, p_deliveries);
-  for v_closed in
-    update weave.incidents set closed_at = now()
+  with closed as (
+    update weave.incidents i set closed_at = now()
     where tenant_id = p_tenant and delivery_id = any (p_deliveries) and num_nulls(closed_at) = 1
-    returning *
-  loop
-    if v_closed.ordering_key is not null then
-      perform weave.unblock_key(p_tenant, v_closed.subscription_id, v_closed.ordering_key);
-    end if;
-    return next v_closed.delivery_id;
-  end loop;
+    returning i
+  )
+  select array(select i from closed) into v_incidents;
+  return query select delivery_id from unnest(v_incidents);
+
+  v_others := array(select unnest(p_deliveries) except select delivery_id from unnest(v_incidents));
+  return query select weave.close_queued(p_tenant, weave.lock_queued(p_tenant, v_others));
+
+  perform weave.unblock_key(p_tenant, subscription_id, ordering_key)
+  from (select distinct subscription_id, ordering_key from unnest(v_incidents) where ordering_key is not null) freed;
+end $$;
+
+CREATE FUNCTION weave.close_queued(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_rows weave.queue[];
+  v_leased uuid[];
+begin
+  with wanted as materialized (
+    select q.*
+    from unnest(p_deliveries) as given (id)
+    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, given.id) limit 1) d
+    cross join lateral (
+      select q.ctid as location, q.leased_at, q.closed_at from weave.queue q
+      where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+      limit 1
+    ) q
+  ), removed as (
+    delete from weave.queue q where ctid = any (array(select location from wanted where leased_at is null))
+    returning q
+  ), marked as (
+    update weave.queue set closed_at = now()
+    where ctid = any (array(select location from wanted where leased_at is not null and closed_at is null))
+    returning delivery_id
+  )
+  select array(select q from removed), array(select delivery_id from marked) into v_rows, v_leased;
+
+  perform weave.file_as_closed(v_rows);
+  return query select delivery_id from unnest(v_rows) union all select unnest(v_leased);
 end $$;
 
 CREATE FUNCTION weave.condensed(p_periods tstzmultirange) RETURNS tstzmultirange
@@ -932,6 +1041,18 @@ begin
   where (tenant_id, project_id) = (p_tenant, p_project) and revoked_at is null
     and (p_environment is null or environment_id = p_environment);
   insert into weave.purges (tenant_id, project_id, environment_id) values (p_tenant, p_project, p_environment);
+end $$;
+
+CREATE FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_delivery uuid) RETURNS timestamp with time zone
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select finished_at from weave.attempts
+    where (tenant_id, environment_id, delivery_id) = (p_tenant, p_environment, p_delivery) and outcome = 'ACK'
+    order by generation
+    limit 1
+  );
 end $$;
 
 CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
@@ -1151,6 +1272,8 @@ begin
 
     v_finished := weave.finished_events(v_tenant, v_events);
     perform weave.lock_flows_of_events(v_tenant, v_finished);
+    -- A backfill may be adding a delivery for a subscription that has none of them yet.
+    perform from weave.events where tenant_id = v_tenant and id = any (v_finished) for update;
     -- Asked again under the locks, since a retry, resend or replay may have come first.
     v_removal := weave.remove_events(v_tenant, weave.finished_events(v_tenant, v_finished));
 
@@ -1209,6 +1332,60 @@ end $$;
 CREATE FUNCTION weave.fan_out_lock(p_project uuid) RETURNS bigint
     LANGUAGE sql IMMUTABLE
     RETURN ((('01110111011001010110000101110110'::"bit")::bigint << 32) | ((uuid_hash(p_project))::bigint & ('11111111111111111111111111111111'::"bit")::bigint));
+
+CREATE TABLE weave.queue (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    delivery_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    due timestamp with time zone,
+    leased_at timestamp with time zone,
+    sequence bigint,
+    lease_token uuid,
+    attempts integer DEFAULT 0 NOT NULL,
+    granted_attempts integer,
+    blocked boolean DEFAULT false NOT NULL,
+    last_outcome text,
+    ordering_key text,
+    leased_revision_id uuid,
+    dropped_attempts integer,
+    unblocked_at timestamp with time zone,
+    lost_seconds double precision,
+    granted_at timestamp with time zone,
+    closed_at timestamp with time zone,
+    CONSTRAINT blocked_waits_behind_its_key CHECK (((NOT blocked) OR ((ordering_key IS NOT NULL) AND (leased_at IS NULL) AND (due IS NOT NULL)))),
+    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
+    CONSTRAINT lease_has_token_and_expiry CHECK (
+CASE
+    WHEN (leased_at IS NULL) THEN (lease_token IS NULL)
+    ELSE ((lease_token IS NOT NULL) AND (due IS NOT NULL))
+END),
+    CONSTRAINT only_a_lease_outlasts_closing CHECK (((closed_at IS NULL) OR (leased_at IS NOT NULL)))
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='5000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.queue FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.file_as_closed(p_rows weave.queue[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_rows weave.queue[] := weave.without_resends(p_rows);
+begin
+  insert into weave.incidents (
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at, closed_at,
+    attempts, granted_attempts, code, ordering_key, sequence
+  )
+  select
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(), coalesce(closed_at, now()),
+    attempts, granted_attempts, 'DELIVERY_CLOSED', ordering_key, sequence
+  from unnest(v_rows);
+
+  perform weave.unblock_key(tenant_id, subscription_id, ordering_key)
+  from (select distinct tenant_id, subscription_id, ordering_key from unnest(v_rows) where ordering_key is not null) freed;
+end $$;
 
 CREATE FUNCTION weave.find_scope(p_scope text, p_create boolean) RETURNS weave.environments
     LANGUAGE plpgsql
@@ -1350,38 +1527,6 @@ CREATE FUNCTION weave.handles_in_use() RETURNS TABLE(tenant_id uuid, project_id 
   join weave.tenants t on t.id = d.tenant_id
   where d.active
 $$;
-
-CREATE TABLE weave.queue (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    delivery_id uuid NOT NULL,
-    revision_id uuid NOT NULL,
-    event_id uuid NOT NULL,
-    due timestamp with time zone,
-    leased_at timestamp with time zone,
-    sequence bigint,
-    lease_token uuid,
-    attempts integer DEFAULT 0 NOT NULL,
-    granted_attempts integer,
-    blocked boolean DEFAULT false NOT NULL,
-    last_outcome text,
-    ordering_key text,
-    leased_revision_id uuid,
-    dropped_attempts integer,
-    unblocked_at timestamp with time zone,
-    lost_seconds double precision,
-    CONSTRAINT blocked_waits_behind_its_key CHECK (((NOT blocked) OR ((ordering_key IS NOT NULL) AND (leased_at IS NULL) AND (due IS NOT NULL)))),
-    CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
-    CONSTRAINT lease_has_token_and_expiry CHECK (
-CASE
-    WHEN (leased_at IS NULL) THEN (lease_token IS NULL)
-    ELSE ((lease_token IS NOT NULL) AND (due IS NOT NULL))
-END)
-)
-WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='5000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-
-ALTER TABLE ONLY weave.queue FORCE ROW LEVEL SECURITY;
 
 CREATE FUNCTION weave.has_changed_under(q weave.queue) RETURNS boolean
     LANGUAGE plpgsql STABLE
@@ -1538,11 +1683,73 @@ begin
   cross join lateral (select from weave.projects p where (p.tenant_id, p.id) = (p_tenant, wanted.id) for no key update) p;
 end $$;
 
+CREATE FUNCTION weave.lock_queued(p_tenant uuid, p_deliveries uuid[]) RETURNS uuid[]
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_give_up_at constant timestamptz := clock_timestamp() + interval '5 seconds';
+begin
+  loop
+    begin
+      return array(
+        select q.delivery_id
+        from unnest(p_deliveries) as wanted (id)
+        cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) d
+        cross join lateral (
+          select q.delivery_id from weave.queue q
+          where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
+          for update nowait
+        ) q
+      );
+    exception when lock_not_available then
+      if clock_timestamp() > v_give_up_at then
+        raise;
+      end if;
+    end;
+    perform pg_sleep(0.002);
+  end loop;
+end $$;
+
 CREATE FUNCTION weave.lookahead(f weave.flows) RETURNS integer
     LANGUAGE sql IMMUTABLE
     AS $$
   select case when f.ever_ordered then 64 else 0 end
 $$;
+
+CREATE FUNCTION weave.make_way(p_replayed weave.queue[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_key record;
+begin
+  for v_key in
+    select tenant_id, subscription_id, ordering_key, max(sequence) as last
+    from unnest(p_replayed)
+    where ordering_key is not null
+    group by 1, 2, 3
+  loop
+    update weave.queue
+    set sequence = weave.replayed_sequence(event_id)
+    where (tenant_id, subscription_id, ordering_key) = (v_key.tenant_id, v_key.subscription_id, v_key.ordering_key)
+      and sequence > 0
+      and weave.replayed_sequence(event_id) < v_key.last;
+
+    update weave.incidents i
+    set sequence = earlier.sequence
+    from (
+      select open.delivery_id, (
+        select weave.replayed_sequence(d.event_id) from weave.deliveries d
+        where (d.tenant_id, d.id) = (open.tenant_id, open.delivery_id)
+      ) as sequence
+      from weave.incidents open
+      where (tenant_id, subscription_id, ordering_key) = (v_key.tenant_id, v_key.subscription_id, v_key.ordering_key)
+        and closed_at is null
+        and sequence > 0
+      offset 0
+    ) earlier
+    where (i.tenant_id, i.delivery_id) = (v_key.tenant_id, earlier.delivery_id) and earlier.sequence < v_key.last;
+  end loop;
+end $$;
 
 CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -1551,6 +1758,56 @@ CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
     SET standard_conforming_strings TO 'on'
     AS $$
   select distinct key_id from weave.stored_secrets where coalesce(retires_at > now(), true)
+$$;
+
+CREATE FUNCTION weave.matches(p_event_types text[], p_wildcard_patterns text[], p_type text, p_built_in boolean) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN CASE WHEN (p_built_in OR (p_type ~~ 'weave.%'::text)) THEN (p_type = ANY (p_event_types)) ELSE ((p_type = ANY (p_event_types)) OR (p_type ~~ ANY (p_wildcard_patterns))) END;
+
+CREATE FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer, OUT events uuid[], OUT last uuid) RETURNS record
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+  select
+    coalesce(array_agg(e.id order by e.place) filter (
+      where e.project_id = s.project_id
+        and coalesce(e.environment_id = s.environment_id, true)
+        -- A test event is addressed to one subscription.
+        and e.type <> 'weave.test'
+        and weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
+    ), '{}'),
+    case when count(*) = p_limit then max(e.place::text collate "C")::uuid end
+  from weave.subscriptions s
+  cross join (
+    (
+      select id as place, id, project_id, environment_id, type, resource_id from weave.events
+      where p_event is null and (tenant_id, environment_id) = (p_tenant, p_environment) and resource_id is null
+        and id > p_after and id < p_before
+      order by 1
+      limit p_limit
+    )
+    union all
+    (
+      select weave.place_in_time(emitted_at, id), id, project_id, environment_id, type, resource_id from weave.events
+      where p_event is null and tenant_id = p_tenant and resource_id is not null
+        and weave.place_in_time(emitted_at, id) > p_after and weave.place_in_time(emitted_at, id) < p_before
+      order by 1
+      limit p_limit
+    )
+    union all
+    select place, id, project_id, environment_id, type, resource_id
+    from (select * from weave.events where (tenant_id, id) = (p_tenant, p_event) limit 1) one
+    cross join weave.place_in_time(emitted_at, id) as place
+    where place > p_after and place < p_before
+    order by 1
+    limit p_limit
+  ) e
+  where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription)
 $$;
 
 CREATE FUNCTION weave.most_promising(p_flow weave.flows, p_after uuid, p_limit integer, OUT locations tid[], OUT first_type text) RETURNS record
@@ -1810,6 +2067,7 @@ CREATE FUNCTION weave.park(p_rows weave.queue[], p_code text) RETURNS void
 declare
   v_first weave.queue := p_rows[1];
 begin
+  p_rows := weave.without_resends(p_rows);
   -- Only the first open incident is news, and an operational event never causes another.
   if (
     select i.delivery_id from weave.incidents i
@@ -2031,6 +2289,31 @@ begin
     ) end;
 end $_$;
 
+CREATE FUNCTION weave.queue_resends(p_tenant uuid, p_deliveries uuid[], p_in_order boolean) RETURNS SETOF weave.queue
+    LANGUAGE plpgsql
+    AS $$
+begin
+  perform weave.pass_breakers(p_tenant, p_deliveries);
+  return query
+  insert into weave.queue (
+    tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id,
+    attempts, granted_attempts, granted_at, last_outcome, ordering_key, sequence
+  )
+  select
+    d.tenant_id, d.environment_id, d.subscription_id, d.id, d.revision_id, d.event_id,
+    d.attempts, d.attempts + 1, now(), 'ACK',
+    e.ordering_key, case when e.ordering_key is not null then weave.replayed_sequence(d.event_id) end
+  from unnest(p_deliveries) as wanted (id)
+  cross join lateral (select * from weave.delivery_states d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) d
+  left join lateral (
+    select e.ordering_key from weave.events e
+    where p_in_order and d.ordered and (e.tenant_id, e.id) = (d.tenant_id, d.event_id)
+    limit 1
+  ) e on true
+  where d.status = 'delivered' and d.replaced_by is null
+  returning *;
+end $$;
+
 CREATE FUNCTION weave.rate_allowance(f weave.flows, p_now timestamp with time zone) RETURNS double precision
     LANGUAGE sql STABLE
     AS $$
@@ -2088,44 +2371,6 @@ begin
     );
 end $$;
 
-CREATE FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
-    LANGUAGE sql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    SET row_security TO 'on'
-    SET standard_conforming_strings TO 'on'
-    SET enable_seqscan TO 'off'
-    SET jit TO 'off'
-    AS $$
-  -- Keeps retention from removing an event under its new delivery.
-  select from weave.lock_flows_of(p_tenant, p_deliveries);
-
-  with intents as (
-    insert into weave.deliveries
-      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
-    select
-      old.tenant_id, old.environment_id, weave.time_ordered_id(), old.subscription_id, current.revision_id,
-      old.event_id, old.event_type,
-      case when current.ordered then old.ordering_key end,
-      case when current.ordered then old.sequence end
-    -- A probe for each id, in the order given. Callers turn sorting off, so `order by` would walk all history.
-    from unnest(p_deliveries) as wanted (id)
-    cross join lateral (select * from weave.deliveries d where (d.tenant_id, d.id) = (p_tenant, wanted.id) limit 1) old
-    cross join lateral (
-      select * from weave.subscriptions d
-      where (d.tenant_id, d.environment_id, d.id) = (old.tenant_id, old.environment_id, old.subscription_id)
-      limit 1
-    ) current
-    where current.active
-    on conflict (tenant_id, event_id, revision_id) do nothing
-    returning *
-  )
-  insert into weave.queue
-    (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
-  select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
-  from intents
-  returning delivery_id
-$$;
-
 CREATE FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) RETURNS weave.removal
     LANGUAGE sql
     AS $$
@@ -2144,41 +2389,35 @@ CREATE FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) RETURNS weav
   select (select count(*) from events), (select count(*) from deliveries), (select count(*) from attempts)
 $$;
 
+CREATE FUNCTION weave.replayed_sequence(p_event uuid) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    RETURN (((('x'::text || encode(substr(uuid_send(p_event), 1, 8), 'hex'::text)))::bit(64))::bigint | ((1)::bigint << 63));
+
 CREATE FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
-    LANGUAGE plpgsql SECURITY DEFINER
+    LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
     SET standard_conforming_strings TO 'on'
     SET enable_seqscan TO 'off'
     SET jit TO 'off'
     AS $$
+  select delivery_id from weave.queue_resends(p_tenant, p_deliveries, false)
+$$;
+
+CREATE FUNCTION weave.resend_in_order(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+declare
+  v_rows weave.queue[] := array(select q from weave.queue_resends(p_tenant, p_deliveries, true) q);
 begin
-  perform weave.pass_breakers(p_tenant, p_deliveries);
-  return query
-  insert into weave.queue (
-    tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id,
-    attempts, granted_attempts, last_outcome
-  )
-  select
-    d.tenant_id, d.environment_id, d.subscription_id, d.id, d.revision_id, d.event_id,
-    last.generation, last.generation + 1, last.outcome
-  from weave.deliveries d
-  cross join lateral (
-    select a.generation, a.outcome
-    from weave.attempts a
-    where (a.tenant_id, a.environment_id, a.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-    order by a.generation desc
-    limit 1
-  ) last
-  where d.tenant_id = p_tenant
-    and d.id = any (p_deliveries)
-    and last.outcome = 'ACK'
-    and not exists (
-      select from weave.queue q
-      where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)
-      offset 0
-    )
-  returning delivery_id;
+  perform weave.make_way(v_rows);
+  return query select delivery_id from unnest(v_rows);
 end $$;
 
 CREATE FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) RETURNS TABLE(project_id uuid, project_name text, environment_id uuid, environment_name text)
@@ -2213,16 +2452,18 @@ begin
   perform weave.pass_breakers(p_tenant, p_deliveries);
   return query
   with reopened as (
-    delete from weave.incidents where tenant_id = p_tenant and delivery_id = any (p_deliveries) returning *
+    delete from weave.incidents
+    where tenant_id = p_tenant and delivery_id = any (p_deliveries) and replaced_by is null
+    returning *
   )
   insert into weave.queue (
     tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id,
-    attempts, granted_attempts, last_outcome, ordering_key, sequence
+    attempts, granted_attempts, granted_at, last_outcome, ordering_key, sequence
   )
   select
     i.tenant_id, i.environment_id, i.subscription_id, i.delivery_id, i.revision_id,
     (select d.event_id from weave.deliveries d where (d.tenant_id, d.id) = (i.tenant_id, i.delivery_id)),
-    i.attempts, i.attempts + 1, i.code, i.ordering_key, i.sequence
+    i.attempts, i.attempts + 1, now(), i.code, i.ordering_key, i.sequence
   from reopened i
   returning delivery_id;
 end $$;
@@ -2262,6 +2503,7 @@ declare
   v_now timestamptz;
   v_special record;
   v_row weave.queue;
+  v_n integer;
 begin
   perform weave.apply_signals(p_signals);
   v_now := clock_timestamp();
@@ -2284,6 +2526,7 @@ begin
         where (q.tenant_id, q.environment_id, q.delivery_id) = (r.tenant_id, r.environment_id, r.delivery_id)
           and q.lease_token = r.token
           and (q.due > v_now) <> p_expired
+          and num_nulls(q.closed_at) = 1
         for update
       ) q on true
     ), recorded as (
@@ -2329,7 +2572,13 @@ begin
     select token, null, null, null, null from results where location is null
   loop
     if v_special.refused is not null then
-      return next v_special.refused;
+      v_n := array_position(p_tokens, v_special.refused);
+      if not weave.settle_closed(
+        p_tenants[v_n], p_environments[v_n], p_deliveries[v_n], p_tokens[v_n], p_outcomes[v_n], p_http_statuses[v_n],
+        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired
+      ) then
+        return next v_special.refused;
+      end if;
       continue;
     end if;
     v_row := v_special.queued;
@@ -2342,6 +2591,42 @@ begin
       );
     end if;
   end loop;
+end $$;
+
+CREATE FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_now timestamptz := clock_timestamp();
+  v_row weave.queue;
+begin
+  delete from weave.queue q
+  where (q.tenant_id, q.environment_id, q.delivery_id) = (p_tenant, p_environment, p_delivery)
+    and q.closed_at is not null
+    and q.lease_token = p_token
+    and (q.due > v_now) <> p_expired
+  returning * into v_row;
+  if not found then
+    return false;
+  end if;
+
+  if p_outcome is not null then
+    v_row.attempts := v_row.attempts + 1;
+    insert into weave.attempts (
+      tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
+      duration_ms, http_status, outcome, reason, provider_version, revision_id
+    ) values (
+      p_tenant, p_environment, p_delivery, p_token, v_row.leased_at, v_now, v_row.attempts, v_row.granted_attempts,
+      p_duration_ms, p_http_status, p_outcome, p_reason, p_provider_version, v_row.leased_revision_id
+    );
+  end if;
+
+  if p_outcome is distinct from 'ACK' then
+    perform weave.file_as_closed(array[v_row]);
+  elsif v_row.ordering_key is not null then
+    perform weave.unblock_key(p_tenant, v_row.subscription_id, v_row.ordering_key);
+  end if;
+  return true;
 end $$;
 
 CREATE FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS uuid[]
@@ -2565,6 +2850,26 @@ CREATE FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) RETU
     LANGUAGE sql STABLE
     RETURN CASE WHEN p_paused THEN (p_pauses + tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) ELSE (p_pauses - tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) END;
 
+CREATE FUNCTION weave.without_resends(p_rows weave.queue[]) RETURNS weave.queue[]
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_resends uuid[] := array(
+    select delivery_id from unnest(p_rows)
+    where granted_attempts is not null and weave.delivered_at(tenant_id, environment_id, delivery_id) is not null
+  );
+begin
+  if cardinality(v_resends) = 0 then
+    return p_rows;
+  end if;
+  perform weave.unblock_key(tenant_id, subscription_id, ordering_key)
+  from (
+    select distinct tenant_id, subscription_id, ordering_key from unnest(p_rows)
+    where ordering_key is not null and delivery_id = any (v_resends)
+  ) freed;
+  return array(select q from unnest(p_rows) q where q.delivery_id <> all (v_resends));
+end $$;
+
 CREATE TABLE weave.activations (
     tenant_id uuid NOT NULL,
     environment_id uuid NOT NULL,
@@ -2691,7 +2996,7 @@ CREATE TABLE weave.incidents (
     code text NOT NULL,
     ordering_key text,
     replaced_by uuid,
-    CONSTRAINT code_is_known CHECK ((code = ANY (ARRAY['RECEIVER_FAILURE'::text, 'DELIVERY_FAILED'::text, 'AUTHORITY_REVOKED'::text, 'ACK_UNKNOWN'::text, 'DELIVERY_EXHAUSTED'::text, 'DELIVERY_EXPIRED'::text, 'SUBSCRIPTION_DISABLED'::text]))),
+    CONSTRAINT code_is_known CHECK ((code = ANY (ARRAY['RECEIVER_FAILURE'::text, 'DELIVERY_FAILED'::text, 'AUTHORITY_REVOKED'::text, 'ACK_UNKNOWN'::text, 'DELIVERY_EXHAUSTED'::text, 'DELIVERY_EXPIRED'::text, 'SUBSCRIPTION_DISABLED'::text, 'DELIVERY_CLOSED'::text]))),
     CONSTRAINT key_has_sequence CHECK (((ordering_key IS NULL) = (sequence IS NULL))),
     CONSTRAINT replaced_is_closed CHECK (((replaced_by IS NULL) OR (closed_at IS NOT NULL)))
 );
@@ -2706,13 +3011,16 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             WHEN (q.attempts > 0) THEN 'retry'::text
             WHEN (q.attempts = 0) THEN 'pending'::text
             WHEN (i.code IS NOT NULL) THEN 'incident'::text
-            WHEN (a.outcome = 'ACK'::text) THEN 'delivered'::text
+            WHEN (acknowledged.at IS NOT NULL) THEN 'delivered'::text
             ELSE NULL::text
         END AS status,
     COALESCE(i.code, a.outcome) AS code,
+    a.http_status,
+    a.reason,
     COALESCE(a.generation, 0) AS attempts,
     COALESCE(q.granted_attempts, i.granted_attempts, a.granted_attempts) AS granted_attempts,
     used.retry,
+    used.ordered,
     d.event_id,
     d.event_type,
     d.subscription_id,
@@ -2750,9 +3058,17 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             END)
             ELSE NULL::timestamp with time zone
         END AS next_attempt_at,
-    i.closed_at,
-    i.replaced_by
-   FROM (((((weave.deliveries d
+    acknowledged.at AS delivered_at,
+    COALESCE(i.closed_at, q.closed_at) AS closed_at,
+    GREATEST(weave.id_time(d.id), q.granted_at, q.leased_at, q.closed_at, a.finished_at, i.parked_at, i.closed_at) AS changed_at,
+        CASE
+            WHEN (i.code IS NOT NULL) THEN i.replaced_by
+            WHEN ((q.attempts IS NULL) AND (used.id <> d.revision_id)) THEN ( SELECT (max(((later.id)::text COLLATE "C")))::uuid AS max
+               FROM weave.deliveries later
+              WHERE (((later.tenant_id = d.tenant_id) AND (later.event_id = d.event_id)) AND (((later.subscription_id = d.subscription_id) AND (later.id > d.id)) IS TRUE)))
+            ELSE NULL::uuid
+        END AS replaced_by
+   FROM ((((((weave.deliveries d
      CROSS JOIN LATERAL ( SELECT s_1.tenant_id,
             s_1.environment_id,
             s_1.id,
@@ -2825,7 +3141,9 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             q_1.leased_revision_id,
             q_1.dropped_attempts,
             q_1.unblocked_at,
-            q_1.lost_seconds
+            q_1.lost_seconds,
+            q_1.granted_at,
+            q_1.closed_at
            FROM weave.queue q_1
           WHERE ((q_1.tenant_id = d.tenant_id) AND (q_1.environment_id = d.environment_id) AND (q_1.delivery_id = d.id))
          LIMIT 1) q ON (true))
@@ -2862,7 +3180,13 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
            FROM weave.attempts a_1
           WHERE ((a_1.tenant_id = d.tenant_id) AND (a_1.environment_id = d.environment_id) AND (a_1.delivery_id = d.id))
           ORDER BY a_1.generation DESC
-         LIMIT 1) a ON (true));
+         LIMIT 1) a ON (true))
+     CROSS JOIN LATERAL ( SELECT
+                CASE
+                    WHEN ((a.generation > 1) AND (a.granted_attempts IS NOT NULL)) THEN weave.delivered_at(d.tenant_id, d.environment_id, d.id)
+                    WHEN (a.outcome = 'ACK'::text) THEN a.finished_at
+                    ELSE NULL::timestamp with time zone
+                END AS at) acknowledged);
 
 CREATE TABLE weave.dispatch_control (
     singleton boolean DEFAULT true NOT NULL,
@@ -3652,6 +3976,9 @@ GRANT USAGE ON SCHEMA weave TO weave_dispatcher_weave;
 GRANT USAGE ON SCHEMA weave TO weave_emitter_weave;
 GRANT USAGE ON SCHEMA weave TO weave_emitter;
 
+REVOKE ALL ON FUNCTION weave.add_deliveries(p_tenant uuid, p_environment uuid, p_subscription uuid, p_events uuid[], p_waiting uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.add_deliveries(p_tenant uuid, p_environment uuid, p_subscription uuid, p_events uuid[], p_waiting uuid[]) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_acknowledged integer[], p_failed integer[], p_durations_ms bigint[]) TO weave_dispatcher_weave;
 
@@ -3725,8 +4052,10 @@ GRANT ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_sub
 REVOKE ALL ON FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.close_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
 
-REVOKE ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.close_incidents(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.close_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.close_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.close_queued(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.condensed(p_periods tstzmultirange) FROM PUBLIC;
 
@@ -3736,6 +4065,9 @@ REVOKE ALL ON FUNCTION weave.counted_seconds(p_from timestamp with time zone, p_
 
 REVOKE ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_delivery uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_delivery uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;
@@ -3768,6 +4100,10 @@ GRANT ALL ON FUNCTION weave.expired_leases(p_limit integer) TO weave_dispatcher_
 REVOKE ALL ON FUNCTION weave.fan_out_lock(p_project uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.fan_out_lock(p_project uuid) TO weave_api_weave;
 
+GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.file_as_closed(p_rows weave.queue[]) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.find_scope(p_scope text, p_create boolean) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
@@ -3782,8 +4118,6 @@ REVOKE ALL ON FUNCTION weave.give_up(p_location tid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.handles_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.handles_in_use() TO weave_dispatcher_weave;
-
-GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.has_changed_under(q weave.queue) FROM PUBLIC;
 
@@ -3814,16 +4148,26 @@ REVOKE ALL ON FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at tim
 REVOKE ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.lock_projects(p_tenant uuid, p_projects uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.lock_projects(p_tenant uuid, p_projects uuid[]) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.lock_queued(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.lookahead(f weave.flows) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.make_way(p_replayed weave.queue[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.master_keys_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.master_keys_in_use() TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.matches(p_event_types text[], p_wildcard_patterns text[], p_type text, p_built_in boolean) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer, OUT events uuid[], OUT last uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer, OUT events uuid[], OUT last uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.most_promising(p_flow weave.flows, p_after uuid, p_limit integer, OUT locations tid[], OUT first_type text) FROM PUBLIC;
 
@@ -3862,6 +4206,8 @@ GRANT ALL ON FUNCTION weave.prune_tallies(p_days integer) TO weave_dispatcher_we
 REVOKE ALL ON FUNCTION weave.purge_deleted(p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.purge_deleted(p_limit integer) TO weave_dispatcher_weave;
 
+REVOKE ALL ON FUNCTION weave.queue_resends(p_tenant uuid, p_deliveries uuid[], p_in_order boolean) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.rate_allowance(f weave.flows, p_now timestamp with time zone) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.rate_spent_until(f weave.flows, p_now timestamp with time zone) FROM PUBLIC;
@@ -3871,13 +4217,15 @@ REVOKE ALL ON FUNCTION weave.rate_wait_ms(f weave.flows, p_now timestamp with ti
 REVOKE ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.recheck(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_revisions uuid[]) TO weave_dispatcher_weave;
 
-REVOKE ALL ON FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.redirect_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
-
 REVOKE ALL ON FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.replayed_sequence(p_event uuid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.resend_deliveries(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.resend_in_order(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.resend_in_order(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.resolve_scope(p_tenant uuid, p_project text, p_environment text) TO weave_api_weave;
@@ -3892,6 +4240,8 @@ REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds
 
 REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
 
@@ -3920,6 +4270,8 @@ GRANT ALL ON FUNCTION weave.wake_timers(p_limit integer) TO weave_dispatcher_wea
 
 REVOKE ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.without_resends(p_rows weave.queue[]) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.activations TO weave_api_weave;
 

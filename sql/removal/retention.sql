@@ -81,6 +81,8 @@ begin
 
     v_finished := weave.finished_events(v_tenant, v_events);
     perform weave.lock_flows_of_events(v_tenant, v_finished);
+    -- A backfill may be adding a delivery for a subscription that has none of them yet.
+    perform from weave.events where tenant_id = v_tenant and id = any (v_finished) for update;
     -- Asked again under the locks, since a retry, resend or replay may have come first.
     v_removal := weave.remove_events(v_tenant, weave.finished_events(v_tenant, v_finished));
 

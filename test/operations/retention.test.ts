@@ -117,7 +117,7 @@ async function finishedLongAgo(remedy) {
   return { tenant, receiver, event, apply, resume: () => flow("resume") };
 }
 
-const remedies = ["retry_incidents", "resend_deliveries", "redirect_deliveries"];
+const remedies = ["retry_incidents", "resend_deliveries", "resend_in_order"];
 
 test.each(remedies)("%s that is under way keeps its event", async (remedy) => {
   const { tenant, receiver, event, apply, resume } = await finishedLongAgo(remedy);
@@ -144,6 +144,28 @@ test.each(remedies)("%s that comes second queues nothing", async (remedy) => {
   await retention.query("commit");
   expect(await applied).toEqual([]);
   expect(await rowsOf(weave.db, "tenant_id", tenant.tenant_id)).not.toHaveProperty("queue");
+});
+
+test("a backfill that is under way keeps its event", async () => {
+  const tenant = await weave.newTenant();
+  const [event] = await emitLongAgo(tenant, "old");
+  const { name, destination_id } = await tenant.subscribeByUrl(await testReceiver());
+  await tenant.ok("POST", `${tenant.E}/subscriptions/${name}/pause`);
+  const operator = await openTransaction(weave.db);
+  await operator.query("select weave.add_deliveries($1, $2, $3, $4, '{}')", [
+    tenant.tenant_id,
+    tenant.environment_id,
+    destination_id,
+    [event],
+  ]);
+  const pass = runPass();
+  await untilBlockedBy(weave.db, operator);
+  await operator.query("commit");
+  await pass;
+  expect(await eventsOf(tenant)).toEqual([event]);
+
+  await tenant.ok("POST", `${tenant.E}/deliveries/close`, { include_waiting: true });
+  expect(await runPass()).toMatchObject({ events: 1, skipped: 0 });
 });
 
 test("an emit commits when retention takes away the event that held its idempotency key", async () => {
