@@ -191,3 +191,16 @@ test("a dump of the old release is restored without its roles, and upgraded by t
   const schemaOf = async (db) => (await dumpSchema(db)).replace(/[()]/g, "");
   expect(await schemaOf(target)).toBe(await schemaOf(source));
 });
+
+test("a process of the old release is told to stop, and its dispatcher can claim nothing", async () => {
+  const db = await released();
+  const check = "select name from weave.applied_migrations() as name";
+  const claim = `
+    select delivery_id, subscription_id, token, attempts, granted_attempts, last_outcome, give_up_in_ms, ordered,
+           event_id, event_type, emitted_at_ms, resource_id, project_wide, data, bytes, report
+    from weave.claim('{}', '{}', '{}', '{}', '{}', '{}', '30000', '5000')`;
+  await runOnce(db.url, check, claim);
+  await migrate(db.url);
+  await expect(db.sql(check)).rejects.toThrow(/This is Weave Outbox 0\.1\.0.*Run the newer release/);
+  await expect(db.sql(claim)).rejects.toThrow("does not exist");
+});
