@@ -56,7 +56,7 @@ export class Dispatcher implements Service {
     this.#survey = new Survey(db, this.#scheduler, settings.dispatch);
     this.#reporter = new AttemptReporter(logger, registry);
     const isBusy = (): boolean => this.#scheduler.isLoaded;
-    this.#settler = new Settler(db, logger, settings.dispatch.leaseMs, isBusy, (attempt, applied) =>
+    this.#settler = new Settler(db, logger, settings.dispatch, isBusy, (attempt, applied) =>
       applied ? this.#onSettled(attempt) : this.#reporter.fencedOut(attempt),
     );
     this.#sender = new Sender(context, db, keyring, this.#scheduler, this.#settler);

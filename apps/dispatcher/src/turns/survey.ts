@@ -6,6 +6,8 @@ import type { Scheduler } from "./scheduler.ts";
 const minRestMs = 5;
 // Searching may take about a tenth of one connection's time, and less while there is plenty to send.
 const restPerMsWorked = { idle: 10, loaded: 40 };
+// While hints announce nearly all work, a search after each would be a third of the process's CPU time.
+const fruitlessSearches = { atOnce: 16, thenEveryMs: 40 };
 
 /** The poll: finds subscriptions with ready deliveries, quickly after recent work and once a poll interval at rest. */
 export class Survey {
@@ -16,6 +18,7 @@ export class Survey {
   #lastWorkAt = performance.now();
   #last = { endedAt: -Infinity, tookMs: 0, cutShort: false };
   #urged = false;
+  #rationedUntil = -Infinity;
 
   constructor(db: Database, scheduler: Scheduler, limits: Settings["dispatch"]) {
     this.#db = db;
@@ -47,12 +50,17 @@ export class Survey {
     this.#urged = false;
     const candidates = await nextTurns(this.#db, this.#limits.candidates);
     const cutShort = candidates.some((candidate) => candidate.cutShort);
+    let foundNewWork = false;
     for (const candidate of candidates) {
-      const isNews = !candidate.held && this.#scheduler.surveyed(candidate);
-      // Where one page brought new work, the next probably does too.
-      if (cutShort && isNews) this.#urged = true;
+      if (!candidate.held && this.#scheduler.surveyed(candidate)) foundNewWork = true;
     }
+    // Where one page brought new work, the next probably does too.
+    if (cutShort && foundNewWork) this.#urged = true;
     const endedAt = performance.now();
+    if (!foundNewWork) {
+      const { atOnce, thenEveryMs } = fruitlessSearches;
+      this.#rationedUntil = Math.max(this.#rationedUntil, endedAt - atOnce * thenEveryMs) + thenEveryMs;
+    }
     this.#last = { endedAt, tookMs: endedAt - startedAt, cutShort };
     return this.#restMs();
   }
@@ -64,6 +72,7 @@ export class Survey {
     // A poll interval must cover several pages, or held-back subscriptions would hide the others.
     const idleRestMs = Math.min((endedAt - this.#lastWorkAt) / 4, cutShort ? pollMs / 20 : pollMs);
     const earnedRestMs = tookMs * restPerMsWorked[this.#scheduler.isLoaded ? "loaded" : "idle"];
-    return Math.min(Math.max(minRestMs, earnedRestMs, idleRestMs), pollMs - tookMs);
+    const rationedMs = Math.min(this.#rationedUntil - endedAt, fruitlessSearches.thenEveryMs);
+    return Math.min(Math.max(minRestMs, earnedRestMs, idleRestMs, rationedMs), pollMs - tookMs);
   }
 }
