@@ -4,6 +4,7 @@ import { Dispatcher } from "./dispatcher.ts";
 import { withinOpenFiles } from "./transport/open-transport.ts";
 
 export { NameResolver } from "./transport/name-resolver.ts";
+export { openTransport } from "./transport/open-transport.ts";
 export { Transport } from "./transport/transport.ts";
 
 // One each for hints, the survey, claims, rechecks, settlement, timers and upkeep, and one to spare.

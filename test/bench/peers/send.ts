@@ -1,11 +1,19 @@
 // What every peer does with a job: the dispatcher's own rendering, signing and transport.
 import { randomUUID } from "node:crypto";
 import { wireFormats } from "@weave-outbox/core/wire";
-import { Transport } from "@weave-outbox/dispatcher";
-import { AddressPolicy, Batcher } from "@weave-outbox/runtime";
+import { openTransport } from "@weave-outbox/dispatcher";
+import { Batcher, createLogger } from "@weave-outbox/runtime";
 
 const options = { envelope: true, headerPrefix: "webhook" };
-const transport = new Transport(new AddressPolicy(["127.0.0.0/8"]), 10_000);
+const transport = openTransport({
+  settings: {
+    httpPrivateNetworks: [],
+    urlPrivateNetworks: ["127.0.0.0/8"],
+    dnsServers: [],
+    dispatch: { maxInFlight: 2_500 },
+  },
+  logger: createLogger("error"),
+});
 const scope = {
   tenantId: randomUUID(),
   projectId: randomUUID(),
@@ -28,7 +36,7 @@ export function sender(formatName = "weave") {
       { event, deliveryId: id, attemptId: id, nowSeconds: Math.floor(startedAt / 1000) },
       body,
     );
-    const result = await transport.post({ origin, path, headers, body, timeoutMs: 30_000 });
+    const result = await transport.send({ network: "url", origin, path, headers, body, timeoutMs: 30_000 });
     if (result.kind !== "answered") throw new Error(`The receiver did not answer: ${JSON.stringify(result)}`);
     return { id, status: result.status, durationMs: Date.now() - startedAt };
   };

@@ -6,6 +6,8 @@ import type { TlsIdentity } from "./request.ts";
 import { established } from "./sockets.ts";
 
 const contextsKept = 1_000;
+// Such a context holds its own copy of every public authority.
+const weightWithPublicAuthorities = 20;
 const sessionBytesKept = 16 * 2 ** 20;
 // A resumed session skips the certificate, so this is how long an expired one can go unnoticed.
 const fullHandshakeEveryMs = 3_600_000;
@@ -13,7 +15,7 @@ const fullHandshakeEveryMs = 3_600_000;
 /** Secures sockets, verifying the receiver's certificate against its name, and resumes sessions. */
 export class TlsClient {
   readonly #anonymous = tls.createSecureContext();
-  readonly #contexts = new LRUCache<string, tls.SecureContext>({ max: contextsKept });
+  readonly #contexts = new LRUCache<string, tls.SecureContext>({ maxSize: contextsKept });
   readonly #sessions = new LRUCache<string, Buffer>({
     maxSize: sessionBytesKept,
     sizeCalculation: (session) => session.length,
@@ -23,7 +25,8 @@ export class TlsClient {
   contextFor(identity: TlsIdentity | undefined): tls.SecureContext {
     if (!identity) return this.#anonymous;
     const context = this.#contexts.get(identity.id) ?? load(identity);
-    this.#contexts.set(identity.id, context);
+    const size = identity.authority && identity.alsoPublicAuthorities ? weightWithPublicAuthorities : 1;
+    this.#contexts.set(identity.id, context, { size });
     return context;
   }
 
