@@ -52,6 +52,12 @@ const byCode: Record<Cause["code"], Explanation> = {
   },
 };
 
+const keptConnectionClosed: Explanation = {
+  title: "The receiver closed an idle connection",
+  remedy:
+    "This happens now and then, and needs no fix. The request is sent again at once, on a new connection.",
+};
+
 const byReason: Record<FailureReason, Explanation> = {
   dns: {
     title: "The host name could not be resolved",
@@ -111,6 +117,7 @@ function remedyForStatus(status: number): string {
 /** What happened, in plain words, and what to do about it. */
 export function explain({ code, http_status, reason }: Cause): Explanation {
   if (code === "DELIVERY_FAILED" && reason) return byReason[reason];
+  if (code === "ACK_UNKNOWN" && reason === "reset") return keptConnectionClosed;
   if (code === "RECEIVER_FAILURE" && http_status) {
     return { title: `The receiver answered ${http_status}`, remedy: remedyForStatus(http_status) };
   }

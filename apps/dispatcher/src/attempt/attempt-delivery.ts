@@ -2,7 +2,7 @@ import { type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
 import type { ClaimedLease, ClaimedRevision } from "@weave-outbox/store";
-import type { RequestEnd, Send } from "../transport/request.ts";
+import type { RequestEnd, Reuse, Send } from "../transport/request.ts";
 import type { Lane, SendResult } from "../turns/lane.ts";
 import { type AuthorityChecker, type Refusal, refusalFor } from "./authority-checker.ts";
 import type { Credentials, Resolution } from "./credentials.ts";
@@ -70,13 +70,14 @@ export async function attemptDelivery(
   const { headers, body } = signedRequest(lease, revision, credentials);
   const send = credentials.authenticate?.(batch.send) ?? batch.send;
   const ended = await send({
-    network: revision.kind === "url" ? "url" : "reviewed",
+    network: revision.kind,
     origin,
     path: revision.path,
     headers,
     body,
     timeoutMs,
     deadline: batch.claimedAt + attemptMs + Math.max(0, timeoutMs - httpMs),
+    reuse: reuseFor(lease),
     queue: { id: revision.id, mayOpen: subscription.mayOpen },
     stillAllowed: () => !isStale() || recheck(),
   });
@@ -88,6 +89,13 @@ export async function attemptDelivery(
     queuedMs: ended.queuedMs,
     providerVersion: credentials.version,
   };
+}
+
+/** A long-idle connection may be dying, which only a delivery whose attempts are not counted can afford. */
+function reuseFor({ giveUpInMs, grantedAttempts, lastOutcome }: ClaimedLease): Reuse {
+  if (giveUpInMs === null || grantedAttempts !== null) return "recent";
+  // On a new connection a request cannot be dropped, so one that kills its receiver is not repeated for ever.
+  return lastOutcome === "ACK_UNKNOWN" ? "none" : "any";
 }
 
 function refused(refusal: Refusal | null): AttemptResult {
@@ -125,7 +133,7 @@ function endOf(
   result: Extract<RequestEnd, { kind: "answered" | "failed" | "dropped" }>,
   statuses: number[] | null,
 ): LeaseEnd {
-  if (result.kind === "dropped") return { kind: "failed", reason: "reset" };
+  if (result.kind === "dropped") return { kind: "dropped" };
   if (result.kind === "failed") return { kind: "failed", reason: result.reason };
   const { status, retryAfter } = result;
   if (statuses ? statuses.includes(status) : status < 300) return { kind: "acknowledged", status };
