@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { routes } from "@weave-outbox/core";
+import { RE2JS } from "re2js";
 import { expect, test } from "vitest";
 import { sharedInstallation } from "../harness/scenario.ts";
 
@@ -26,4 +29,39 @@ test("every reference in the document resolves", async () => {
   const references = [...JSON.stringify(document).matchAll(/"\$ref":"#\/([^"]+)"/g)].map(([, path]) => path);
   expect(references).not.toEqual([]);
   for (const path of new Set(references)) expect(document).toHaveProperty(path.split("/"));
+});
+
+test("every body and response is a named schema, and the document says where the API is", async () => {
+  const { paths, servers, components } = await served();
+  for (const { requestBody, responses } of Object.values(paths).flatMap(Object.values)) {
+    for (const { content } of [requestBody ?? [], Object.values(responses)].flat())
+      expect(Object.values(content)[0].schema).toEqual({ $ref: expect.any(String) });
+  }
+  expect(components.schemas.ListDeliveriesResponse.properties.items.items).toEqual({
+    $ref: "#/components/schemas/Delivery",
+  });
+  expect(servers).toEqual([{ url: "/" }]);
+});
+
+async function patterns() {
+  const found = new Set();
+  JSON.stringify(await served(), (key, value) => {
+    if (key === "pattern" && typeof value === "string") found.add(value);
+    return value;
+  });
+  expect(found.size).toBeGreaterThan(5);
+  return [...found];
+}
+
+test("RE2, and so Go, accepts every pattern", async () => {
+  for (const pattern of await patterns()) expect(() => RE2JS.compile(pattern), pattern).not.toThrow();
+});
+
+const python = "/usr/bin/python3";
+
+test.skipIf(!existsSync(python) && process.env.CI !== "true")("Python accepts every pattern", async () => {
+  const program = "import json, re, sys; print(len([re.compile(each) for each in json.load(sys.stdin)]))";
+  const all = await patterns();
+  const compiled = execFileSync(python, ["-W", "error", "-c", program], { input: JSON.stringify(all) });
+  expect(Number(compiled)).toBe(all.length);
 });

@@ -4,13 +4,13 @@ import { identityHandlers } from "./access/identity.ts";
 import { principalHandlers } from "./access/principals.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import { tokenHandlers } from "./access/tokens.ts";
+import type { Handlers } from "./call.ts";
 import { deliveryHandlers } from "./deliveries/deliveries.ts";
 import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { replayHandlers } from "./deliveries/replay.ts";
 import { summaryHandlers } from "./deliveries/summaries.ts";
 import { eventHandlers } from "./events/events.ts";
 import { sourceHandlers } from "./events/sources.ts";
-import { keepingToSchemas } from "./http/output.ts";
 import { deletionHandlers } from "./operations/deletion.ts";
 import { switchHandlers } from "./operations/switches.ts";
 import { portalLinkHandlers } from "./portal/links.ts";
@@ -24,7 +24,7 @@ import { subscriptionHandlers } from "./subscriptions/subscriptions.ts";
 import { transferHandlers } from "./subscriptions/transfer.ts";
 
 /** A route without a handler here fails to compile. */
-export const handlers = keepingToSchemas({
+export const handlers: Handlers = {
   ...auditHandlers,
   ...grantHandlers,
   ...identityHandlers,
@@ -48,4 +48,4 @@ export const handlers = keepingToSchemas({
   ...secretHandlers,
   ...subscriptionHandlers,
   ...transferHandlers,
-});
+};

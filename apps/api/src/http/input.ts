@@ -21,6 +21,7 @@ export function parseBody(body: Buffer | undefined): unknown {
   }
 }
 
+/** The zod provider's validator takes no messages of ours, and does not escape the keys in a path. */
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const parsed = schema.safeParse(input, { error: plainRule });
   if (parsed.success) return parsed.data;

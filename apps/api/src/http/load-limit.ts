@@ -9,17 +9,13 @@ export class LoadLimit {
     this.#limit = limit;
   }
 
-  /** Each `holder` has the whole limit to itself. */
-  async holding<Result>(amount: number, work: () => Promise<Result>, holder = ""): Promise<Result> {
+  /** Returns the function that gives it back. Each `holder` has the whole limit to itself. */
+  take(amount: number, holder = ""): () => void {
     if ((this.#held.get(holder) ?? 0) + amount > this.#limit) {
       throw new Problem("WV-REQUEST-CAPACITY", "This server has too much in hand. Try again shortly.");
     }
     this.#add(holder, amount);
-    try {
-      return await work();
-    } finally {
-      this.#add(holder, -amount);
-    }
+    return () => this.#add(holder, -amount);
   }
 
   #add(holder: string, amount: number): void {

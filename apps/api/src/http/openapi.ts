@@ -1,87 +1,100 @@
-import { type Operation, type OperationName, operations, problemStatuses, routes } from "@weave-outbox/core";
+import swagger, { type SwaggerTransform, type SwaggerTransformObject } from "@fastify/swagger";
+import { type Operation, operations, problemStatuses, routes } from "@weave-outbox/core";
+import type { FastifyInstance } from "fastify";
+import { createJsonSchemaTransform, createJsonSchemaTransformObject } from "fastify-type-provider-zod";
+import type { OpenAPIV3_1 } from "openapi-types";
 import { z } from "zod";
+import { named, nameSchemas } from "./schema-names.ts";
 
-const problem = z.object({
-  status: z.int(),
-  code: z.enum(Object.keys(problemStatuses)),
-  message: z.string(),
-  request_id: z.string(),
-  diagnostics: z.array(z.object({ path: z.string().describe("A JSON pointer."), message: z.string() })),
-});
+nameSchemas();
 
-function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.BaseSchema {
-  const { $schema, ...described } = z.toJSONSchema(schema, {
-    io,
-    unrepresentable: "any",
-    override: ({ jsonSchema }) => {
-      // The format says it all, and answers may gain fields.
-      if (jsonSchema.format) delete jsonSchema.pattern;
-      if (io === "output" && jsonSchema.additionalProperties === false)
-        delete jsonSchema.additionalProperties;
+const problem = named(
+  "Problem",
+  z.object({
+    status: z.int(),
+    code: z.enum(Object.keys(problemStatuses)),
+    message: z.string(),
+    request_id: z.string(),
+    diagnostics: z.array(z.object({ path: z.string().describe("A JSON pointer."), message: z.string() })),
+  }),
+);
+
+const scopePart = z.string().describe("Its id or, failing that, its name.");
+const reference = z.string().describe("An id. A subscription or a connector may also be given by name.");
+
+const zodToJsonConfig: Pick<z.core.ToJSONSchemaParams, "override"> = {
+  override({ zodSchema, jsonSchema }) {
+    // The format says it all, and responses may gain fields.
+    if (jsonSchema.format) delete jsonSchema.pattern;
+    if (zodSchema instanceof z.ZodObject && !zodSchema.def.catchall) delete jsonSchema.additionalProperties;
+  },
+};
+const convertRoute = createJsonSchemaTransform({ zodToJsonConfig });
+const addNamedSchemas = createJsonSchemaTransformObject({ zodToJsonConfig });
+
+/** Serves /openapi.json, which describes the operations that are registered after this call. */
+export function describeRoutes(server: FastifyInstance, publicUrl: string | undefined): void {
+  server.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: {
+        title: "Weave Outbox",
+        version: "1",
+        license: { name: "Apache-2.0", identifier: "Apache-2.0" },
+      },
+      servers: [{ url: publicUrl ?? "/" }],
+      security: [{ token: [] }],
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
     },
+    stripBasePath: false,
+    transform: describeOperation,
+    transformObject: finishDocument,
   });
-  return described;
+  let document: string | undefined;
+  server.get("/openapi.json", (_request, reply) => {
+    document ??= JSON.stringify(server.swagger());
+    reply.type("application/json").send(document);
+  });
 }
 
-function describe(name: OperationName): object {
-  const [method, path] = routes[name];
-  const { summary, capabilities, input, output, status }: Operation = operations[name];
-  const inputSchema = input && jsonSchema(input, "input");
-  const query = method === "GET" ? Object.entries(inputSchema?.properties ?? {}) : [];
-  return {
+const describeOperation: SwaggerTransform = (described) => {
+  const name = described.route.config?.operation;
+  if (!name) return { url: described.url, schema: { hide: true } };
+  const { summary, capabilities, portal, output, status }: Operation = operations[name];
+  const parameters = [...described.url.matchAll(/:(\w+)/g)].map(([, part]) => part);
+  const needs = `Needs ${capabilities.join(" or ") || "any grant in the tenant"}.`;
+  const schema = {
+    ...described.schema,
     operationId: name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
     summary,
-    description: `Needs ${capabilities.join(" or ") || "any grant in the tenant"}.`,
-    parameters: [
-      ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ $ref: `#/components/parameters/${name}` })),
-      ...query.map(([name, schema]) => ({ name, in: "query", schema })),
-    ],
-    ...(method !== "GET" &&
-      inputSchema && {
-        requestBody: {
-          required: !input.safeParse({}).success,
-          content: { "application/json": { schema: inputSchema } },
-        },
-      }),
-    responses: {
-      [status ?? 200]: {
-        description: "Done.",
-        content: { "application/json": { schema: jsonSchema(output, "output") } },
-      },
-      default: { $ref: "#/components/responses/problem" },
+    description: portal ? `${needs} A portal link may call it.` : needs,
+    params: z.object(
+      Object.fromEntries(parameters.map((part) => [part, part === "id" ? reference : scopePart])),
+    ),
+    response: {
+      [status ?? 200]: { description: "Done.", content: { "application/json": { schema: output } } },
+      default: { description: "Refused.", content: { "application/problem+json": { schema: problem } } },
     },
   };
-}
+  return convertRoute({ ...described, schema });
+};
 
-export function openApiDocument(): object {
-  const paths: Record<string, object> = {};
-  for (const name of Object.keys(routes) as OperationName[]) {
-    const [method, path] = routes[name];
-    paths[path] = { ...paths[path], [method.toLowerCase()]: describe(name) };
+const finishDocument: SwaggerTransformObject = (described) => {
+  const document = addNamedSchemas(described) as OpenAPIV3_1.Document;
+  // The plugin calls every body required, though one may be left out if all its fields may be.
+  for (const [name, [method, path]] of Object.entries(routes)) {
+    const body = document.paths?.[path]?.[method.toLowerCase() as "post"]?.requestBody;
+    const { input }: Operation = operations[name as keyof typeof routes];
+    if (body) Object.assign(body, { required: !input?.safeParse({}).success });
   }
-  const inPath = (name: string, description: string): [string, object] => [
-    name,
-    { name, in: "path", required: true, description, schema: { type: "string" } },
-  ];
-  return {
-    openapi: "3.1.0",
-    info: { title: "Weave Outbox", version: "1", license: { name: "Apache-2.0", identifier: "Apache-2.0" } },
-    security: [{ token: [] }],
-    paths,
-    components: {
-      securitySchemes: { token: { type: "http", scheme: "bearer" } },
-      parameters: Object.fromEntries([
-        ...["tenant", "project", "environment"].map((name) =>
-          inPath(name, "Its id or, failing that, its name."),
-        ),
-        inPath("id", "An id. A subscription or a connector also answers to its name."),
-      ]),
-      responses: {
-        problem: {
-          description: "Refused.",
-          content: { "application/problem+json": { schema: jsonSchema(problem, "output") } },
-        },
-      },
-    },
-  };
+  // The provider lists each schema twice, as an input and as an output, and most are only one of the two.
+  const schemas = document.components?.schemas ?? {};
+  const used = new Set(schemasNamedIn(document.paths));
+  for (const name of used) for (const inner of schemasNamedIn(schemas[name])) used.add(inner);
+  const kept = Object.fromEntries([...used].sort().map((name) => [name, schemas[name]]));
+  return { ...document, components: { ...document.components, schemas: kept } } as OpenAPIV3_1.Document;
+};
+
+function schemasNamedIn(part: unknown): string[] {
+  return JSON.stringify(part).match(/(?<="#\/components\/schemas\/)\w+/g) ?? [];
 }

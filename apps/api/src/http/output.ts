@@ -1,20 +1,18 @@
-import { type OperationName, operations } from "@weave-outbox/core";
+import { stringifyKeepingData } from "@weave-outbox/core/json";
 import { z } from "zod";
-import type { Call, Handlers } from "../call.ts";
 
 type Trim = (value: unknown) => unknown;
 
-/** Handlers may answer whole rows. Only the fields that an operation's schema names go out, in its order. */
-export function keepingToSchemas(handlers: Handlers): Handlers {
-  const trimmed = Object.entries(handlers).map(([name, handler]) => {
-    const handle = handler as (call: Call) => Promise<unknown>;
-    const trim = trimTo(operations[name as OperationName].output);
-    return [name, (call: Call) => handle(call).then(trim)];
-  });
-  return Object.fromEntries(trimmed);
+/**
+ * Handlers may return whole rows. Only the fields that the schema names go out, in its order.
+ * The zod provider's serializer would round the numbers in event data, refuse dates, and turn a committed
+ * change into an error.
+ */
+export function serializerFor(schema: z.ZodType): (answer: unknown) => string {
+  const trim = trimTo(schema);
+  return (answer) => stringifyKeepingData(trim(answer));
 }
 
-// Not schema.parse: that would refuse dates, and would turn a committed change into an error.
 function trimTo(schema: z.core.$ZodType): Trim {
   if (schema instanceof z.ZodNullable || schema instanceof z.ZodOptional) {
     const trim = trimTo(schema.unwrap());

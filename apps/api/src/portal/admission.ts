@@ -3,44 +3,10 @@ import {
   isOffered,
   missingPortalAuthority,
   type Operation,
-  operations,
   Problem,
   type Role,
 } from "@weave-outbox/core";
 import { authenticatePortalLink, type Caller, type Credential, type Database } from "@weave-outbox/store";
-
-/** All that a link may call. A new route is closed to links until it is listed here. */
-const openToLinks = new Set<Operation>([
-  operations.readSession,
-  operations.readStatistics,
-  operations.saveSubscription,
-  operations.listSubscriptions,
-  operations.readSubscription,
-  operations.updateSubscription,
-  operations.deleteSubscription,
-  operations.enableSubscription,
-  operations.disableSubscription,
-  operations.pauseSubscription,
-  operations.resumeSubscription,
-  operations.testSubscription,
-  operations.revealSecret,
-  operations.rotateSecret,
-  operations.replaySubscription,
-  operations.readSubscriptionHealth,
-  operations.listSubscriptionHealth,
-  operations.listDeliveries,
-  operations.readDelivery,
-  operations.deliveryAttempts,
-  operations.retryDelivery,
-  operations.resendDelivery,
-  operations.hastenDelivery,
-  operations.closeDelivery,
-  operations.retryDeliveries,
-  operations.hastenDeliveries,
-  operations.closeDeliveries,
-  operations.listIncidentGroups,
-  operations.readEvent,
-]);
 
 /**
  * The caller behind a portal link. Its grants are worked out on every request, from what its maker may
@@ -56,7 +22,7 @@ export async function admitPortalLink(
     throw new Problem("WV-UNAUTHENTICATED", "This link has expired or been revoked. Ask for a new one.");
   }
   const { link, environmentId, maker, subscriptions } = access;
-  if (!openToLinks.has(operation) || maker.scope.environmentId !== environmentId) {
+  if (!operation.portal || maker.scope.environmentId !== environmentId) {
     throw new Problem(
       "WV-FORBIDDEN",
       "A portal link reaches only its own subscriptions and their deliveries, in its own environment.",

@@ -26,7 +26,15 @@ export interface Operation {
   input?: z.ZodType;
   status?: 201 | 202;
   output: z.ZodType;
+  /** A portal link may call it, for its own subscriptions and their deliveries. */
+  portal?: true;
+  /** 256 KiB unless given. */
+  maxBodyBytes?: number;
 }
+
+/** OpenAPI calls each object schema of these files by the name that it is exported under. */
+// biome-ignore format: a list of files
+export const schemaFiles: object[] = [access, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -76,10 +84,10 @@ function forPlatform<Shared extends Operation>(operation: Shared): Shared {
 /** What each route takes and gives. Validation, OpenAPI and the SDK's types all come from here. */
 // biome-ignore format: one operation a line
 export const operations = {
-  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.acceptedEvent },
-  emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents },
+  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.acceptedEvent, maxBodyBytes: events.maxDataBytes + 16 * 1024 },
+  emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents, maxBodyBytes: 8 * 2 ** 20 },
   listEvents: { summary: "List application events", ...needs("event.read"), input: pageQuery, output: pageOf(events.event) },
-  readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event },
+  readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event, portal: true },
   eraseEvent: { summary: "Erase an application event and its deliveries", ...needs("environment.manage"), output: erasure.erasedEvent },
 
   recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: sources.transitionRequest, status: 201, output: sources.transition },
@@ -98,43 +106,43 @@ export const operations = {
   readSourceBinding: { summary: "Read a source binding", ...managesConnections, output: connections.sourceBinding },
   revokeSourceBinding: { summary: "Revoke a binding, which stops its pending deliveries", ...managesConnections, output: connections.sourceBinding },
 
-  saveSubscription: { summary: "Save a subscription as a new revision", ...managesSubscriptions, input: subscriptions.subscriptionRequest, status: 201, output: subscriptions.savedSubscription },
-  listSubscriptions: { summary: "List subscription revisions", ...readsSubscriptions, input: subscriptions.subscriptionQuery, output: pageOf(subscriptions.subscription) },
-  readSubscription: { summary: "Read a revision by id, or the current one by name", ...readsSubscriptions, output: subscriptions.subscription },
-  updateSubscription: { summary: "Change only the given fields of a subscription", ...managesSubscriptions, input: subscriptions.subscriptionEdit, output: subscriptions.savedSubscription },
-  deleteSubscription: { summary: "Delete a subscription and its secrets, and free its name", ...managesSubscriptions, output: subscriptions.subscription },
-  enableSubscription: { summary: "Match and send again after disabling", ...managesSubscriptions, output: subscriptions.subscription },
-  disableSubscription: { summary: "Stop matching new events; by URL, also park the backlog", ...managesSubscriptions, output: subscriptions.subscription },
-  pauseSubscription: { summary: "Hold deliveries back; they still accrue", ...managesSubscriptions, output: subscriptions.subscription },
-  resumeSubscription: { summary: "Send again after a pause", ...managesSubscriptions, output: subscriptions.subscription },
-  testSubscription: { summary: "Send a weave.test event", ...managesSubscriptions, status: 202, output: events.acceptedEvent },
-  revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret },
-  rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret },
-  replaySubscription: { summary: "Send the events that it has not delivered", ...retries, input: deliveries.replayRequest, output: deliveries.bulkResult },
-  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: subscriptionHealth },
-  listSubscriptionHealth: { summary: "List every subscription's health", ...healthList },
+  saveSubscription: { summary: "Save a subscription as a new revision", ...managesSubscriptions, input: subscriptions.subscriptionRequest, status: 201, output: subscriptions.savedSubscription, portal: true },
+  listSubscriptions: { summary: "List subscription revisions", ...readsSubscriptions, input: subscriptions.subscriptionQuery, output: pageOf(subscriptions.subscription), portal: true },
+  readSubscription: { summary: "Read a revision by id, or the current one by name", ...readsSubscriptions, output: subscriptions.subscription, portal: true },
+  updateSubscription: { summary: "Change only the given fields of a subscription", ...managesSubscriptions, input: subscriptions.subscriptionEdit, output: subscriptions.savedSubscription, portal: true },
+  deleteSubscription: { summary: "Delete a subscription and its secrets, and free its name", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  enableSubscription: { summary: "Match and send again after disabling", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  disableSubscription: { summary: "Stop matching new events; by URL, also park the backlog", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  pauseSubscription: { summary: "Hold deliveries back; they still accrue", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  resumeSubscription: { summary: "Send again after a pause", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  testSubscription: { summary: "Send a weave.test event", ...managesSubscriptions, status: 202, output: events.acceptedEvent, portal: true },
+  revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret, portal: true },
+  rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret, portal: true },
+  replaySubscription: { summary: "Send the events that it has not delivered", ...retries, input: deliveries.replayRequest, output: deliveries.bulkResult, portal: true },
+  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: subscriptionHealth, portal: true },
+  listSubscriptionHealth: { summary: "List every subscription's health", ...healthList, portal: true },
   listTenantSubscriptionHealth: { summary: "List health across the tenant", ...healthList },
-  importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: inBulk.importRequest, output: inBulk.importResults },
+  importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: inBulk.importRequest, output: inBulk.importResults, maxBodyBytes: 8 * 2 ** 20 },
   transferSubscriptions: { summary: "Take over a principal's subscriptions as new revisions", ...managesSubscriptions, input: inBulk.transferRequest, output: inBulk.transferResults },
 
-  listDeliveries: { summary: "List deliveries", ...deliveryList },
+  listDeliveries: { summary: "List deliveries", ...deliveryList, portal: true },
   listTenantDeliveries: { summary: "List deliveries across the tenant", ...deliveryList },
-  readDelivery: { summary: "Read a delivery", ...readsDeliveries, output: deliveries.delivery },
-  deliveryAttempts: { summary: "List a delivery's attempts, oldest first", ...readsDeliveries, input: numberedPageQuery, output: pageOf(deliveries.attempt) },
-  retryDelivery: { summary: "Give an incident one more attempt", ...retries, output: deliveries.delivery },
-  resendDelivery: { summary: "Give a delivered delivery one more attempt", ...retries, output: deliveries.delivery },
-  hastenDelivery: { summary: "Make a waiting delivery's next attempt now", ...retries, output: deliveries.delivery },
-  closeDelivery: { summary: "Give up on an unfinished delivery or an incident", ...retries, output: deliveries.delivery },
-  retryDeliveries: { summary: "Retry every open incident that matches", ...bulk },
-  hastenDeliveries: { summary: "Make the next attempt now for every waiting delivery that matches", ...bulk },
-  closeDeliveries: { summary: "Close every open incident, or unfinished delivery, that matches", ...bulk, input: deliveries.closeRequest },
+  readDelivery: { summary: "Read a delivery", ...readsDeliveries, output: deliveries.delivery, portal: true },
+  deliveryAttempts: { summary: "List a delivery's attempts, oldest first", ...readsDeliveries, input: numberedPageQuery, output: pageOf(deliveries.attempt), portal: true },
+  retryDelivery: { summary: "Give an incident one more attempt", ...retries, output: deliveries.delivery, portal: true },
+  resendDelivery: { summary: "Give a delivered delivery one more attempt", ...retries, output: deliveries.delivery, portal: true },
+  hastenDelivery: { summary: "Make a waiting delivery's next attempt now", ...retries, output: deliveries.delivery, portal: true },
+  closeDelivery: { summary: "Give up on an unfinished delivery or an incident", ...retries, output: deliveries.delivery, portal: true },
+  retryDeliveries: { summary: "Retry every open incident that matches", ...bulk, portal: true },
+  hastenDeliveries: { summary: "Make the next attempt now for every waiting delivery that matches", ...bulk, portal: true },
+  closeDeliveries: { summary: "Close every open incident, or unfinished delivery, that matches", ...bulk, input: deliveries.closeRequest, portal: true },
   retryTenantDeliveries: { summary: "Retry matching incidents across the tenant", ...bulk },
   hastenTenantDeliveries: { summary: "Hasten matching deliveries across the tenant", ...bulk },
   closeTenantDeliveries: { summary: "Close matching deliveries across the tenant", ...bulk, input: deliveries.closeRequest },
 
-  readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: portal.session },
-  readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: summaries.statisticsQuery, output: summaries.statistics },
-  listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: summaries.subscriptionFilter, output: summaries.incidentGroups },
+  readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: portal.session, portal: true },
+  readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: summaries.statisticsQuery, output: summaries.statistics, portal: true },
+  listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: summaries.subscriptionFilter, output: summaries.incidentGroups, portal: true },
   createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: portal.portalLinkRequest, status: 201, output: portal.issuedPortalLink },
   listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(portal.portalLink) },
   revokePortalLink: { summary: "Revoke a portal link", ...needs("subscription.manage"), output: portal.portalLink },

@@ -9,7 +9,7 @@ const clientAuthMethods = ["client_secret_basic", "client_secret_post"] as const
 const textOrEmpty = z
   .string()
   .max(2_048)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
+  .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), "must not hold control characters");
 
 export const basicAuthRequest = z.strictObject({
   type: z.literal("basic"),
