@@ -17,6 +17,8 @@ const inTable = [
   "cli",
 ];
 const others = [
+  "baseline",
+  "import",
   "everyday",
   "tuning",
   "noisy",
