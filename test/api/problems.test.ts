@@ -60,7 +60,7 @@ test.each([
   ["subscriptions", { ...byUrl, headers: { "X-Key": "1", "x-key": "2" } }, "/headers/x-key"],
   ["subscriptions", { ...byUrl, headers: { "X-Key": "a\r\nb: c" } }, "/headers/X-Key"],
   ["subscriptions", { ...byUrl, format: "weave", headers: { Authorization: "1" } }, "/headers"],
-  ...["ftp://127.0.0.1/", "http://me:pw@127.0.0.1/", "http://127.0.0.1\0.1", "127.0.0.1"].map((url) => [
+  ...["ftp://127.0.0.1/", "http://me:p%0Aw@127.0.0.1/", "http://127.0.0.1\0.1", "127.0.0.1"].map((url) => [
     "subscriptions",
     { ...byUrl, url },
     "/url",

@@ -81,6 +81,17 @@ test.each(["standard", "weave", "plain"])(
   },
 );
 
+test("verifies Ed25519 with a subscription's public key, through a rotation", async () => {
+  const [tenant, spare] = [await weave.newTenant(), await startReceiver()];
+  const { name } = await tenant.subscribeByUrl(spare, { signing: "ed25519" });
+  await spare.stop();
+  const listener = await listen(["--subscription", name], platformOf(tenant));
+  await tenant.ok("POST", `${tenant.E}/subscriptions/${name}/secret/rotate`, { expire_previous: true });
+  const { id } = await tenant.emit();
+  await listener.printed(`verified  thing.happened  ${id}`);
+  expect(await tenant.until({ status: "delivered" })).toMatchObject([{ attempts: 1 }]);
+});
+
 test("takes a secret from the environment, prints JSON, and says why it refuses", async () => {
   const tenant = await weave.newTenant();
   const listener = await listen(["--port", "0", "--format", "weave", "--output", "json"], {

@@ -2,6 +2,7 @@ import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { handleSecret } from "../harness/index.ts";
 import { auditOf, expectProblem, sharedInstallation, testReceiver } from "../harness/scenario.ts";
+import { storedText } from "../harness/stored-text.ts";
 
 const weave = sharedInstallation({ env: { WEAVE_LOG_LEVEL: "debug" } });
 const longWait = { retry: { delays_seconds: [3_600] } };
@@ -147,12 +148,8 @@ test("a secret is shown only by the audited route, and is in no table, list or l
     weave.api.output(),
     weave.dispatcher.output(),
     (await tenant.request("GET", `${tenant.E}/subscriptions`)).text,
+    await storedText(weave.db),
   ];
-  for (const { tablename } of await weave.db.sql(
-    "select tablename from pg_tables where schemaname = 'weave'",
-  )) {
-    texts.push(JSON.stringify(await weave.db.sql(`select whole::text from weave.${tablename} whole`)));
-  }
   const everything = texts.join("\n");
   expect(everything).toContain(receiver.url);
   const keys = [secret, rotated.secret].map((value) => value.replace("whsec_", ""));

@@ -1,6 +1,3 @@
-import { randomBytes } from "node:crypto";
-import { Problem } from "@weave-outbox/core";
-import { type FormatName, secretFromBytes, wireFormats } from "@weave-outbox/core/wire";
 import {
   type NewSecret,
   type Revision,
@@ -13,18 +10,10 @@ import type { Call } from "../call.ts";
 export type Purpose = StoredSecret["purpose"];
 
 export interface OpenSecret {
+  id: string;
   value: string;
   storedAt: Date;
   retiresAt: Date | null;
-}
-
-export function newSecret(): string {
-  return secretFromBytes(randomBytes(32));
-}
-
-export function requireUsableSecret(secret: string, format: FormatName): void {
-  const fault = wireFormats[format].secretFault(secret);
-  if (fault) throw new Problem("WV-VALIDATION", `For format ${format}, the secret ${fault}.`, "/secret");
 }
 
 /** A subscription's secrets in force, oldest first. One that does not exist yet has none. */
@@ -37,6 +26,7 @@ export function openSecrets(
   return revision.secrets
     .filter((secret) => secret.purpose === purpose)
     .map((secret) => ({
+      id: secret.id,
       value: services.keyring.open(secret, { ...subscriptionOf(revision), purpose }),
       storedAt: new Date(secret.storedAt),
       retiresAt: secret.retiresAt === null ? null : new Date(secret.retiresAt),

@@ -9,7 +9,7 @@ type Edit = ParsedInputOf<"updateSubscription">;
 
 /** The request that would save the current revision again, with an edit laid over it. A null resets its field. */
 export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveRequest {
-  const { headers, metadata, retry, description, ...replaced } = edit;
+  const { headers, metadata, retry, description, signing, auth, tls, ...replaced } = edit;
   const { name, event_types, statuses, format, envelope, header_prefix, ordered } = current;
   const { timeout_seconds, rate_limit_per_second, disable_after_days } = current;
   const byUrl = edit.url !== undefined || (current.kind === "url" && !edit.connection_revision_id);
@@ -34,10 +34,22 @@ export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveReques
       headers: mergeKeys(heldHeaders(call, current), headers, (key) => key.toLowerCase()),
     }),
   };
-  return validate(
-    subscriptionRequest,
-    Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null)),
-  );
+  // A save keeps these when it leaves them out, so their nulls must reach it.
+  const credentials = {
+    ...(signing !== undefined && { signing: signing ?? "hmac" }),
+    ...(auth !== undefined && { auth: auth && mergeAuth(current.auth, auth) }),
+    ...(tls !== undefined && { tls }),
+  };
+  return validate(subscriptionRequest, { ...withoutNulls(merged), ...credentials });
+}
+
+function withoutNulls(fields: object): object {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+}
+
+function mergeAuth(current: Revision["auth"], given: NonNullable<Edit["auth"]>): object {
+  const keepsType = given.type === undefined || given.type === current?.type;
+  return withoutNulls({ ...(keepsType && current), ...given });
 }
 
 function connectionOf({ kind, connection_id, signing_slot, path }: Revision): object {

@@ -5,7 +5,6 @@ import type { FormatName } from "@weave-outbox/core/wire";
 import {
   type EnvironmentScope,
   type NewRevision,
-  type NewSecret,
   type Revision,
   resourceNamesOf,
   type SaveWrites,
@@ -16,6 +15,7 @@ import { requireCustomersSave } from "../portal/confinement.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 
 export type SaveRequest = ParsedInputOf<"saveSubscription">;
+export type UrlRequest = Extract<SaveRequest, { url: string }>;
 
 /** A save about to be decided, under its project's lock. */
 export interface Save {
@@ -35,14 +35,22 @@ export interface Save {
 export interface Plan extends SaveWrites {
   /** The revision that it follows. */
   previous: Revision | undefined;
-  /** By URL, the secret that will be the newest. */
+  /** By URL, what the receiver will verify with. */
   secret?: string;
 }
 
-type Address = Pick<
-  NewRevision,
-  "kind" | "url" | "path" | "connection_id" | "binding_id" | "signing_slot" | "principal_id"
->;
+export interface SecretChanges {
+  /** By the name of their field in a request. */
+  added: Record<string, SaveWrites["secrets"][number]>;
+  droppedIds: string[];
+}
+
+export type Credentials = Pick<NewRevision, "signing" | "auth" | "tls">;
+type Address = Credentials &
+  Pick<
+    NewRevision,
+    "kind" | "url" | "path" | "connection_id" | "binding_id" | "signing_slot" | "principal_id"
+  >;
 export type Options = Omit<
   NewRevision,
   | keyof Address
@@ -105,12 +113,11 @@ export function optionsOf(
   };
 }
 
-/** `secrets` are the ones that change, by the name of their field in a request. */
 export function finishPlan(
   save: Save,
   options: Options,
   address: Address,
-  secrets: Record<string, NewSecret> = {},
+  secrets: SecretChanges = { added: {}, droppedIds: [] },
 ): Plan {
   const { call, scope, earlier, portal } = save;
   const previous = earlier.at(-1);
@@ -133,9 +140,12 @@ export function finishPlan(
       revision: (previous?.revision ?? 0) + 1,
       changed_by: call.caller.principalId,
       changed_through: save.through,
-      changes: previous ? [...changedFields(previous, terms), ...Object.keys(secrets)] : [],
+      changes: previous
+        ? [...new Set([...changedFields(previous, terms), ...Object.keys(secrets.added)])]
+        : [],
     },
-    secrets: Object.values(secrets),
+    secrets: Object.values(secrets.added),
+    droppedSecretIds: secrets.droppedIds,
     enables: previous ? save.enables && !previous.enabled : true,
     // A 410 came from the old address, and says nothing about the new one.
     resumes: previous?.pause_reason === "gone" && previous.kind === "url" && previous.url !== address.url,

@@ -48,6 +48,9 @@ export async function planOnConnection(tx: Transaction, save: Save, request: Rev
     binding_id: save.newId(),
     principal_id: call.caller.principalId,
     signing_slot: signingSlot,
+    signing: "hmac",
+    auth: null,
+    tls: null,
     url: null,
     path,
   });

@@ -2,7 +2,8 @@ import { found, type OutputOf, Problem } from "@weave-outbox/core";
 import { signingPeriods } from "@weave-outbox/core/wire";
 import { addSecrets, findRevision, type Revision, retireSecrets, subscriptionOf } from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
-import { newestSecret, newSecret, openSecrets, requireUsableSecret, sealSecret } from "./held-secrets.ts";
+import { newSecret, requireUsableSecret, verifyingKey } from "../credentials/signing-secrets.ts";
+import { newestSecret, openSecrets, sealSecret } from "./held-secrets.ts";
 import { changing, currentInPath } from "./revision-access.ts";
 
 const maxSecretsInForce = 10;
@@ -22,13 +23,13 @@ function revealed(call: Call, revision: Revision): Answer<OutputOf<"revealSecret
   if (!newest)
     throw new Problem("WV-CONNECTION", "This subscription's secret was lost with a master key. Rotate it.");
   return {
-    secret: newest.value,
+    secret: verifyingKey(newest.value),
     format: revision.format,
     signs_from: periods[secrets.indexOf(newest)]?.from ?? newest.storedAt,
     previous: secrets.flatMap(({ value, retiresAt }, index) => {
       const { from = null, until = null } = periods[index] ?? {};
       return retiresAt
-        ? [{ secret: value, expires_at: retiresAt, signs_from: from, signs_until: until }]
+        ? [{ secret: verifyingKey(value), expires_at: retiresAt, signs_from: from, signs_until: until }]
         : [];
     }),
   };
@@ -45,9 +46,9 @@ export const secretHandlers = {
 
   rotateSecret: (call) =>
     changing(call, async (tx, current) => {
-      const { secret = newSecret(), overlap_seconds, expire_previous } = call.input;
+      const { secret = newSecret(current.signing), overlap_seconds, expire_previous } = call.input;
       requireByUrl(current);
-      requireUsableSecret(secret, current.format);
+      requireUsableSecret(secret, current);
       const key = subscriptionOf(current);
       await retireSecrets(tx, key, "signing", expire_previous ? null : overlap_seconds);
       await addSecrets(tx, [sealSecret(call, key, "signing", secret)]);

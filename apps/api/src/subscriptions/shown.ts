@@ -2,7 +2,8 @@ import { found, type OutputOf } from "@weave-outbox/core";
 import { MissingKeyError } from "@weave-outbox/runtime";
 import { findRevision, type Revision, type Transaction } from "@weave-outbox/store";
 import type { Answer, Call } from "../call.ts";
-import { heldHeaders } from "./held-secrets.ts";
+import { publicKeyAmong } from "../credentials/signing-secrets.ts";
+import { heldHeaders, openSecrets } from "./held-secrets.ts";
 
 export type ShownSubscription = Answer<OutputOf<"readSubscription">>;
 
@@ -16,7 +17,11 @@ export function shownSubscription(call: Call, revision: Revision): ShownSubscrip
     destination_id: subscription_id,
     connection_revision_id: connection_id,
     paused: pause_reason !== null,
-    header_names: kind === "url" ? headerNames(call, revision) : [],
+    header_names: kind === "url" ? unlessKeyIsMissing(() => Object.keys(heldHeaders(call, revision))) : [],
+    public_key:
+      revision.signing === "ed25519"
+        ? unlessKeyIsMissing(() => publicKeyAmong(openSecrets(call, revision, "signing")))
+        : null,
     secret_changed_at: kind === "url" && newest ? new Date(newest.storedAt) : null,
     changed_by: {
       through: changed_through,
@@ -35,9 +40,9 @@ export async function shownAfresh(
   return shownSubscription(call, found(await findRevision(tx, call.scope, revisionId), "subscription"));
 }
 
-function headerNames(call: Call, revision: Revision): string[] | null {
+function unlessKeyIsMissing<Value>(open: () => Value): Value | null {
   try {
-    return Object.keys(heldHeaders(call, revision));
+    return open();
   } catch (error) {
     // Whoever is recovering from a lost key needs the list of subscriptions most.
     if (error instanceof MissingKeyError) return null;

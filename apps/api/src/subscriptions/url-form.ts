@@ -1,31 +1,23 @@
 import { isIP } from "node:net";
-import { isDeepStrictEqual } from "node:util";
 import { Problem, requestTarget } from "@weave-outbox/core";
-import { findConnection, type NewSecret, scopeKeys, type Transaction } from "@weave-outbox/store";
+import { findConnection, scopeKeys, type Transaction } from "@weave-outbox/store";
 import type { Services } from "../call.ts";
-import {
-  heldHeaders,
-  newestSecret,
-  newSecret,
-  openSecrets,
-  requireUsableSecret,
-  sealSecret,
-} from "./held-secrets.ts";
+import { planCredentials } from "../credentials/plan-credentials.ts";
+import { takeLoginFromUrl } from "../credentials/resolve-auth.ts";
 import {
   finishPlan,
   optionsOf,
   type Plan,
   requireTurnToSave,
   type Save,
-  type SaveRequest,
+  type UrlRequest,
 } from "./plan-save.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 
-type UrlRequest = Extract<SaveRequest, { url: string }>;
-
 /** Plans a revision by URL, with its stored secrets. It belongs to the environment, so it outlives the caller. */
-export async function planByUrl(tx: Transaction, save: Save, request: UrlRequest): Promise<Plan> {
-  const { call, scope, subscriptionId } = save;
+export async function planByUrl(tx: Transaction, save: Save, given: UrlRequest): Promise<Plan> {
+  const { call, scope } = save;
+  const request = takeLoginFromUrl(given);
   const { name, url } = request;
   const current = save.earlier.at(-1);
   requireTurnToSave(save, request);
@@ -34,29 +26,10 @@ export async function planByUrl(tx: Transaction, save: Save, request: UrlRequest
   requireReadAuthority(call, scopeKeys(scope), options.event_types);
   const reviewed = current?.connection_id && (await findConnection(tx, scope, current.connection_id));
   if (reviewed) call.require("connection.manage", [reviewed.id, reviewed.name], scope);
-  requireReachable(new URL(url), call.services);
-
-  const key = { ...scope, subscriptionId };
-  const secrets: Record<string, NewSecret> = {};
-
-  const held = openSecrets(call, current, "signing");
-  const heldSecret = newestSecret(held)?.value;
-  const secret = request.secret ?? heldSecret ?? newSecret();
-  const inForce = secret === heldSecret ? held.map(({ value }) => value) : [secret];
-  for (const value of inForce) requireUsableSecret(value, options.format);
-  if (secret !== heldSecret) secrets.secret = sealSecret(call, key, "signing", secret);
-
-  const headersBefore = heldHeaders(call, current);
-  const { headers = headersBefore } = request;
-  if (!isDeepStrictEqual(headers, headersBefore))
-    secrets.headers = sealSecret(call, key, "headers", JSON.stringify(headers));
-  if (options.format === "weave" && Object.keys(headers).some((header) => /^authorization$/i.test(header))) {
-    throw new Problem(
-      "WV-VALIDATION",
-      "Format weave sends its own Authorization header. Use another header or format.",
-      "/headers",
-    );
-  }
+  requireReachable(url, "/url", call.services);
+  if (request.auth?.type === "oauth2")
+    requireReachable(request.auth.token_url, "/auth/token_url", call.services);
+  const { shown, changes, secret } = planCredentials(save, request, options.format);
 
   const unconnected = { connection_id: null, binding_id: null, signing_slot: null };
   const address = {
@@ -65,16 +38,17 @@ export async function planByUrl(tx: Transaction, save: Save, request: UrlRequest
     path: requestTarget(url),
     principal_id: scope.environmentId,
     ...unconnected,
+    ...shown,
   } as const;
-  return { ...finishPlan(save, options, address, secrets), secret };
+  return { ...finishPlan(save, options, address, changes), secret };
 }
 
 /** Refuses what could never be sent to. A name is judged at each send, by what it resolves to then. */
-function requireReachable({ protocol, hostname }: URL, { urlPolicy, settings }: Services): void {
+function requireReachable(url: string, path: string, { urlPolicy, settings }: Services): void {
+  const { protocol, hostname } = new URL(url);
   const host = hostname.replace(/^\[|\]$/g, "");
   const secure = protocol === "https:";
   if (isIP(host) ? urlPolicy.permits(host, secure) : secure || settings.urlPrivateNetworks.length > 0) return;
-  const message =
-    "The URL must be https, to a public address, unless the operator lists its network in WEAVE_URL_PRIVATE_NETWORKS.";
-  throw new Problem("WV-VALIDATION", message, "/url");
+  const message = `The ${path === "/url" ? "URL" : "token URL"} must be https, to a public address, unless the operator lists its network in WEAVE_URL_PRIVATE_NETWORKS.`;
+  throw new Problem("WV-VALIDATION", message, path);
 }

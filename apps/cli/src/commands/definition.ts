@@ -2,7 +2,17 @@ import type { BulkResult, OperationName, OutputOf } from "@weave-outbox/sdk";
 
 /** How a flag's or an argument's text becomes a value in the request. */
 export type FieldKind =
-  "text" | "number" | "list" | "numbers" | "headers" | "pairs" | "nulls" | "data" | "data-file";
+  | "text"
+  | "number"
+  | "list"
+  | "numbers"
+  | "headers"
+  | "pairs"
+  | "nulls"
+  | "data"
+  | "data-file"
+  | "secret-file"
+  | "pem-file";
 
 export interface Field {
   /** As commander writes a flag, or `[name]` for an argument. */

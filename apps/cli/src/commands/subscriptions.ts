@@ -1,5 +1,6 @@
 import { dryRun, type Family, field, list, onOne, type RemoteCommand } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
+import { receiverCredentials } from "./receiver-credentials.ts";
 
 // biome-ignore format: a table
 const settings = [
@@ -7,6 +8,7 @@ const settings = [
   field("--url <url>", "where to deliver"),
   field("--secret <secret>", "with --url: a secret that the receiver already holds"),
   field("--header <header...>", "with --url: 'Name: value', sent with every request", "headers", "headers"),
+  ...receiverCredentials,
   field("--connection-revision-id <id>", "a reviewed connection, in place of --url"),
   field("--path <path>", "with a connection: the path on its origin"),
   field("--signing-slot <slot>", "with a connection: its secret slot (default: token)"),
@@ -32,7 +34,7 @@ const settings = [
 const removals = [
   field("--remove-header <names...>", "stop sending these headers", "nulls", "headers"),
   field("--remove-metadata <keys...>", "remove these keys", "nulls", "metadata"),
-  field("--reset <fields...>", "put fields back to their defaults, such as timeout_seconds or ordered", "nulls", ""),
+  field("--reset <fields...>", "put fields back to their defaults, such as timeout_seconds, auth or tls", "nulls", ""),
 ];
 
 /** Which secret a receiver must hold, and when. */

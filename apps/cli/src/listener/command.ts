@@ -27,7 +27,7 @@ export function registerListenCommand(program: Command): void {
     )
     .option(
       "--secret-file <file>",
-      "verify with the secrets in a file, one a line, or - (WEAVE_LISTEN_SECRET)",
+      "verify with the secrets or public keys in a file, one a line, or - (WEAVE_LISTEN_SECRET)",
     )
     .addOption(
       new Option("--event-types <types...>", "what to subscribe itself to")

@@ -48,7 +48,7 @@ export function forget(keyId: string): Promise<void> {
     for (const { scope, subscription, lost } of affected)
       console.log(`${scope}  ${subscription}  lost: ${lost.join(", ")}`);
     console.log(
-      `Paused ${affected.length} subscriptions. Save each again with its secret and headers, then resume it.`,
+      `Paused ${affected.length} subscriptions. Save each again with what it lost, then resume it.`,
     );
   });
 }

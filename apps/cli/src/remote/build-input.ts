@@ -15,6 +15,8 @@ const converters: Record<FieldKind, (given: never, flag: string) => unknown> = {
   nulls: (given: string[]) => Object.fromEntries(toList(given).map((key) => [key, null])),
   data: (given: string, flag) => parseJson(given, flag, rawJson),
   "data-file": async (file: string) => parseJson(await readText(file), sourceName(file), rawJson),
+  "secret-file": async (file: string) => (await readText(file)).replace(/^[\r\n]+|[\r\n]+$/g, ""),
+  "pem-file": (file: string) => readText(file, "Convert it to PEM, which starts with -----BEGIN."),
 };
 
 /** The request file, if there is one, with the flags and arguments laid over it. */

@@ -8,14 +8,14 @@ export function sourceName(file: string): string {
 }
 
 /** A file, or standard input for `-`, without its byte-order mark. */
-export async function readText(file: string): Promise<string> {
+export async function readText(file: string, remedy = "Save it as UTF-8."): Promise<string> {
   const bytes = await readBytes(file).catch((error: Error) => {
     throw new UsageError(`${sourceName(file)} cannot be read: ${error.message}`);
   });
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new UsageError(`${sourceName(file)} is not UTF-8 text. Save it as UTF-8.`);
+    throw new UsageError(`${sourceName(file)} is not UTF-8 text. ${remedy}`);
   }
 }
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { oneOf, text, time } from "./fields.ts";
 import { urlWithoutLogin } from "./targets.ts";
 
-export const signings = ["hmac", "ed25519"] as const;
+const signings = ["hmac", "ed25519"] as const;
 const clientAuthMethods = ["client_secret_basic", "client_secret_post"] as const;
 
 const textOrEmpty = z
@@ -27,13 +27,26 @@ const oauth2Request = z.strictObject({
   scope: text(2_048).nullish().describe("Scopes, separated by spaces."),
   audience: text(2_048).nullish(),
   client_auth_method: oneOf(clientAuthMethods)
-    .default("client_secret_basic")
-    .describe("Whether the client's id and secret go in the Authorization header or in the form."),
+    .optional()
+    .describe(
+      "Whether the client's id and secret go in the Authorization header, the default, or in the form.",
+    ),
 });
 
-const authRequest = z.discriminatedUnion("type", [basicAuthRequest, oauth2Request], {
-  error: "must have the type basic or oauth2",
-});
+const authRequest = z.preprocess(
+  // As with every other choice, letter case does not matter.
+  (auth: z.input<typeof basicAuthRequest | typeof oauth2Request>) =>
+    typeof auth?.type === "string" ? { ...auth, type: auth.type.toLowerCase() } : auth,
+  z.discriminatedUnion("type", [basicAuthRequest, oauth2Request], {
+    error: "must have the type basic or oauth2",
+  }),
+);
+
+export const authEdit = z
+  .strictObject({ ...basicAuthRequest.shape, ...oauth2Request.shape, type: oneOf(["basic", "oauth2"]) })
+  .partial()
+  .nullish()
+  .describe("Fields that are left out keep their values, unless the type changes. Null removes it.");
 
 function pem(maxLength: number, description: string): z.ZodOptional<z.ZodNullable<z.ZodString>> {
   return z.string().max(maxLength).nullish().describe(`${description} Kept when left out; null removes it.`);

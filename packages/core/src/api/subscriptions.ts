@@ -2,6 +2,7 @@ import { z } from "zod";
 import { operationalEventTypes } from "../built-in-events.ts";
 import { defaultBackoff, type RetryPolicy } from "../delivery/retry-policy.ts";
 import { id, name, oneOf, pageQuery, text, time } from "./fields.ts";
+import { authEdit, credentialRequestFields, shownCredentialFields } from "./receiver-credentials.ts";
 import { headers, path, url } from "./targets.ts";
 
 const formats = ["weave", "standard", "plain"] as const;
@@ -101,8 +102,13 @@ const reviewedSubscriptionRequest = z.strictObject({
 
 export const urlSubscriptionRequest = z.strictObject({
   ...options,
-  url,
-  secret: secret.optional().describe("One that the receiver already holds. Otherwise one is made, or kept."),
+  ...credentialRequestFields,
+  url: url.describe("A user name and password in it become `auth`."),
+  secret: secret
+    .optional()
+    .describe(
+      "One that the receiver already holds, or with ed25519 a whsk_ key. Otherwise one is made, or kept.",
+    ),
   headers: headers.optional().describe("Sent with every request, and never shown again. Kept when left out."),
 });
 
@@ -120,6 +126,7 @@ function resettable<Shape extends Record<string, z.ZodType>>(
 export const subscriptionEdit = z.strictObject({
   ...resettable(urlSubscriptionRequest.omit({ name: true }).shape),
   url: url.optional(),
+  auth: authEdit,
   event_types: eventTypes.optional(),
   secret: secret
     .optional()
@@ -178,6 +185,7 @@ export const subscription = z.object({
   rate_limit_per_second: z.number().nullable(),
   ordered: z.boolean(),
   disable_after_days: z.number().nullable(),
+  ...shownCredentialFields,
   header_names: z
     .array(z.string())
     .nullable()
@@ -203,7 +211,7 @@ export const rotationRequest = z.strictObject({
   expire_previous: z.boolean().default(false).describe("End every earlier secret now, as after a leak."),
 });
 export const revealedSecret = z.object({
-  secret: z.string().describe("The newest secret."),
+  secret: z.string().describe("The newest secret. Of an Ed25519 key, here and below, the public half."),
   format: z.enum(formats),
   signs_from: time.describe("In the future while format `plain` or `weave` still signs with an earlier one."),
   previous: z.array(

@@ -32,17 +32,15 @@ const targetRule =
 export const path = z.string().max(maxLength, tooLong).refine(isSafeTarget, targetRule);
 
 /** Kept as typed, unless it holds something that cannot be stored or shown. */
-const anyUrl = z
+export const url = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
   .max(maxLength, tooLong)
   .overwrite((value) => (/[\p{Cc}\p{Cs}]/u.test(value) ? new URL(value).href : value));
 
-export const urlWithoutLogin = anyUrl.refine(
+export const urlWithoutLogin = url.refine(
   (value) => !new URL(value).username && !new URL(value).password,
   "must not hold a user name or password",
 );
-
-export const url = urlWithoutLogin;
 
 const reservedHeader =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|idempotency-key|event-id|event-type|delivery-id|timestamp|signature|content-(?!type$).*|(proxy|webhook|svix|x-weave)-.*)$/i;

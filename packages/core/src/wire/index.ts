@@ -4,7 +4,7 @@ import { plain } from "./plain.ts";
 import { standard } from "./standard.ts";
 import { weave } from "./weave.ts";
 
-export { privateKeyFault, privateKeyFromBytes, publicKeyOf } from "./ed25519.ts";
+export { privateKeyFault, privateKeyFromBytes, publicKeyFault, publicKeyOf } from "./ed25519.ts";
 export * from "./format.ts";
 export { secretFromBytes } from "./standard-signatures.ts";
 

@@ -1,5 +1,5 @@
-import type { RetryPolicy } from "@weave-outbox/core";
-import type { FormatName, FormatOptions } from "@weave-outbox/core/wire";
+import type { RetryPolicy, SecretPurpose, ShownAuth, ShownTls } from "@weave-outbox/core";
+import type { FormatName, FormatOptions, Signing } from "@weave-outbox/core/wire";
 import { boolean, doublePrecision, integer, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import { created_at, id, inEnvironment, inProject, named, time, weave } from "./columns.ts";
 
@@ -45,6 +45,9 @@ export const revisions = weave.table("revisions", {
   format: text().$type<FormatName>().notNull(),
   envelope: boolean().notNull(),
   header_prefix: text().$type<FormatOptions["headerPrefix"]>().notNull(),
+  signing: text().$type<Signing>().notNull(),
+  auth: jsonb().$type<ShownAuth>(),
+  tls: jsonb().$type<ShownTls>(),
   retry: jsonb().$type<RetryPolicy>().notNull(),
   timeout_seconds: doublePrecision(),
   rate_limit_per_second: doublePrecision(),
@@ -73,7 +76,7 @@ export const storedSecrets = weave.table("stored_secrets", {
   ...inEnvironment,
   id,
   subscription_id: uuid().notNull(),
-  purpose: text().$type<"signing" | "headers">().notNull(),
+  purpose: text().$type<SecretPurpose>().notNull(),
   key_id: text().notNull(),
   ciphertext: text().notNull(),
   retires_at: timestamp(time),

@@ -9,6 +9,7 @@ import type { Sealed, StoredSecret } from "./stored-secrets.ts";
 
 /** A secret in force, as stored. */
 export interface HeldSecret extends Sealed {
+  id: string;
   purpose: StoredSecret["purpose"];
   storedAt: string;
   /** Null for the newest of its purpose. */
@@ -66,7 +67,8 @@ function revisionsWithState(tx: Transaction): {
       >`(select p.name from weave.principals p where p.id = ${revisions.changed_by})`,
       secrets: sql<HeldSecret[]>`array(
         select json_build_object(
-          'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext, 'storedAt', k.created_at, 'retiresAt', k.retires_at
+          'id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext,
+          'storedAt', k.created_at, 'retiresAt', k.retires_at
         )
         from weave.stored_secrets k
         where (k.tenant_id, k.environment_id, k.subscription_id)

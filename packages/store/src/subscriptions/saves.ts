@@ -2,7 +2,7 @@ import type { Transaction } from "../database.ts";
 import { revisions, subscriptions } from "../schema/index.ts";
 import { insertMany } from "../statements.ts";
 import { setPaused } from "./flow-control.ts";
-import { addSecrets, type NewSecret, retireSecrets } from "./stored-secrets.ts";
+import { addSecrets, dropSecret, type NewSecret, retireSecrets } from "./stored-secrets.ts";
 import { setEnabled, subscriptionOf } from "./subscriptions.ts";
 
 export type NewRevision = Required<Omit<typeof revisions.$inferInsert, "created_at">>;
@@ -10,8 +10,9 @@ export type NewRevision = Required<Omit<typeof revisions.$inferInsert, "created_
 /** All that one save writes. */
 export interface SaveWrites {
   revision: NewRevision;
-  /** Each replaces all of its purpose. */
-  secrets: NewSecret[];
+  /** Each replaces all of its purpose: at once, unless it has an overlap. */
+  secrets: (NewSecret & { overlapSeconds?: number })[];
+  droppedSecretIds: string[];
   enables: boolean;
   resumes: boolean;
 }
@@ -29,10 +30,12 @@ export async function writeSaves(tx: Transaction, saves: SaveWrites[]): Promise<
       return { tenant_id, project_id, environment_id, id: subscription_id, name };
     }),
   );
-  for (const { revision, secrets, enables, resumes } of saves) {
+  for (const { revision, secrets, droppedSecretIds, enables, resumes } of saves) {
     if (revision.revision === 1) continue;
     const key = subscriptionOf(revision);
-    for (const { purpose } of secrets) await retireSecrets(tx, key, purpose, null);
+    for (const id of droppedSecretIds) await dropSecret(tx, key, id);
+    for (const { purpose, overlapSeconds = null } of secrets)
+      await retireSecrets(tx, key, purpose, overlapSeconds);
     if (enables) await setEnabled(tx, key, true);
     if (resumes) await setPaused(tx, key, false);
   }

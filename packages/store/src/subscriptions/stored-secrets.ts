@@ -9,15 +9,11 @@ export type StoredSecret = typeof secrets.$inferSelect;
 export type Sealed = { keyId: string; ciphertext: string };
 export type NewSecret = SubscriptionKey & Sealed & { purpose: StoredSecret["purpose"] };
 
-function belongingTo(
-  { tenantId, environmentId, subscriptionId }: SubscriptionKey,
-  purpose: StoredSecret["purpose"],
-): SQL | undefined {
+function belongingTo({ tenantId, environmentId, subscriptionId }: SubscriptionKey): SQL | undefined {
   return and(
     eq(secrets.tenant_id, tenantId),
     eq(secrets.environment_id, environmentId),
     eq(secrets.subscription_id, subscriptionId),
-    eq(secrets.purpose, purpose),
   );
 }
 
@@ -33,12 +29,16 @@ export async function retireSecrets(
   purpose: StoredSecret["purpose"],
   overlapSeconds: number | null,
 ): Promise<void> {
-  const own = belongingTo(key, purpose);
+  const own = and(belongingTo(key), eq(secrets.purpose, purpose));
   await tx
     .update(secrets)
     .set({ retires_at: secondsFromNow(overlapSeconds ?? 0) })
     .where(and(own, overlapSeconds === null ? undefined : isNull(secrets.retires_at)));
   await tx.delete(secrets).where(and(own, lte(secrets.retires_at, sql`now()`)));
+}
+
+export async function dropSecret(tx: Transaction, key: SubscriptionKey, id: string): Promise<void> {
+  await tx.delete(secrets).where(and(belongingTo(key), eq(secrets.id, id)));
 }
 
 export function addSecrets(tx: Transaction, added: NewSecret[]): Promise<void> {
