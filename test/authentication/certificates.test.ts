@@ -161,7 +161,7 @@ test.each([
     "expired at",
     () => openssl("x509 -in ca -key ca -days 0", { ca: authority.cert + authority.key }),
   ],
-  ["certificate_authority", "65,536", () => authority.cert.repeat(200)],
+  ["certificate_authority", "must have at most 65", () => authority.cert.repeat(200)],
 ])("a bad %s is refused when saved: %s", async (field, cause, make) => {
   const refusal = await save(weave, { tls: { ...tlsOf(client), ...trusting, [field]: make() } });
   expectProblem(refusal, 422, "WV-VALIDATION", `/tls/${field}`);

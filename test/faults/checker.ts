@@ -5,7 +5,8 @@ import { connect } from "../harness/index.ts";
 import { figures, incidents, invariants, preparation } from "./invariants.ts";
 import { findLeaks } from "./leaks.ts";
 
-async function findAllLeaks({ cluster, adminUrl, secrets, evidence, receivers }) {
+async function findAllLeaks({ cluster, adminUrl, secrets: own, credentials, evidence, receivers }) {
+  const secrets = { ...own, ...credentials.secrets() };
   const direct = Object.assign(new URL(adminUrl), { port: cluster.address().port }).href;
   const dump = spawn(path.join(cluster.binaries, "pg_dump"), ["--schema=weave", direct], {
     stdio: ["ignore", "pipe", "inherit"],

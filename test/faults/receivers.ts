@@ -1,4 +1,4 @@
-import { createHmac, hash } from "node:crypto";
+import { createHmac, hash, verify } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 
@@ -23,6 +23,12 @@ const readers = {
   },
 };
 
+function isSignedWithKey(headers, body, publicKey) {
+  const [version, signature] = headers["webhook-signature"].split(",");
+  const content = Buffer.from(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`);
+  return version === "v1a" && verify(null, content, publicKey, Buffer.from(signature, "base64"));
+}
+
 /** One server with a receiver at `/<subscription>`. A request is in the ledger before it is answered. */
 export async function startReceivers(ledger, dice, responseText) {
   const receivers = new Map();
@@ -44,10 +50,13 @@ export async function startReceivers(ledger, dice, responseText) {
 
   function receive({ url, headers }, body, response) {
     const name = url.slice(1);
-    const { format, secret, failureRate, delayMs } = receivers.get(name);
+    const { format, secret, login, failureRate, delayMs } = receivers.get(name);
     const sign = (key, prefix, encoding) =>
       createHmac("sha256", key).update(prefix).update(body).digest(encoding);
-    const { eventId, attemptId, signed } = readers[format](headers, sign, secret);
+    const { eventId, attemptId, signed: byHmac } = readers[format](headers, sign, secret);
+    const signed =
+      (login?.publicKey ? isSignedWithKey(headers, body, login.publicKey) : byHmac) &&
+      (!login || login.admits(headers.authorization));
     const [, batch, n] = /"batch":(\d+),"n":(\d+)/.exec(body.toString()) ?? [];
     const status = failureRate && dice.chance(failureRate) ? 500 : 200;
     const row = [++arrivals, name, eventId, attemptId, batch, n, hash("md5", body), signed, status];

@@ -8,6 +8,7 @@ import pg from "pg";
 import { clientOf, createDatabase, eventually, runOnce } from "../harness/index.ts";
 import { startProxy } from "../harness/proxy.ts";
 import { startFailingCluster } from "./cluster.ts";
+import { startCredentials } from "./credentials.ts";
 import { diceFor } from "./dice.ts";
 import { openLedger } from "./ledger.ts";
 import { startReceivers } from "./receivers.ts";
@@ -72,6 +73,7 @@ export async function startSystem(seed, onStop) {
   const ledger = openLedger(folder);
   const receivers = await startReceivers(ledger, diceFor(seed, "receivers"), secrets["receiver response"]);
   onStop(receivers.stop);
+  const credentials = await startCredentials(onStop);
   const replicas = await Promise.all(
     ["api", "api", "dispatcher", "dispatcher", "dispatcher"].map(async (command) => {
       const replica = await startReplica(command, settings, cluster, evidence);
@@ -117,6 +119,7 @@ export async function startSystem(seed, onStop) {
     client,
     connections,
     secrets,
+    credentials,
     evidence,
     ledger,
     receivers,
