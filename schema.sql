@@ -18,6 +18,8 @@ CREATE TYPE weave.removal AS (
 CREATE DOMAIN weave.scope_name AS text
 	CONSTRAINT scope_name_is_one_path_segment CHECK ((((length(VALUE) >= 1) AND (length(VALUE) <= 200)) AND (VALUE !~ '[/[:cntrl:]]'::text) AND (VALUE <> ALL (ARRAY['.'::text, '..'::text]))));
 
+CREATE DOMAIN weave.scope_reference AS text;
+
 CREATE FUNCTION weave.add_deliveries(p_tenant uuid, p_environment uuid, p_subscription uuid, p_events uuid[], p_waiting uuid[]) RETURNS SETOF uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -354,7 +356,95 @@ begin
   return null;
 end $$;
 
-CREATE FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[] DEFAULT NULL::text[], p_ordering_keys text[] DEFAULT NULL::text[], p_ids uuid[] DEFAULT NULL::uuid[], p_resources uuid[] DEFAULT NULL::uuid[], p_only_subscription uuid DEFAULT NULL::uuid) RETURNS TABLE(id uuid, deliveries integer, hint text[])
+CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $$
+declare
+  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
+begin
+  return encode(
+    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
+      || substr(uuid_send(gen_random_uuid()), 9),
+    'hex'
+  );
+end $$;
+
+CREATE TABLE weave.environments (
+    tenant_id uuid NOT NULL,
+    project_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
+);
+
+ALTER TABLE ONLY weave.environments FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.append_event(p_scope weave.environments, p_type text, p_data text, p_idempotency_key text, p_ordering_key text, p_tags jsonb, p_traceparent text, OUT id uuid, OUT hint text[]) RETURNS record
+    LANGUAGE plpgsql
+    AS $$
+#variable_conflict use_column
+declare
+  v_event uuid := weave.time_ordered_id();
+  v_matches weave.subscriptions[];
+  v_unmatched text;
+  v_match weave.subscriptions;
+  v_delivery uuid;
+  v_key text;
+  v_sequence bigint;
+begin
+  -- One statement, so that the reason comes from the same snapshot as the match.
+  select matches, case when cardinality(matches) = 0 then (
+    select * from weave.why_unmatched(p_scope.tenant_id, p_scope.id, p_type)
+  ) end
+  into v_matches, v_unmatched
+  from (
+    select array(
+      select s from weave.subscriptions s
+      where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
+        and s.active
+        and weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+    ) as matches
+    offset 0
+  ) found;
+
+  insert into weave.events (
+    tenant_id, id, project_id, environment_id, emitted_at, type, idempotency_key, ordering_key, data,
+    tags, traceparent, unmatched
+  )
+  values (
+    p_scope.tenant_id, v_event, p_scope.project_id, p_scope.id, weave.id_time(v_event), p_type, p_idempotency_key,
+    p_ordering_key, p_data, weave.tag_set(p_tags), weave.valid_traceparent(p_traceparent), v_unmatched
+  )
+  on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing;
+  if not found then
+    -- The key is taken, and weave.append_events has the rules for a repeat.
+    select a.id, a.hint into id, hint
+    from weave.append_events(
+      p_scope.tenant_id, array[p_scope.project_id], array[p_scope.id], array[p_type], array[p_data],
+      array[p_idempotency_key], array[p_ordering_key],
+      p_tags => array[p_tags], p_traceparents => array[p_traceparent]
+    ) a;
+    return;
+  end if;
+
+  id := v_event;
+  foreach v_match in array v_matches loop
+    v_delivery := weave.time_ordered_id();
+    v_key := case when v_match.ordered then p_ordering_key end;
+    v_sequence := case when v_key is not null then nextval('weave.ordering_sequence') end;
+    insert into weave.deliveries
+      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+    values
+      (p_scope.tenant_id, p_scope.id, v_delivery, v_match.id, v_match.revision_id, v_event, p_type, v_key, v_sequence);
+    insert into weave.queue
+      (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
+    values (p_scope.tenant_id, p_scope.id, v_match.id, v_delivery, v_match.revision_id, v_event, v_key, v_sequence);
+    hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
+  end loop;
+end $$;
+
+CREATE FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[] DEFAULT NULL::text[], p_ordering_keys text[] DEFAULT NULL::text[], p_ids uuid[] DEFAULT NULL::uuid[], p_resources uuid[] DEFAULT NULL::uuid[], p_only_subscription uuid DEFAULT NULL::uuid, p_tags jsonb[] DEFAULT NULL::jsonb[], p_traceparents text[] DEFAULT NULL::text[]) RETURNS TABLE(id uuid, deliveries integer, hint text[])
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -380,6 +470,7 @@ begin
       select
         coalesce(i.id, weave.time_ordered_id()) as id,
         i.project_id, i.environment_id, i.type, i.data, i.idempotency_key, i.ordering_key, i.resource_id, i.n,
+        weave.tag_set(i.tags) as tags, weave.valid_traceparent(i.traceparent) as traceparent,
         array(
           select d
           from weave.subscriptions d
@@ -392,14 +483,25 @@ begin
               else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
             end
         ) as matches
-      from unnest(p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources)
-        with ordinality
-        as i (id, project_id, environment_id, type, data, idempotency_key, ordering_key, resource_id, n)
+      from unnest(
+        p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources,
+        p_tags, p_traceparents
+      ) with ordinality
+        as i (id, project_id, environment_id, type, data, idempotency_key, ordering_key, resource_id, tags, traceparent, n)
     ), stored as (
-      insert into weave.events
-        (tenant_id, id, project_id, environment_id, resource_id, emitted_at, type, idempotency_key, ordering_key, data)
-      select p_tenant, id, project_id, environment_id, resource_id, v_now, type, idempotency_key, ordering_key, data
-      from input
+      insert into weave.events (
+        tenant_id, id, project_id, environment_id, resource_id, emitted_at, type, idempotency_key, ordering_key, data,
+        tags, traceparent, unmatched
+      )
+      select
+        p_tenant, i.id, i.project_id, i.environment_id, i.resource_id,
+        -- An application event is looked up in time by its id, so the two must agree.
+        case when i.resource_id is null then weave.id_time(i.id) else v_now end,
+        i.type, i.idempotency_key, i.ordering_key, i.data, i.tags, i.traceparent,
+        case when i.resource_id is null and cardinality(i.matches) = 0 then (
+          select * from weave.why_unmatched(p_tenant, i.environment_id, i.type)
+        ) end
+      from input i
       on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing
       returning id
     ), intents as (
@@ -434,8 +536,8 @@ begin
       -- beside the one that has its key now.
       select
         e.id,
-        (e.type, weave.trim_json(e.data), e.ordering_key)
-          is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
+        (e.type, weave.trim_json(e.data), e.ordering_key, e.tags) is not distinct from
+          (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n], weave.tag_set(p_tags[v_event.n])),
         (select count(distinct d.subscription_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
       into id, v_same, deliveries
       from weave.events e
@@ -447,7 +549,8 @@ begin
         -- Retention or erasure has just removed the event that held the key.
         select * into id, deliveries, hint from weave.append_events(
           p_tenant, array[p_projects[v_event.n]], array[p_environments[v_event.n]], array[p_types[v_event.n]],
-          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]]
+          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]],
+          p_tags => array[p_tags[v_event.n]], p_traceparents => array[p_traceparents[v_event.n]]
         );
         return next;
         continue;
@@ -455,7 +558,7 @@ begin
         raise exception 'WV-IDEMPOTENCY-CONFLICT: this idempotency key already names event %, which has other content', id
           using errcode = 'WV409',
                 detail = format('Event %s of the call.', v_event.n),
-                hint = 'Repeat the same type, data and ordering key, or use a new idempotency key.';
+                hint = 'Repeat the same type, data, ordering key and tags, or use a new idempotency key.';
       end if;
       hint := '{}';
     end if;
@@ -675,19 +778,6 @@ begin
   ) is true;
 end $$;
 
-CREATE FUNCTION weave.time_ordered_id(p_at timestamp with time zone DEFAULT clock_timestamp()) RETURNS uuid
-    LANGUAGE plpgsql
-    AS $$
-declare
-  v_ticks bigint := floor(date_part('epoch', p_at) * 4096000);
-begin
-  return encode(
-    int8send(((v_ticks >> 12) << 16) | 28672 | (v_ticks & 4095))
-      || substr(uuid_send(gen_random_uuid()), 9),
-    'hex'
-  );
-end $$;
-
 CREATE TABLE weave.subscriptions (
     tenant_id uuid NOT NULL,
     environment_id uuid NOT NULL,
@@ -753,6 +843,58 @@ begin
   end if;
   return true;
 end $$;
+
+CREATE FUNCTION weave.check_and_emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) RETURNS uuid
+    LANGUAGE plpgsql
+    AS $_$
+declare
+  v_data text := data::text;
+  v_fault text;
+  v_scope weave.environments;
+  v_event record;
+begin
+  v_data := weave.trim_json(v_data);
+  v_fault := case
+    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
+      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
+    when type like 'weave.%'
+      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
+      then format('type %s is reserved for Weave''s own events; choose another', type)
+    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
+    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
+    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
+      then 'data is nested more than 256 levels deep; flatten it'
+    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
+    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
+    when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
+  end;
+  if v_fault is null and tags is not null then
+    select 'each tag must have 1 to 255 characters' into v_fault
+    from unnest(tags) as tag
+    where tag is null or length(tag) not between 1 and 255;
+  end if;
+  if v_fault is not null then
+    raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
+  end if;
+
+  v_scope := weave.find_scope(scope, create_scope);
+  if v_scope.id is null then
+    return null;
+  end if;
+
+  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, to_jsonb(tags), traceparent);
+
+  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
+  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
+  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
+  if cardinality(v_event.hint) > 0
+    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
+    and pg_notification_queue_usage() < 0.25
+  then
+    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
+  end if;
+  return v_event.id;
+end $_$;
 
 CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(turn integer, wait_ms double precision, delivery_id uuid, event_id uuid, parked_code text, token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, data text, bytes integer)
     LANGUAGE plpgsql SECURITY DEFINER
@@ -1062,65 +1204,42 @@ CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key tex
     SET standard_conforming_strings TO 'on'
     SET plan_cache_mode TO 'force_generic_plan'
     SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
     SET jit TO 'off'
-    AS $_$
-declare
-  v_data text := data::text;
-  v_fault text;
-  v_scope weave.environments;
-  v_event record;
+    AS $$
 begin
-  v_data := weave.trim_json(v_data);
-  v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
-      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
-    when type like 'weave.%'
-      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
-      then format('type %s is reserved for Weave''s own events; choose another', type)
-    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
-    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
-      then 'data is nested more than 256 levels deep; flatten it'
-    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
-    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
-  end;
-  if v_fault is not null then
-    raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
-  end if;
-
-  v_scope := weave.find_scope(scope, create_scope);
-  if v_scope.id is null then
-    return null;
-  end if;
-
-  select * into v_event
-  from weave.append_events(
-    v_scope.tenant_id, array[v_scope.project_id], array[v_scope.id],
-    array[type], array[v_data], array[idempotency_key], array[ordering_key]
-  );
-
-  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
-  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
-  if cardinality(v_event.hint) > 0
-    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
-    and pg_notification_queue_usage() < 0.25
-  then
-    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
-  end if;
-  return v_event.id;
-end $_$;
+  return weave.check_and_emit(scope, type, data, idempotency_key, ordering_key, create_scope, null, null);
+end $$;
 
 CREATE FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
     LANGUAGE sql
     RETURN weave.emit(scope, (type)::text, (data)::json, idempotency_key, ordering_key, create_scope);
 
-CREATE PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text)
+CREATE FUNCTION weave.emit(scope weave.scope_reference, type text, data json, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false, tags text[] DEFAULT NULL::text[], traceparent text DEFAULT NULL::text) RETURNS uuid
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+begin
+  return weave.check_and_emit(scope, type, data, idempotency_key, ordering_key, create_scope, tags, traceparent);
+end $$;
+
+CREATE FUNCTION weave.emit(scope weave.scope_reference, type weave.event_type, data jsonb, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false, tags text[] DEFAULT NULL::text[], traceparent text DEFAULT NULL::text) RETURNS uuid
+    LANGUAGE sql
+    RETURN weave.emit(scope, (type)::text, (data)::json, idempotency_key, ordering_key, create_scope, tags, traceparent);
+
+CREATE PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text)
     LANGUAGE plpgsql
     AS $$
 declare
   v_refusal pg_catalog.text;
   v_inside boolean;
+  v_tags pg_catalog.text[];
 begin
   if xid is not null then
     v_inside := xid = pg_catalog.pg_current_xact_id_if_assigned()::pg_catalog.text;
@@ -1140,23 +1259,15 @@ begin
   end if;
 
   if v_inside then
-    id := weave.emit(scope, type, data::pg_catalog.json, idempotency_key, ordering_key, create_scope);
+    if tags is not null then
+      v_tags := array(select pg_catalog.json_array_elements_text(tags::pg_catalog.json));
+    end if;
+    id := weave.emit(scope, type, data::pg_catalog.json, idempotency_key, ordering_key, create_scope, v_tags, traceparent);
     xid := pg_catalog.pg_current_xact_id();
   else
     xid := null;
   end if;
 end $$;
-
-CREATE TABLE weave.environments (
-    tenant_id uuid NOT NULL,
-    project_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    name weave.scope_name NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    deleted_at timestamp with time zone
-);
-
-ALTER TABLE ONLY weave.environments FORCE ROW LEVEL SECURITY;
 
 CREATE FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) RETURNS SETOF weave.environments
     LANGUAGE sql STABLE
@@ -1612,6 +1723,26 @@ begin
     from weave.dispatch_control
     where singleton
   );
+end $$;
+
+CREATE FUNCTION weave.index_tags() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare
+  v_tag text;
+begin
+  if tg_op = 'INSERT' then
+    insert into weave.event_tags (tenant_id, environment_id, event_id, value, tag)
+    select new.tenant_id, new.environment_id, new.id, weave.tag_value(tag), tag from unnest(new.tags) as tag;
+  else
+    foreach v_tag in array old.tags loop
+      delete from weave.event_tags
+      where (tenant_id, environment_id, value, tag, event_id)
+          = (old.tenant_id, old.environment_id, weave.tag_value(v_tag), v_tag, old.id);
+    end loop;
+  end if;
+  return null;
 end $$;
 
 CREATE FUNCTION weave.is_before(p_release text, p_other text) RETURNS boolean
@@ -2709,6 +2840,17 @@ CREATE FUNCTION weave.suggests_down(p_status integer) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN ((p_status IS NULL) OR (p_status >= 500) OR (p_status = ANY (ARRAY[408, 429])));
 
+CREATE FUNCTION weave.tag_set(p_tags jsonb) RETURNS text[]
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    AS $$
+begin
+  return (select array_agg(distinct tag collate "C" order by tag collate "C") from jsonb_array_elements_text(p_tags) as tag);
+end $$;
+
+CREATE FUNCTION weave.tag_value(p_tag text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN lower((btrim(split_part(p_tag, ':'::text, '-1'::integer), ' #'::text) COLLATE "C"));
+
 CREATE FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) RETURNS weave.admission
     LANGUAGE plpgsql
     AS $$
@@ -2769,6 +2911,22 @@ begin
     perform weave.pass_breakers(p_tenant, array[v_delivery]);
   end if;
 end $$;
+
+CREATE FUNCTION weave.valid_traceparent(p_given text) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    AS $_$
+declare
+  v_given text collate "C" := btrim(p_given, E' \t');
+begin
+  return case
+    when v_given ~ '^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}(?:$|-)'
+      and v_given not like 'ff%'
+      and (length(v_given) = 55 or v_given not like '00%')
+      and substr(v_given, 4, 32) <> repeat('0', 32)
+      and substr(v_given, 37, 16) <> repeat('0', 16)
+    then '00' || substr(v_given, 3, 53)
+  end;
+end $_$;
 
 CREATE FUNCTION weave.vital_signs() RETURNS json
     LANGUAGE sql SECURITY DEFINER
@@ -2845,6 +3003,18 @@ begin
   limit 1;
   return next;
 end $$;
+
+CREATE FUNCTION weave.why_unmatched(p_tenant uuid, p_environment uuid, p_type text) RETURNS SETOF text
+    LANGUAGE sql STABLE
+    AS $$
+  select case bool_or(weave.matches(s.event_types, s.wildcard_patterns, p_type, false))
+    when true then 'subscription_disabled'
+    when false then 'type_not_subscribed'
+    else 'no_subscriptions'
+  end
+  from weave.subscriptions s
+  where (s.tenant_id, s.environment_id) = (p_tenant, p_environment) and s.deleted_at is null
+$$;
 
 CREATE FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) RETURNS tstzmultirange
     LANGUAGE sql STABLE
@@ -3203,6 +3373,17 @@ CREATE TABLE weave.environment_cursors (
 
 ALTER TABLE ONLY weave.environment_cursors FORCE ROW LEVEL SECURITY;
 
+CREATE TABLE weave.event_tags (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    value text NOT NULL COLLATE pg_catalog."C",
+    tag text NOT NULL COLLATE pg_catalog."C"
+)
+WITH (vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.event_tags FORCE ROW LEVEL SECURITY;
+
 CREATE TABLE weave.events (
     tenant_id uuid NOT NULL,
     id uuid NOT NULL,
@@ -3213,7 +3394,10 @@ CREATE TABLE weave.events (
     type text NOT NULL,
     idempotency_key text,
     ordering_key text,
-    data text NOT NULL
+    data text NOT NULL,
+    tags text[],
+    traceparent text,
+    unmatched text
 )
 WITH (vacuum_truncate='false', toast.vacuum_truncate='false');
 ALTER TABLE ONLY weave.events ALTER COLUMN data SET COMPRESSION lz4;
@@ -3541,6 +3725,9 @@ ALTER TABLE ONLY weave.environments
 ALTER TABLE ONLY weave.environments
     ADD CONSTRAINT environments_pkey PRIMARY KEY (tenant_id, project_id, id);
 
+ALTER TABLE ONLY weave.event_tags
+    ADD CONSTRAINT event_tags_pkey PRIMARY KEY (tenant_id, value, tag, event_id);
+
 ALTER TABLE ONLY weave.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (tenant_id, id);
 
@@ -3639,9 +3826,15 @@ CREATE INDEX environments_by_name ON weave.environments USING btree (tenant_id, 
 
 CREATE UNIQUE INDEX environments_live_name ON weave.environments USING btree (tenant_id, project_id, name) WHERE (num_nonnulls(deleted_at) = 0);
 
+CREATE INDEX event_tags_by_environment ON weave.event_tags USING btree (tenant_id, environment_id, value, tag, event_id);
+
 CREATE INDEX events_built_in_by_age ON weave.events USING btree (tenant_id, weave.place_in_time(emitted_at, id)) WHERE (resource_id IS NOT NULL);
 
 CREATE INDEX events_built_in_by_scope ON weave.events USING btree (tenant_id, project_id, environment_id) WHERE (resource_id IS NOT NULL);
+
+CREATE INDEX events_by_key ON weave.events USING btree (tenant_id, idempotency_key, id) WHERE (idempotency_key IS NOT NULL);
+
+CREATE INDEX events_by_type ON weave.events USING btree (tenant_id, type, id, environment_id) WHERE (resource_id IS NULL);
 
 CREATE UNIQUE INDEX events_idempotent ON weave.events USING btree (tenant_id, environment_id, idempotency_key) WHERE (idempotency_key IS NOT NULL);
 
@@ -3688,6 +3881,10 @@ CREATE TRIGGER announce AFTER UPDATE ON weave.flows FOR EACH ROW WHEN (((old.fai
 CREATE TRIGGER furnish AFTER INSERT ON weave.environments FOR EACH ROW EXECUTE FUNCTION weave.furnish_environment();
 
 CREATE TRIGGER furnish AFTER INSERT ON weave.tenants FOR EACH ROW EXECUTE FUNCTION weave.furnish_tenant();
+
+CREATE TRIGGER index_tags AFTER INSERT ON weave.events FOR EACH ROW WHEN ((new.tags IS NOT NULL)) EXECUTE FUNCTION weave.index_tags();
+
+CREATE TRIGGER unindex_tags AFTER DELETE ON weave.events FOR EACH ROW WHEN ((old.tags IS NOT NULL)) EXECUTE FUNCTION weave.index_tags();
 
 ALTER TABLE ONLY weave.activations
     ADD CONSTRAINT activations_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
@@ -3787,6 +3984,8 @@ CREATE POLICY backup ON weave.environment_cursors FOR SELECT TO pg_read_all_data
 
 CREATE POLICY backup ON weave.environments FOR SELECT TO pg_read_all_data USING (true);
 
+CREATE POLICY backup ON weave.event_tags FOR SELECT TO pg_read_all_data USING (true);
+
 CREATE POLICY backup ON weave.events FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.flows FOR SELECT TO pg_read_all_data USING (true);
@@ -3831,6 +4030,8 @@ ALTER TABLE weave.environment_cursors ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.environments ENABLE ROW LEVEL SECURITY;
 
+ALTER TABLE weave.event_tags ENABLE ROW LEVEL SECURITY;
+
 ALTER TABLE weave.events ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.flows ENABLE ROW LEVEL SECURITY;
@@ -3856,6 +4057,8 @@ CREATE POLICY owner ON weave.deliveries TO weave USING (true);
 CREATE POLICY owner ON weave.environment_cursors TO weave USING (true);
 
 CREATE POLICY owner ON weave.environments TO weave USING (true);
+
+CREATE POLICY owner ON weave.event_tags TO weave USING (true);
 
 CREATE POLICY owner ON weave.events TO weave USING (true);
 
@@ -3933,6 +4136,8 @@ CREATE POLICY tenant ON weave.environment_cursors TO weave_api_weave USING ((ten
 
 CREATE POLICY tenant ON weave.environments TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
+CREATE POLICY tenant ON weave.event_tags TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
 CREATE POLICY tenant ON weave.events TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.flows TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
@@ -4004,8 +4209,15 @@ REVOKE ALL ON FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subsc
 
 REVOKE ALL ON FUNCTION weave.announce_flow_change() FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid) TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.append_event(p_scope weave.environments, p_type text, p_data text, p_idempotency_key text, p_ordering_key text, p_tags jsonb, p_traceparent text, OUT id uuid, OUT hint text[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid, p_tags jsonb[], p_traceparents text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.append_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_ids uuid[], p_resources uuid[], p_only_subscription uuid, p_tags jsonb[], p_traceparents text[]) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.applied_migrations(p_release text) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.applied_migrations(p_release text) TO weave_dispatcher_weave;
@@ -4031,9 +4243,6 @@ GRANT ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_st
 
 REVOKE ALL ON FUNCTION weave.blames_event(f weave.flows, p_delivery uuid, p_status integer) FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.time_ordered_id(p_at timestamp with time zone) TO weave_api_weave;
-
 GRANT SELECT,INSERT ON TABLE weave.subscriptions TO weave_api_weave;
 
 GRANT UPDATE(active) ON TABLE weave.subscriptions TO weave_api_weave;
@@ -4045,6 +4254,8 @@ GRANT UPDATE(deleted_at) ON TABLE weave.subscriptions TO weave_api_weave;
 REVOKE ALL ON FUNCTION weave.block_followers(p_flow weave.flows, s weave.subscriptions, p_locations tid[]) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.breaker_holds(f weave.flows) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.check_and_emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) TO weave_dispatcher_weave;
@@ -4077,11 +4288,17 @@ REVOKE ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb,
 GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;
 GRANT ALL ON FUNCTION weave.emit(scope text, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter;
 
-REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) FROM PUBLIC;
-GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter_weave;
-GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, INOUT xid text, OUT id text) TO weave_emitter;
+REVOKE ALL ON FUNCTION weave.emit(scope weave.scope_reference, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope weave.scope_reference, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) TO weave_emitter_weave;
+GRANT ALL ON FUNCTION weave.emit(scope weave.scope_reference, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) TO weave_emitter;
 
-GRANT SELECT,INSERT ON TABLE weave.environments TO weave_api_weave;
+REVOKE ALL ON FUNCTION weave.emit(scope weave.scope_reference, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emit(scope weave.scope_reference, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) TO weave_emitter_weave;
+GRANT ALL ON FUNCTION weave.emit(scope weave.scope_reference, type weave.event_type, data jsonb, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) TO weave_emitter;
+
+REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) FROM PUBLIC;
+GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) TO weave_emitter_weave;
+GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) TO weave_emitter;
 
 REVOKE ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) TO weave_api_weave;
@@ -4135,6 +4352,8 @@ REVOKE ALL ON FUNCTION weave.id_time(p_id uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.id_time(p_id uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.idle_time() FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.index_tags() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_before(p_release text, p_other text) FROM PUBLIC;
 
@@ -4252,6 +4471,10 @@ GRANT ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) TO weave_api_w
 
 REVOKE ALL ON FUNCTION weave.suggests_down(p_status integer) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.tag_set(p_tags jsonb) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.tag_value(p_tag text) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.tenants_granting(p_principal uuid) FROM PUBLIC;
@@ -4261,12 +4484,16 @@ REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.valid_traceparent(p_given text) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.vital_signs() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.vital_signs() TO weave_dispatcher_weave;
 GRANT ALL ON FUNCTION weave.vital_signs() TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.wake_timers(p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.wake_timers(p_limit integer) TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.why_unmatched(p_tenant uuid, p_environment uuid, p_type text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) TO weave_api_weave;

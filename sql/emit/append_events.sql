@@ -4,7 +4,7 @@ create or replace function weave.fan_out_lock(p_project uuid) returns bigint
 language sql immutable
 return (x'77656176'::bigint << 32) | (uuid_hash(p_project) & x'ffffffff'::bigint);
 
--- The one way in. Stores events of one tenant and a delivery for each subscription that they match. Returns one row an
+-- Stores events of one tenant and a delivery for each subscription that they match. Returns one row an
 -- event, in order. `hint` names the subscriptions that gained work, for a notification on weave_ready.
 create or replace function weave.append_events(
   p_tenant uuid,
@@ -16,7 +16,9 @@ create or replace function weave.append_events(
   p_ordering_keys text[] default null,
   p_ids uuid[] default null,
   p_resources uuid[] default null,
-  p_only_subscription uuid default null
+  p_only_subscription uuid default null,
+  p_tags jsonb[] default null,
+  p_traceparents text[] default null
 ) returns table (id uuid, deliveries integer, hint text[])
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
@@ -39,6 +41,7 @@ begin
       select
         coalesce(i.id, weave.time_ordered_id()) as id,
         i.project_id, i.environment_id, i.type, i.data, i.idempotency_key, i.ordering_key, i.resource_id, i.n,
+        weave.tag_set(i.tags) as tags, weave.valid_traceparent(i.traceparent) as traceparent,
         array(
           select d
           from weave.subscriptions d
@@ -51,14 +54,25 @@ begin
               else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
             end
         ) as matches
-      from unnest(p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources)
-        with ordinality
-        as i (id, project_id, environment_id, type, data, idempotency_key, ordering_key, resource_id, n)
+      from unnest(
+        p_ids, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys, p_resources,
+        p_tags, p_traceparents
+      ) with ordinality
+        as i (id, project_id, environment_id, type, data, idempotency_key, ordering_key, resource_id, tags, traceparent, n)
     ), stored as (
-      insert into weave.events
-        (tenant_id, id, project_id, environment_id, resource_id, emitted_at, type, idempotency_key, ordering_key, data)
-      select p_tenant, id, project_id, environment_id, resource_id, v_now, type, idempotency_key, ordering_key, data
-      from input
+      insert into weave.events (
+        tenant_id, id, project_id, environment_id, resource_id, emitted_at, type, idempotency_key, ordering_key, data,
+        tags, traceparent, unmatched
+      )
+      select
+        p_tenant, i.id, i.project_id, i.environment_id, i.resource_id,
+        -- An application event is looked up in time by its id, so the two must agree.
+        case when i.resource_id is null then weave.id_time(i.id) else v_now end,
+        i.type, i.idempotency_key, i.ordering_key, i.data, i.tags, i.traceparent,
+        case when i.resource_id is null and cardinality(i.matches) = 0 then (
+          select * from weave.why_unmatched(p_tenant, i.environment_id, i.type)
+        ) end
+      from input i
       on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing
       returning id
     ), intents as (
@@ -93,8 +107,8 @@ begin
       -- beside the one that has its key now.
       select
         e.id,
-        (e.type, weave.trim_json(e.data), e.ordering_key)
-          is not distinct from (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n]),
+        (e.type, weave.trim_json(e.data), e.ordering_key, e.tags) is not distinct from
+          (p_types[v_event.n], p_data[v_event.n], p_ordering_keys[v_event.n], weave.tag_set(p_tags[v_event.n])),
         (select count(distinct d.subscription_id) from weave.deliveries d where (d.tenant_id, d.event_id) = (e.tenant_id, e.id))
       into id, v_same, deliveries
       from weave.events e
@@ -106,7 +120,8 @@ begin
         -- Retention or erasure has just removed the event that held the key.
         select * into id, deliveries, hint from weave.append_events(
           p_tenant, array[p_projects[v_event.n]], array[p_environments[v_event.n]], array[p_types[v_event.n]],
-          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]]
+          array[p_data[v_event.n]], array[p_idempotency_keys[v_event.n]], array[p_ordering_keys[v_event.n]],
+          p_tags => array[p_tags[v_event.n]], p_traceparents => array[p_traceparents[v_event.n]]
         );
         return next;
         continue;
@@ -114,7 +129,7 @@ begin
         raise exception 'WV-IDEMPOTENCY-CONFLICT: this idempotency key already names event %, which has other content', id
           using errcode = 'WV409',
                 detail = format('Event %s of the call.', v_event.n),
-                hint = 'Repeat the same type, data and ordering key, or use a new idempotency key.';
+                hint = 'Repeat the same type, data, ordering key and tags, or use a new idempotency key.';
       end if;
       hint := '{}';
     end if;

@@ -1,32 +1,5 @@
-create or replace function weave.nests_deeper_than(p_json text, p_levels integer) returns boolean
-language plpgsql immutable as $$
-declare
-  v_brackets text;
-begin
-  if octet_length(p_json) - octet_length(replace(replace(p_json, '[', ''), '{', '')) <= p_levels then
-    return false;
-  end if;
-  -- Drop the escapes, then the strings, then all but the brackets.
-  v_brackets := replace(replace(p_json, '\\', ''), '\"', '');
-  v_brackets := regexp_replace(v_brackets, '"[^"]*"|[^][{}"]+', '', 'g');
-  return exists (
-    select
-    from (
-      select sum(case when bracket in ('[', '{') then 1 else -1 end) over (rows unbounded preceding) as depth
-      from string_to_table(v_brackets, null) as bracket
-    ) running
-    where depth > p_levels
-  );
-end $$;
-
--- White space around a JSON value is no part of it. btrim indexes every character, so the ends are looked at first.
-create or replace function weave.trim_json(p_json text) returns text
-language sql stable
-return case
-  when ascii(p_json) > 32 and get_byte(convert_to(p_json, 'UTF8'), octet_length(p_json) - 1) > 32 then p_json
-  else btrim(p_json, E' \t\n\r')
-end;
-
+-- Applications' views, grants and prepared statements refer to these forms, so none may ever be dropped, and no
+-- call may become ambiguous. PostgreSQL prefers text to a domain over it, so a form with a domain loses every tie.
 create or replace function weave.emit(
   scope text,
   type text,
@@ -37,57 +10,13 @@ create or replace function weave.emit(
 ) returns uuid
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
 as $$
-declare
-  v_data text := data::text;
-  v_fault text;
-  v_scope weave.environments;
-  v_event record;
 begin
-  v_data := weave.trim_json(v_data);
-  v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
-      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
-    when type like 'weave.%'
-      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
-      then format('type %s is reserved for Weave''s own events; choose another', type)
-    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
-    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
-      then 'data is nested more than 256 levels deep; flatten it'
-    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
-    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
-  end;
-  if v_fault is not null then
-    raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
-  end if;
-
-  v_scope := weave.find_scope(scope, create_scope);
-  if v_scope.id is null then
-    return null;
-  end if;
-
-  select * into v_event
-  from weave.append_events(
-    v_scope.tenant_id, array[v_scope.project_id], array[v_scope.id],
-    array[type], array[v_data], array[idempotency_key], array[ordering_key]
-  );
-
-  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
-  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
-  if cardinality(v_event.hint) > 0
-    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
-    and pg_notification_queue_usage() < 0.25
-  then
-    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
-  end if;
-  return v_event.id;
+  return weave.check_and_emit(scope, type, data, idempotency_key, ordering_key, create_scope, null, null);
 end $$;
 
--- A call that could mean either form must get the json one, which keeps the bytes. PostgreSQL prefers text to a
--- domain over it, so the type of `type` makes this form lose every tie.
+-- A call that could mean json or jsonb must get json, which keeps the bytes.
 create or replace function weave.emit(
   scope text,
   type weave.event_type,
@@ -98,3 +27,35 @@ create or replace function weave.emit(
 ) returns uuid
 language sql
 return weave.emit(scope, type::text, data::json, idempotency_key, ordering_key, create_scope);
+
+-- The type of `scope` leaves to these two only the calls that pass tags or a traceparent.
+create or replace function weave.emit(
+  scope weave.scope_reference,
+  type text,
+  data json,
+  idempotency_key text default null,
+  ordering_key text default null,
+  create_scope boolean default false,
+  tags text[] default null,
+  traceparent text default null
+) returns uuid
+language plpgsql security definer
+set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+as $$
+begin
+  return weave.check_and_emit(scope, type, data, idempotency_key, ordering_key, create_scope, tags, traceparent);
+end $$;
+
+create or replace function weave.emit(
+  scope weave.scope_reference,
+  type weave.event_type,
+  data jsonb,
+  idempotency_key text default null,
+  ordering_key text default null,
+  create_scope boolean default false,
+  tags text[] default null,
+  traceparent text default null
+) returns uuid
+language sql
+return weave.emit(scope, type::text, data::json, idempotency_key, ordering_key, create_scope, tags, traceparent);

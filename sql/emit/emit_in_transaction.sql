@@ -11,6 +11,8 @@ create or replace procedure weave.emit_in_transaction(
   idempotency_key text,
   ordering_key text,
   create_scope boolean,
+  tags text,
+  traceparent text,
   inout xid text,
   out id text
 )
@@ -18,6 +20,7 @@ language plpgsql as $$
 declare
   v_refusal pg_catalog.text;
   v_inside boolean;
+  v_tags pg_catalog.text[];
 begin
   if xid is not null then
     v_inside := xid = pg_catalog.pg_current_xact_id_if_assigned()::pg_catalog.text;
@@ -37,7 +40,10 @@ begin
   end if;
 
   if v_inside then
-    id := weave.emit(scope, type, data::pg_catalog.json, idempotency_key, ordering_key, create_scope);
+    if tags is not null then
+      v_tags := array(select pg_catalog.json_array_elements_text(tags::pg_catalog.json));
+    end if;
+    id := weave.emit(scope, type, data::pg_catalog.json, idempotency_key, ordering_key, create_scope, v_tags, traceparent);
     xid := pg_catalog.pg_current_xact_id();
   else
     xid := null;

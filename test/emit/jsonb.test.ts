@@ -34,6 +34,10 @@ test.each(["", "::text", "::varchar", "::varchar(20)", "::name", "::bpchar"])(
         `'t/p/e'${cast}, 'a.b'${cast}, ${data}`,
         `'t/p/e', 'a.b'${cast}, ${data}, null, 'k'::varchar, true`,
         `data => ${data}, type => 'a.b', scope => 't/p/e'${cast}, create_scope => true`,
+        `'t/p/e'${cast}, 'a.b'${cast}, ${data}, null, null, 'true'`,
+        `'t/p/e'${cast}, 'a.b'${cast}, ${data}, tags => '{t}'`,
+        `'t/p/e'${cast}, 'a.b', ${data}, traceparent => 'x'${cast}`,
+        `'t/p/e', 'a.b'${cast}, ${data}, null, null, false, array['t']::varchar[], null`,
       ]) {
         expect((await stored(await call(list))).data, list).toBe(text);
       }
@@ -45,6 +49,8 @@ test.each([
   "$1, $2, $3",
   "$1::varchar, $2::varchar, $3",
   "scope => $1, type => $2, data => $3, ordering_key => $4",
+  "$1, $2, $3, $4, $5, $6",
+  "$1, $2, $3, tags => $4",
 ])("a driver that prepares weave.emit(%s) is told that data is json", async (list) => {
   const { types } = await app.unsafe(`select weave.emit(${list})`, [], { simple: false }).describe();
   expect(await db.sql("select $1::oid::regtype::text as data", [types[2]])).toEqual([{ data: "json" }]);
@@ -57,6 +63,12 @@ test("the jsonb form passes on every argument, and has the same rules", async ()
   expect(await call(list)).toBe(id);
   await expect(call("'t/p/e', 'not a type', '[]'::jsonb")).rejects.toMatchObject({ code: "WV422" });
   await expect(call("'t/p/e', 'a.b', null::jsonb")).rejects.toMatchObject({ code: "WV422" });
+});
+
+test("the jsonb form passes on tags and a traceparent", async () => {
+  const traceparent = `00-${"1".repeat(32)}-${"2".repeat(16)}-01`;
+  const id = await call(`'t/p/e', 'a.b', '[]'::jsonb, tags => array['t'], traceparent => '${traceparent}'`);
+  expect(await stored(id)).toMatchObject({ tags: ["t"], traceparent });
 });
 
 test("psycopg's Jsonb, Json and plain text each make an event", async ({ skip }) => {

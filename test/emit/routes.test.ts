@@ -1,7 +1,9 @@
 // SQL, TypeScript and HTTP take the same keys and data, and store the same text.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
+import { context, ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { emit, rawJson } from "@weave-outbox/emit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openTransaction, sharedInstallation } from "../harness/scenario.ts";
 
 const weave = sharedInstallation({ dispatcher: false });
@@ -18,22 +20,31 @@ const bytesOf = (key?: string) => (key?.isWellFormed() === false ? Buffer.from("
 
 /** Each emits data given as text, and returns the event's id or the code of the refusal. */
 const routes = {
-  SQL: ({ data, idempotency_key, ordering_key }) =>
+  SQL: ({ data, idempotency_key, ordering_key, tags, traceparent }) =>
     weave.db
-      .sql("select weave.emit($1, 'a.b', $2, $3, $4) as id", [
+      .sql("select weave.emit($1, 'a.b', $2, $3, $4, tags => $5, traceparent => $6) as id", [
         weave.scope,
         data,
         bytesOf(idempotency_key),
         bytesOf(ordering_key),
+        tags,
+        traceparent,
       ])
       .then(
         ([{ id }]) => id,
         ({ code }) => refusals[code] ?? code,
       ),
 
-  async TypeScript({ data, idempotency_key: idempotencyKey, ordering_key: orderingKey }) {
+  async TypeScript({ data, idempotency_key: idempotencyKey, ordering_key: orderingKey, ...more }) {
     const tx = await openTransaction(weave.db);
-    return emit(tx, { scope: weave.scope, type: "a.b", data: rawJson(data), idempotencyKey, orderingKey })
+    return emit(tx, {
+      scope: weave.scope,
+      type: "a.b",
+      data: rawJson(data),
+      idempotencyKey,
+      orderingKey,
+      ...more,
+    })
       .catch(({ code }) => code)
       .finally(() => tx.query("commit"));
   },
@@ -108,4 +119,109 @@ test("an event that was stored with white space around its data still matches it
   for (const data of [" [1]\n", "[1]"]) {
     expect(await byEveryRoute({ data, idempotency_key })).toEqual([id, id, id]);
   }
+});
+
+describe("tags", () => {
+  const indexed = (id: string) =>
+    weave.db.sql("select tag from weave.event_tags where event_id = $1 order by tag", [id]);
+
+  test.each([
+    ["ten", [..."0123456789"], [..."0123456789"]],
+    ["repeats, in any order", ["b", "B", "a", "b"], ["B", "a", "b"]],
+    ["what an array literal would escape", [" ", "NULL", '{"a",\\}'], [" ", "NULL", '{"a",\\}']],
+    ["255 characters of four bytes", ["😀".repeat(255)], ["😀".repeat(255)]],
+    ["none", [], null],
+  ])("are kept and indexed: %s", async (_, tags, kept) => {
+    for (const id of await byEveryRoute({ data: "{}", tags })) {
+      expect(await stored(id)).toMatchObject([{ tags: kept }]);
+      expect((await indexed(id)).map(({ tag }) => tag)).toEqual(kept ?? []);
+    }
+  });
+
+  test.each([
+    ["eleven", [..."0123456789a"]],
+    ["an empty one", ["a", ""]],
+    ["a null", ["a", null]],
+    ["256 characters", ["k".repeat(256)]],
+    ["NUL", ["a\0b"]],
+    ["a list of lists", [["a"], ["b"]]],
+  ])("are refused: %s", async (_, tags) => {
+    expect(await byEveryRoute({ data: "{}", tags })).toEqual(Array(3).fill("WV-VALIDATION"));
+  });
+
+  test("belong to the content that a key stands for, in any order", async () => {
+    const event = { data: "{}", idempotency_key: randomUUID() };
+    const id = await routes.SQL({ ...event, tags: ["a", "b"] });
+    expect(await byEveryRoute({ ...event, tags: ["b", "a", "a"] })).toEqual([id, id, id]);
+    for (const tags of [["a"], undefined]) {
+      expect(await byEveryRoute({ ...event, tags })).toEqual(Array(3).fill("WV-IDEMPOTENCY-CONFLICT"));
+    }
+  });
+});
+
+describe("a traceparent", () => {
+  const [traceId, spanId] = ["4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"];
+  const valid = `00-${traceId}-${spanId}-01`;
+  const traceparentOf = async (id: string) => (await stored(id))[0].traceparent;
+
+  test.each([
+    [valid, valid],
+    [` ${valid}\t`, valid],
+    [`cc-${traceId}-${spanId}-01-later-fields`, valid],
+    [`${valid}-more`, null],
+    [`ff-${traceId}-${spanId}-01`, null],
+    [`00-${"0".repeat(32)}-${spanId}-01`, null],
+    [`00-${traceId}-${"0".repeat(16)}-01`, null],
+    [valid.toUpperCase(), null],
+    [`${valid}\n`, null],
+    ["", null],
+    [42, null],
+  ])("%j is stored as %s", async (traceparent, kept) => {
+    for (const id of await byEveryRoute({ data: "{}", traceparent }))
+      expect(await traceparentOf(id)).toBe(kept);
+  });
+
+  test("that PostgreSQL could not take is ignored too", async () => {
+    for (const send of [routes.TypeScript, routes.HTTP]) {
+      expect(await traceparentOf(await send({ data: "{}", traceparent: "a\0b" }))).toBeNull();
+    }
+  });
+
+  test("of a repeat changes nothing", async () => {
+    const event = { data: "{}", idempotency_key: randomUUID() };
+    const id = await routes.SQL({ ...event, traceparent: valid });
+    expect(await byEveryRoute({ ...event, traceparent: valid.replace("4bf", "aaa") })).toEqual([id, id, id]);
+    expect(await traceparentOf(id)).toBe(valid);
+  });
+
+  test("in the header serves each event that has none of its own", async () => {
+    const own = valid.replace("4bf", "aaa");
+    const events = [{}, { traceparent: own }].map((more) => ({ type: "a.b", data: {}, ...more }));
+    const response = await fetch(`${weave.url}${weave.E}/events/batch`, {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${weave.token}`,
+        "content-type": "application/json",
+        traceparent: valid,
+      },
+      body: JSON.stringify({ events }),
+    });
+    const accepted = (await response.json()).events;
+    expect(await Promise.all(accepted.map(({ id }) => traceparentOf(id)))).toEqual([valid, own]);
+  });
+
+  test("in TypeScript is the active OpenTelemetry span's, unless it is given", async () => {
+    const storage = new AsyncLocalStorage();
+    context.setGlobalContextManager({
+      active: () => storage.getStore() ?? ROOT_CONTEXT,
+      with: (active, work) => storage.run(active, work),
+      disable: () => storage.disable(),
+    });
+    onTestFinished(() => context.disable());
+    const inSpan = trace.setSpanContext(context.active(), { traceId, spanId, traceFlags: 1 });
+    const send = (more = {}) => routes.TypeScript({ data: "{}", ...more }).then(traceparentOf);
+    expect(await context.with(inSpan, send)).toBe(valid);
+    expect(await context.with(inSpan, () => send({ traceparent: null }))).toBeNull();
+    expect(await send()).toBeNull();
+  });
 });

@@ -128,7 +128,7 @@ test("weave_emitter may run emit, and touch nothing else", async () => {
     select relname from pg_class
     where relnamespace = 'weave'::regnamespace and relkind in ('r', 'v')
       and has_any_column_privilege(oid, 'select, insert, update')`);
-  expect(rows.map(({ name }) => name).sort()).toEqual(["emit", "emit", "emit_in_transaction"]);
+  expect(rows.map(({ name }) => name).sort()).toEqual([...Array(4).fill("emit"), "emit_in_transaction"]);
 });
 
 describe("an idempotency key", () => {
@@ -140,7 +140,7 @@ describe("an idempotency key", () => {
     expect(await sql("select from weave.deliveries where event_id = $1", [ids[0]])).toHaveLength(1);
   });
 
-  test.each([{ data: "{ }" }, { type: "order.paid" }, { ordering_key: "k" }])(
+  test.each([{ data: "{ }" }, { type: "order.paid" }, { ordering_key: "k" }, { tags: ["t"] }])(
     "conflicts with %j",
     async (other) => {
       const key = { idempotency_key: randomUUID() };

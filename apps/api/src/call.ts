@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import {
   type Capability,
   can,
@@ -61,6 +62,8 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
   readonly reference: string;
   /** The Host header. */
   readonly host: string;
+  /** The traceparent header, which may not be valid. */
+  readonly traceparent: string | undefined;
   readonly #requestId: string;
 
   constructor(
@@ -68,7 +71,7 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     caller: Caller,
     input: Input,
     reference: string,
-    request: { id: string; host: string },
+    request: { id: string; host: string; headers: IncomingHttpHeaders },
   ) {
     this.services = services;
     this.caller = caller;
@@ -76,6 +79,7 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     this.input = input;
     this.reference = reference;
     this.host = request.host;
+    this.traceparent = request.headers.traceparent?.toString();
     this.#requestId = request.id;
   }
 

@@ -1,6 +1,7 @@
 import { dataText } from "#raw-json";
 import { EmitError, explain } from "./emit-error.ts";
 import { call, type Value } from "./statement.ts";
+import { activeTraceparent } from "./tracing.ts";
 import { channelOf, notATransaction, type Transaction } from "./transactions.ts";
 
 export interface EmitRequest {
@@ -16,6 +17,10 @@ export interface EmitRequest {
   orderingKey?: string | null;
   /** Makes a missing project and environment under an existing tenant. */
   createScope?: boolean;
+  /** Up to ten labels, such as `order:1042`, by which the event can be found and erased. */
+  tags?: readonly string[] | null;
+  /** A W3C trace context. It defaults to the active OpenTelemetry span, and null means none. */
+  traceparent?: string | null;
 }
 
 interface Outcome {
@@ -52,13 +57,13 @@ export async function emit(tx: Transaction, request: EmitRequest): Promise<strin
 }
 
 function parameters(request: EmitRequest): (Value | null)[] {
-  const { scope, type, data, idempotencyKey, orderingKey, createScope, ...rest } = request;
+  const { scope, type, data, idempotencyKey, orderingKey, createScope, tags, traceparent, ...rest } = request;
   // A misspelt idempotency key would otherwise be dropped in silence.
   const [unknown] = Object.keys(rest);
   if (unknown) {
     throw new EmitError(
       "WV-VALIDATION",
-      `emit has no option ${unknown}. It takes scope, type, data, idempotencyKey, orderingKey and createScope.`,
+      `emit has no option ${unknown}. It takes scope, type, data, idempotencyKey, orderingKey, createScope, tags and traceparent.`,
     );
   }
   return [
@@ -69,7 +74,21 @@ function parameters(request: EmitRequest): (Value | null)[] {
     text("idempotencyKey", idempotencyKey),
     text("orderingKey", orderingKey),
     Boolean(createScope),
+    tagList(tags),
+    bindableTraceparent(traceparent === undefined ? activeTraceparent() : traceparent),
   ];
+}
+
+/** JSON text, since the libraries do not agree on how to bind an array. */
+function tagList(tags: EmitRequest["tags"]): string | null {
+  if (tags === undefined || tags === null) return null;
+  if (!Array.isArray(tags)) throw new EmitError("WV-VALIDATION", "tags must be an array of strings.");
+  return JSON.stringify(Array.from(tags, (tag) => text("a tag", tag)));
+}
+
+/** The database ignores one that is not valid, so this leaves out only what could fail on the way there. */
+function bindableTraceparent(given: unknown): string | null {
+  return typeof given === "string" && /^[\t -~]+$/.test(given) ? given : null;
 }
 
 /** Refuses what no driver can bind as text. The database checks the rest. */

@@ -5,11 +5,11 @@ import type { Answer, Call, Handlers } from "../call.ts";
 import { requireCustomersEvent } from "../portal/confinement.ts";
 
 async function emit(
-  { scope, services }: Call<EnvironmentScope>,
+  { scope, services, traceparent: ofRequest }: Call<EnvironmentScope>,
   requests: ParsedInputOf<"emitEvent">[],
   pathOf: (index: number) => string,
 ): Promise<OutputOf<"emitEvent">[]> {
-  const events = requests.map(({ type, data, idempotency_key, ordering_key }, index) => {
+  const events = requests.map(({ type, data, idempotency_key, ordering_key, tags, traceparent }, index) => {
     if (Buffer.byteLength(data.text) > maxDataBytes) {
       throw new Problem(
         "WV-REQUEST-LIMIT",
@@ -17,7 +17,15 @@ async function emit(
         pathOf(index),
       );
     }
-    return { scope, type, data: data.text, idempotencyKey: idempotency_key, orderingKey: ordering_key };
+    return {
+      scope,
+      type,
+      data: data.text,
+      idempotencyKey: idempotency_key,
+      orderingKey: ordering_key,
+      tags,
+      traceparent: traceparent ?? ofRequest,
+    };
   });
   return (await services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({
     id,
@@ -26,7 +34,7 @@ async function emit(
 }
 
 function shown(event: StoredEvent): Answer<OutputOf<"readEvent">> {
-  return { ...event, data: new RawJson(event.data) };
+  return { ...event, tags: event.tags ?? [], data: new RawJson(event.data) };
 }
 
 export const eventHandlers: Pick<Handlers, "emitEvent" | "emitEvents" | "listEvents" | "readEvent"> = {

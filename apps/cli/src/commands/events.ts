@@ -13,6 +13,8 @@ export const events: Family = {
         field("--data-file <file>", "the data from a file, or - for standard input", "data-file", "data"),
         field("--idempotency-key <key>", "the same key and content gives the same event"),
         field("--ordering-key <key>", "ordered subscriptions get events with one key in order"),
+        field("--tag <tag>", "a label to find it by, such as order:1042; repeat for up to ten", "list", "tags"),
+        field("--traceparent <context>", "a W3C trace context, which its attempts continue"),
       ],
       examples: [`invoice.settled --data '{"id":"in_3390"}'`, "invoice.settled --data-file invoice.json --idempotency-key in_3390"],
     },

@@ -20,6 +20,16 @@ const key = z
   .max(255)
   .refine((value) => value.isWellFormed() && !value.includes("\0"), "must not hold NUL or a lone surrogate");
 
+/** As weave.emit takes it. */
+const tag = key;
+
+/** The database ignores one that is not valid, so this leaves out only what could fail on the way there. */
+const traceparent = z
+  .string()
+  .regex(/^[\t -~]+$/)
+  .optional()
+  .catch(undefined);
+
 export const eventRequest = z.strictObject({
   type: eventType.refine(
     (type) => !isBuiltInEventType(type) && !type.startsWith("weave."),
@@ -33,6 +43,10 @@ export const eventRequest = z.strictObject({
   >,
   idempotency_key: key.nullish(),
   ordering_key: key.nullish(),
+  tags: z.array(tag).max(10).nullish().describe("Labels such as order:1042, to find and erase the event by."),
+  traceparent: traceparent.describe(
+    "A W3C trace context. It defaults to the traceparent header, and is ignored if it is not valid.",
+  ),
 });
 export const eventBatchRequest = z.strictObject({ events: z.array(eventRequest).min(1).max(1_000) });
 
@@ -45,5 +59,6 @@ export const event = z.object({
   data: z.custom<RawJson>(),
   idempotency_key: z.string().nullable(),
   ordering_key: z.string().nullable(),
+  tags: z.array(z.string()),
   emitted_at: time,
 });

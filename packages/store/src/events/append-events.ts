@@ -9,6 +9,8 @@ export interface NewEvent {
   data: string;
   idempotencyKey?: string | null;
   orderingKey?: string | null;
+  tags?: string[] | null;
+  traceparent?: string | null;
 }
 
 export interface AppendedEvent {
@@ -26,7 +28,7 @@ export function commitEvents(
   lockTimeoutMs: number,
 ): Promise<AppendedEvent[]> {
   return db.query<AppendedEvent>(
-    "select * from weave.append_events($1, $2, $3, $4, $5, $6, $7)",
+    "select * from weave.append_events($1, $2, $3, $4, $5, $6, $7, p_tags => $8, p_traceparents => $9)",
     [
       tenantId,
       events.map(({ scope }) => scope.projectId),
@@ -35,6 +37,8 @@ export function commitEvents(
       binaryTextArray(events.map(({ data }) => data)),
       events.map(({ idempotencyKey }) => idempotencyKey),
       events.map(({ orderingKey }) => orderingKey),
+      events.map(({ tags }) => tags && JSON.stringify(tags)),
+      events.map(({ traceparent }) => traceparent),
     ],
     { lockTimeoutMs },
   );

@@ -14,6 +14,9 @@ export const events = weave.table("events", {
   idempotency_key: text(),
   ordering_key: text(),
   data: text().notNull(),
+  tags: text().array(),
+  traceparent: text(),
+  unmatched: text().$type<"no_subscriptions" | "type_not_subscribed" | "subscription_disabled">(),
 });
 
 export const attempts = weave.table("attempts", {

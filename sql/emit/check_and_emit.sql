@@ -1,0 +1,89 @@
+create or replace function weave.nests_deeper_than(p_json text, p_levels integer) returns boolean
+language plpgsql immutable as $$
+declare
+  v_brackets text;
+begin
+  if octet_length(p_json) - octet_length(replace(replace(p_json, '[', ''), '{', '')) <= p_levels then
+    return false;
+  end if;
+  -- Drop the escapes, then the strings, then all but the brackets.
+  v_brackets := replace(replace(p_json, '\\', ''), '\"', '');
+  v_brackets := regexp_replace(v_brackets, '"[^"]*"|[^][{}"]+', '', 'g');
+  return exists (
+    select
+    from (
+      select sum(case when bracket in ('[', '{') then 1 else -1 end) over (rows unbounded preceding) as depth
+      from string_to_table(v_brackets, null) as bracket
+    ) running
+    where depth > p_levels
+  );
+end $$;
+
+-- White space around a JSON value is no part of it. btrim indexes every character, so the ends are looked at first.
+create or replace function weave.trim_json(p_json text) returns text
+language sql stable
+return case
+  when ascii(p_json) > 32 and get_byte(convert_to(p_json, 'UTF8'), octet_length(p_json) - 1) > 32 then p_json
+  else btrim(p_json, E' \t\n\r')
+end;
+
+-- What every form of weave.emit does.
+create or replace function weave.check_and_emit(
+  scope text,
+  type text,
+  data json,
+  idempotency_key text,
+  ordering_key text,
+  create_scope boolean,
+  tags text[],
+  traceparent text
+) returns uuid
+language plpgsql as $$
+declare
+  v_data text := data::text;
+  v_fault text;
+  v_scope weave.environments;
+  v_event record;
+begin
+  v_data := weave.trim_json(v_data);
+  v_fault := case
+    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
+      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
+    when type like 'weave.%'
+      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
+      then format('type %s is reserved for Weave''s own events; choose another', type)
+    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
+    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
+    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
+      then 'data is nested more than 256 levels deep; flatten it'
+    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
+    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
+    when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
+  end;
+  if v_fault is null and tags is not null then
+    select 'each tag must have 1 to 255 characters' into v_fault
+    from unnest(tags) as tag
+    where tag is null or length(tag) not between 1 and 255;
+  end if;
+  if v_fault is not null then
+    raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
+  end if;
+
+  v_scope := weave.find_scope(scope, create_scope);
+  if v_scope.id is null then
+    return null;
+  end if;
+
+  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, to_jsonb(tags), traceparent);
+
+  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
+  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
+  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
+  if cardinality(v_event.hint) > 0
+    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
+    and pg_notification_queue_usage() < 0.25
+  then
+    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
+  end if;
+  return v_event.id;
+end $$;
