@@ -102,3 +102,34 @@ test("a server that closes after each response, and does not say so, fails no re
   const ends = Array.from({ length: 50 }, () => post(server.url, { queue: { id: "one", mayOpen: 2 } }));
   expect(await Promise.all(ends)).toMatchObject(Array(50).fill(acknowledged));
 });
+
+test("after a connection is forgotten without a word, the next is not kept as long", async () => {
+  const server = await rawServer((socket, n) => (n === 1 ? answering(socket) : socket.resetAndDestroy()));
+  const { post } = transportOf();
+  await post(server.url, any);
+  await sleep(1_500);
+  expect(await post(server.url, any)).toMatchObject({ kind: "dropped" });
+  expect(await post(server.url, any)).toMatchObject(acknowledged);
+  await eventually(() => stillOpen(server) === 0);
+});
+
+test("a request that is withheld leaves its connection for the next", async () => {
+  const server = await rawServer(answering);
+  const { post } = transportOf();
+  await post(server.url, any);
+  for (const request of [{ deadline: 0 }, { stillAllowed: async () => false }]) {
+    expect(await post(server.url, { ...any, ...request })).toMatchObject({ kind: "withheld" });
+  }
+  expect(await post(server.url, any)).toMatchObject(acknowledged);
+  expect(server.sockets).toHaveLength(1);
+});
+
+test("a connection that stops being recent while the request is checked is not written to", async () => {
+  const server = await rawServer(answering);
+  const { post } = transportOf();
+  await post(server.url);
+  const slowlyChecked = { stillAllowed: () => sleep(pastRecentMs, true) };
+  expect(await post(server.url, slowlyChecked)).toMatchObject({ kind: "withheld" });
+  expect(await post(server.url, slowlyChecked)).toMatchObject(acknowledged);
+  expect(server.sockets).toHaveLength(2);
+});

@@ -28,6 +28,8 @@ export const responses = [
   ["Content-Length beside chunking", `${ok}Content-Length: 2\r\n${chunked}2\r\nok\r\n0\r\n\r\n`, false],
   ["a folded header", `${ok}Long: one\r\n two\r\n${empty}`, false],
   ["a space before a colon", `${ok}Name : value\r\n${empty}`, false],
+  ["a header with no colon", `${ok}Name\r\n${empty}`, false],
+  ["a status line in lower case", `http/1.1 200 ok\r\n${empty}`, false],
   ["a control character in a header", `${ok}Name: a\x01b\r\n${empty}`, false],
   ["two spaces before the status", `HTTP/1.1  200 OK\r\n${empty}`, false],
   ["a chunk size that is no number", `${ok}${chunked}zz\r\n\r\n`, false],

@@ -1,5 +1,5 @@
 import { Connection, type Holder } from "./connection.ts";
-import { IdleLimits, keepForMs, recentForMs } from "./idle-limits.ts";
+import { IdleLimits, recentForMs } from "./idle-limits.ts";
 import type { OutgoingRequest } from "./request.ts";
 
 export interface PoolLimits {
@@ -41,17 +41,18 @@ export class ConnectionPool implements Holder {
     return this.#groups.size;
   }
 
-  takeIdle(key: string, { reuse = "recent" }: OutgoingRequest): Connection | undefined {
-    const connection = reuse === "none" ? undefined : this.#groups.get(key)?.idle.at(-1);
-    if (!connection) return undefined;
-    const idleMs = performance.now() - connection.idleSince;
-    const suits =
-      reuse === "any"
-        ? !this.#idleLimits.isAboutToClose(connection.origin, idleMs)
-        : idleMs < connection.recentForMs;
-    if (!suits) return undefined;
+  takeIdle(key: string, request: OutgoingRequest): Connection | undefined {
+    const connection = this.#groups.get(key)?.idle.at(-1);
+    if (!connection || !this.suits(connection, request)) return undefined;
     this.#wake(connection);
     return connection;
+  }
+
+  /** Whether a request may be written now on a connection that has been idle. */
+  suits({ origin, idleSince, recentForMs }: Connection, { reuse = "recent" }: OutgoingRequest): boolean {
+    const idleMs = performance.now() - idleSince;
+    if (reuse === "recent") return idleMs < recentForMs;
+    return reuse === "any" && !this.#idleLimits.isAboutToClose(origin, idleMs);
   }
 
   /** A connection that is yet to be opened, or nothing if as many as the process may have are all in use. */
@@ -69,17 +70,20 @@ export class ConnectionPool implements Holder {
     const group = this.#groupOf(connection);
     if (connection.isNew) group.unanswered--;
     connection.isNew = false;
-    connection.holder = this;
     connection.idleSince = performance.now();
     connection.recentForMs = recentForMs(keepAliveMs);
     // A server that handles one connection at a time gets to the unanswered ones only when this one closes.
     const keepsLong = reuse !== "recent" && group.unanswered === 0 && group.idle.length < keptLongPerGroup;
-    const keepMs = keepsLong ? keepForMs(keepAliveMs) : connection.recentForMs;
-    group.idle.push(connection);
-    this.#idle.add(connection);
-    if (keepMs <= 0) this.discard(connection);
-    else connection.expireAfter(keepMs, this.#expire);
-    if (this.#idle.size > this.#limits.maxIdle) this.#discardLongestIdle();
+    const keepMs = keepsLong
+      ? this.#idleLimits.keepForMs(connection.origin, keepAliveMs)
+      : connection.recentForMs;
+    connection.idleUntil = connection.idleSince + keepMs;
+    this.#rest(connection, keepMs);
+  }
+
+  /** Takes back an idle connection on which nothing was written after all. */
+  putBack(connection: Connection): void {
+    this.#rest(connection, Math.floor(connection.idleUntil - performance.now()));
   }
 
   discard(connection: Connection): void {
@@ -91,9 +95,9 @@ export class ConnectionPool implements Holder {
     connection.close();
   }
 
-  /** Discards a connection that its receiver closed, or had forgotten, after it was idle for this long. */
-  discardLost(connection: Connection, idleMs: number): void {
-    this.#idleLimits.noteClosed(connection.origin, idleMs);
+  /** Discards a connection that had been idle until `usedAt`, and then brought no response. */
+  discardUnanswered(connection: Connection, usedAt: number): void {
+    this.#idleLimits.noteUnanswered(connection.origin, usedAt - connection.idleSince);
     this.discard(connection);
   }
 
@@ -103,11 +107,21 @@ export class ConnectionPool implements Holder {
   }
 
   onLost(connection: Connection): void {
-    this.discardLost(connection, performance.now() - connection.idleSince);
+    this.#idleLimits.noteClosed(connection.origin, performance.now() - connection.idleSince);
+    this.discard(connection);
   }
 
   close(): void {
     for (const connection of this.#idle) this.discard(connection);
+  }
+
+  #rest(connection: Connection, forMs: number): void {
+    connection.holder = this;
+    this.#groupOf(connection).idle.push(connection);
+    this.#idle.add(connection);
+    if (forMs <= 0) this.discard(connection);
+    else connection.expireAfter(forMs, this.#expire);
+    if (this.#idle.size > this.#limits.maxIdle) this.#discardLongestIdle();
   }
 
   readonly #expire = (connection: Connection): void => {

@@ -19,6 +19,7 @@ export class Connection {
   /** It has yet to bring an answer. */
   isNew = true;
   idleSince = 0;
+  idleUntil = 0;
   /** Until it has been idle for this long, its receiver can be trusted not to close it. */
   recentForMs = 0;
   #socket: Socket | undefined;

@@ -55,7 +55,7 @@ export class Exchange implements Borrower, Holder {
     } else if (this.#setTimer(this.#startedAt)) {
       connection.holder = this;
       if (connection.isNew) this.#open(connection);
-      else this.#ask();
+      else this.#ask(connection);
     }
   }
 
@@ -99,7 +99,7 @@ export class Exchange implements Borrower, Holder {
     const { timeoutMs, deadline = Infinity } = this.request;
     const allowedMs = Math.min(timeoutMs, Math.floor(deadline - from));
     if (allowedMs < timeoutMs / 2) {
-      this.#end(withheld);
+      this.#withhold();
       return false;
     }
     this.#expiresAt = from + allowedMs;
@@ -113,7 +113,7 @@ export class Exchange implements Borrower, Holder {
   }
 
   static #expire(exchange: Exchange): void {
-    if (exchange.#stage === "asking") exchange.#end(withheld);
+    if (exchange.#stage === "asking") exchange.#withhold();
     else if (exchange.#stage === "opening") exchange.#failToOpen(exchange.#dialling?.onTimeout);
     else exchange.#cutOff(failed("timeout"));
   }
@@ -126,7 +126,7 @@ export class Exchange implements Borrower, Holder {
         return this.#around.connector.connect(this.request, this.key, this.#dialling);
       })
       .then(
-        () => this.#stage === "opening" && this.#ask(),
+        () => this.#stage === "opening" && this.#ask(connection),
         (error) => this.#stage === "opening" && this.#failToOpen(error),
       );
   }
@@ -139,7 +139,7 @@ export class Exchange implements Borrower, Holder {
     else this.#end(failed(error === undefined ? "timeout" : "connect"));
   }
 
-  #ask(): void {
+  #ask(connection: Connection): void {
     this.#stage = "asking";
     const allowed = this.request.stillAllowed?.() ?? true;
     if (typeof allowed === "boolean") {
@@ -150,16 +150,17 @@ export class Exchange implements Borrower, Holder {
     allowed.then(
       (answer) => {
         const clockStart = this.#startedAt + performance.now() - askedAt;
-        if (this.#stage === "asking" && this.#setTimer(clockStart)) this.#writeIf(answer);
+        if (this.#stage !== "asking" || !this.#setTimer(clockStart)) return;
+        this.#writeIf(answer && (connection.isNew || this.#around.pool.suits(connection, this.request)));
       },
-      () => this.#end(withheld),
+      () => this.#withhold(),
     );
   }
 
   #writeIf(allowed: boolean): void {
     const head = requestHead(this.request);
     // A frozen process can get here before its overdue timer fires.
-    if (!allowed || performance.now() >= this.#expiresAt) this.#end(withheld);
+    if (!allowed || performance.now() >= this.#expiresAt) this.#withhold();
     else if (head === null) this.#end(failed("protocol"));
     else {
       this.#stage = "written";
@@ -187,19 +188,29 @@ export class Exchange implements Borrower, Holder {
     return undefined;
   }
 
-  #end(ending: Ending, isReusable = false): void {
+  /** Gives up a connection that is still sound. */
+  #withhold(): void {
+    this.#end(withheld, this.#connection?.isNew === false);
+  }
+
+  #end(ending: Ending, isSound = false): void {
     if (this.#stage === "ended") return;
+    const wasWritten = this.#stage === "written";
     this.#stage = "ended";
     clearTimeout(this.#timer);
-    const { pool } = this.#around;
-    const connection = this.#connection;
-    if (connection && isReusable) pool.keep(connection, this.request, this.#response);
-    else if (connection && ending.kind === "dropped")
-      pool.discardLost(connection, this.#startedAt - connection.idleSince);
-    else if (connection) pool.discard(connection);
+    if (this.#connection) this.#release(this.#connection, wasWritten, isSound);
 
     const durationMs = Math.round(performance.now() - this.#startedAt);
     this.#resolve(Object.assign({ durationMs, queuedMs: this.#startedAt - this.#queuedAt }, ending));
     this.#around.onEnd(this);
+  }
+
+  #release(connection: Connection, wasWritten: boolean, isSound: boolean): void {
+    const { pool } = this.#around;
+    const wentUnanswered = wasWritten && !connection.isNew && this.#response.progress === "nothing";
+    if (wentUnanswered) pool.discardUnanswered(connection, this.#startedAt);
+    else if (!isSound) pool.discard(connection);
+    else if (wasWritten) pool.keep(connection, this.request, this.#response);
+    else pool.putBack(connection);
   }
 }

@@ -6,15 +6,11 @@ const longestKeepMs = 55_000;
 const marginMs = 700;
 const longestRecentMs = 4_000;
 const originsRemembered = 20_000;
+const forgetfulForMs = 600_000;
 
 /** How long a connection counts as recent: under a one-second idle limit, or well under the announced one. */
 export function recentForMs(announcedMs: number | undefined): number {
   return announcedMs === undefined ? marginMs : Math.min(announcedMs - marginMs, longestRecentMs);
-}
-
-/** How long to keep a connection for requests that can be repeated. */
-export function keepForMs(announcedMs = Infinity): number {
-  return Math.min(announcedMs - marginMs, longestKeepMs);
 }
 
 /**
@@ -23,9 +19,21 @@ export function keepForMs(announcedMs = Infinity): number {
  */
 export class IdleLimits {
   readonly #closesAfterMs = new LRUCache<string, number>({ max: originsRemembered });
+  readonly #forgetsAfterMs = new LRUCache<string, number>({ max: originsRemembered, ttl: forgetfulForMs });
+
+  /** How long to keep a connection for requests that can be repeated. */
+  keepForMs(origin: string, announcedMs = Infinity): number {
+    const limitMs = Math.min(announcedMs, this.#forgetsAfterMs.get(origin) ?? Infinity);
+    return Math.min(limitMs - marginMs, longestKeepMs);
+  }
 
   noteClosed(origin: string, idleMs: number): void {
     this.#closesAfterMs.set(origin, idleMs);
+  }
+
+  /** A request got no response on a connection that looked open. Some firewalls forget one without a word. */
+  noteUnanswered(origin: string, idleMs: number): void {
+    if (idleMs > 2 * marginMs) this.#forgetsAfterMs.set(origin, idleMs);
   }
 
   isAboutToClose(origin: string, idleMs: number): boolean {
