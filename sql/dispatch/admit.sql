@@ -35,6 +35,10 @@ begin
     return (null::tid[], 2::float8);
   end if;
   select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (p_tenant, p_environment, p_subscription);
+  if not s.active and weave.has_stragglers(f) then
+    update weave.flows set tidy_at = now()
+    where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription);
+  end if;
   if f.pause_reason is not null then
     return null;
   end if;

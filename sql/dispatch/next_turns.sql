@@ -94,7 +94,8 @@ begin
       from unnest(v_subscriptions) as s (id)
       cross join lateral (
         select
-          f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)) as held,
+          (f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)))
+            and not weave.has_stragglers(f) as held,
           f.silent_since is not null as silent,
           weave.rate_wait_ms(f, now()) as rate_wait_ms
         from weave.flows f

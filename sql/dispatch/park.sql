@@ -3,10 +3,16 @@ create or replace function weave.park(p_rows weave.queue[], p_code text) returns
 language plpgsql as $$
 declare
   v_first weave.queue := p_rows[1];
+  -- Nobody can act on a deleted subscription's incidents, so they are closed from the start.
+  v_closed_at timestamptz := (
+    select now() from weave.subscriptions s
+    where (s.tenant_id, s.environment_id, s.id) = (v_first.tenant_id, v_first.environment_id, v_first.subscription_id)
+      and s.deleted_at is not null
+  );
 begin
   p_rows := weave.without_resends(p_rows);
   -- Only the first open incident is news, and an operational event never causes another.
-  if (
+  if v_closed_at is null and (
     select i.delivery_id from weave.incidents i
     where (i.tenant_id, i.subscription_id) = (v_first.tenant_id, v_first.subscription_id) and i.closed_at is null
     order by i.delivery_id
@@ -34,11 +40,11 @@ begin
   ) r;
 
   insert into weave.incidents (
-    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at,
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at, closed_at,
     attempts, granted_attempts, code, ordering_key, sequence
   )
   select
-    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(),
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(), v_closed_at,
     attempts, granted_attempts, p_code, ordering_key, sequence
   from unnest(p_rows);
 end $$;

@@ -1,13 +1,22 @@
--- Whether a leased delivery's subscription has been edited or disabled by URL during the attempt. That change
--- passed over the delivery, so it must not now wait for a retry.
+-- Whether a change during the attempt, which passed over the leased delivery, means that it must not wait for
+-- its retry: it is to be parked, or an edit may be the fix. A fixed schedule is cut short only for a new URL.
 create or replace function weave.has_changed_under(q weave.queue) returns boolean
 language plpgsql stable as $$
+declare
+  v_used uuid := coalesce(q.leased_revision_id, q.revision_id);
+  s weave.subscriptions;
 begin
+  select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (q.tenant_id, q.environment_id, q.subscription_id);
+  if weave.is_shut(s, q.revision_id) then
+    return true;
+  elsif weave.revision_to_use(q.tenant_id, q.revision_id, s.revision_id) = v_used then
+    return false;
+  end if;
   return (
-    select (not s.active or s.revision_id <> coalesce(q.leased_revision_id, q.revision_id))
-      and weave.is_by_url(q.tenant_id, q.revision_id)
-    from weave.subscriptions s
-    where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+    select r.give_up_seconds is not null
+      or r.url is distinct from (select used.url from weave.revisions used where (used.tenant_id, used.id) = (q.tenant_id, v_used))
+    from weave.revisions r
+    where (r.tenant_id, r.id) = (q.tenant_id, s.revision_id)
   );
 end $$;
 

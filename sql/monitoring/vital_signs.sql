@@ -102,7 +102,11 @@ as $$
       select json_build_object(
         'failing', count(failing_since), 'breaker_open', count(probe_at), 'paused', count(pause_reason)
       )
-      from weave.flows
+      from weave.flows f
+      where num_nonnulls(f.failing_since, f.probe_at, f.pause_reason) > 0 and (
+        select s.active from weave.subscriptions s
+        where (s.tenant_id, s.environment_id, s.id) = (f.tenant_id, f.environment_id, f.subscription_id)
+      )
     ),
     'dispatchersAlive', (select count(*) from weave.heartbeats where alive_until > now()),
     'queueDeadRows', pg_stat_get_dead_tuples('weave.queue'::regclass),

@@ -22,7 +22,22 @@ language sql stable as $$
   where deliveries_before < p_limit
 $$;
 
--- Those of the events that have no unfinished delivery and no open incident.
+-- Whether an unfinished delivery has been abandoned with its subscription, which is gone or disabled. One that is
+-- disabled on a reviewed connection still sends its queue, unless it is paused.
+create or replace function weave.is_abandoned(d weave.deliveries, p_is_queued boolean) returns boolean
+language plpgsql stable as $$
+begin
+  return (
+    select f.pause_reason is not distinct from 'gone'
+      or weave.is_shut(s, d.revision_id)
+      or (not s.active and (not p_is_queued or f.pause_reason is not null))
+    from weave.subscriptions s
+    join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = (d.tenant_id, d.environment_id, d.subscription_id)
+    where (s.tenant_id, s.environment_id, s.id) = (d.tenant_id, d.environment_id, d.subscription_id)
+  );
+end $$;
+
+-- Those of the events that are no longer needed by a queued delivery or an open incident.
 create or replace function weave.finished_events(p_tenant uuid, p_events uuid[]) returns uuid[]
 language sql stable as $$
   select array(
@@ -32,9 +47,9 @@ language sql stable as $$
       select from weave.deliveries d
       where (d.tenant_id, d.event_id) = (p_tenant, e.id)
         and coalesce(
-          (select true from weave.queue q
+          (select q.leased_at is not null or not weave.is_abandoned(d, true) from weave.queue q
            where (q.tenant_id, q.environment_id, q.delivery_id) = (p_tenant, d.environment_id, d.id)),
-          (select i.closed_at is null from weave.incidents i
+          (select i.closed_at is null and not weave.is_abandoned(d, false) from weave.incidents i
            where (i.tenant_id, i.environment_id, i.delivery_id) = (p_tenant, d.environment_id, d.id))
         )
       offset 0

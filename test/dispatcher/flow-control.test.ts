@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { eventually, hang, startInstallation, startReceiver } from "../harness/index.ts";
+import { subscribed } from "./flows.ts";
 
 let weave;
 beforeAll(async () => {
@@ -7,14 +8,7 @@ beforeAll(async () => {
 });
 afterAll(() => weave.stop());
 
-async function setUp(handler?, overrides?) {
-  const tenant = await weave.newTenant();
-  const receiver = await startReceiver(handler);
-  onTestFinished(receiver.stop);
-  const subscription = await tenant.subscribeByUrl(receiver, overrides);
-  const path = `${tenant.E}/subscriptions/${subscription.name}`;
-  return { tenant, receiver, path, health: () => tenant.ok("GET", `${path}/health`) };
-}
+const setUp = (handler?, overrides?) => subscribed(weave, handler, overrides);
 
 const idsOf = (requests) => requests.map(({ headers }) => headers["webhook-id"]);
 const drained = (health) => eventually(async () => (await health()).backlog === 0);
@@ -26,7 +20,7 @@ async function dispatcherHasTurned() {
   await receiver.received(1);
 }
 
-test("a failing destination is only probed, with a different delivery each time, and ramps up once it answers", async () => {
+test("a dead receiver is only probed, with a different delivery each time, and ramps up once it answers", async () => {
   const { tenant, receiver, health } = await setUp(() => 503, {
     retry: { initial_seconds: 0.1, ceiling_seconds: 0.2 },
   });
@@ -203,7 +197,7 @@ test("ten deliveries for a healthy receiver pass 10,000 for a hanging one in the
   await receiver.received(1);
   await tenant.emitMany(10, "fine.thing");
   await healthy.received(10);
-  // The backlog stays in the database: the process holds only the destination's first small window.
+  // The backlog stays in the database: the process holds only the subscription's first small window.
   expect(receiver.requests.length).toBeLessThanOrEqual(8);
   await tenant.until({ status: "leased" }, receiver.requests.length);
   await tenant.ok("POST", `${path}/pause`);

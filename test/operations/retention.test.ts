@@ -9,14 +9,14 @@ const weave = sharedInstallation();
 const oneBatch = "select * from weave.expire_events(30, $1)";
 
 /** Emits events as if forty days ago, and answers their ids. */
-async function emitLongAgo(tenant, type, count = 1, key = null) {
+async function emitLongAgo(tenant, type, count = 1, key = null, orderingKey = null) {
   const rows = await weave.db.sql(
     `select e.id
      from generate_series(1, $5) n, weave.append_events(
-       $1, array[$2::uuid], array[$3::uuid], array[$4], array[n::text], array[$6],
+       $1, array[$2::uuid], array[$3::uuid], array[$4], array[n::text], array[$6], array[$7],
        p_ids => array[weave.time_ordered_id(now() - interval '40 days')]
      ) e`,
-    [tenant.tenant_id, tenant.project_id, tenant.environment_id, type, count, key],
+    [tenant.tenant_id, tenant.project_id, tenant.environment_id, type, count, key, orderingKey],
   );
   return rows.map(({ id }) => id);
 }
@@ -74,6 +74,47 @@ test("two replicas remove old history between them, keep what is still needed, a
   await tenant.ok("POST", `${tenant.E}/deliveries/close`, {});
   // Batches of one, so that the pass has to step from event to event.
   expect(await runPass(1)).toEqual({ events: 2, deliveries: 4, attempts: 4, skipped: 0 });
+});
+
+test.each(["is still gone", "is then disabled"])(
+  "a subscription that returned 410 and %s holds nothing back",
+  async (how) => {
+    const tenant = await weave.newTenant();
+    const { name } = await tenant.subscribeByUrl(await testReceiver(() => 410), noRetries);
+    await emitLongAgo(tenant, "old");
+    await tenant.until({ status: "incident" });
+    await emitLongAgo(tenant, "old", 1_000);
+    const recent = await tenant.emit();
+    if (how === "is then disabled") await tenant.ok("POST", `${tenant.E}/subscriptions/${name}/disable`);
+
+    expect(await runPass(500)).toMatchObject({ events: 1_001, skipped: 0 });
+    expect(await eventsOf(tenant)).toEqual([recent.id]);
+    const { queue = 0, incidents = 0 } = await rowsOf(weave.db, "tenant_id", tenant.tenant_id);
+    expect(queue + incidents).toBe(1);
+  },
+);
+
+test("a disabled subscription on a reviewed connection keeps what it is still sending, and not its incidents", async () => {
+  const tenant = await weave.newTenant();
+  const receiver = await testReceiver(() => 500);
+  await tenant.subscribe(receiver, { name: "ledger", ordered: true, ...noRetries });
+  const [head] = await emitLongAgo(tenant, "old", 1, null, "k");
+  await tenant.until({ status: "incident" });
+  await tenant.subscribe(receiver, { name: "ledger", ordered: true, retry: { delays_seconds: [3_600] } });
+  const [follower] = await emitLongAgo(tenant, "old", 1, null, "k");
+  await eventually(async () => (await tenant.deliveries({ event_id: follower }))[0].blocked_by !== null);
+  await runPass();
+  expect(await eventsOf(tenant)).toEqual([head, follower]);
+
+  await tenant.ok("POST", `${tenant.E}/subscriptions/ledger/disable`);
+  await runPass();
+  await tenant.until({ event_id: follower, status: "retry" });
+  await runPass();
+  expect(await eventsOf(tenant)).toEqual([follower]);
+
+  await tenant.ok("POST", `${tenant.E}/subscriptions/ledger/pause`);
+  await runPass();
+  expect(await eventsOf(tenant)).toEqual([]);
 });
 
 test("a replica gives way while another's batch is running", async () => {

@@ -16,6 +16,7 @@ export const operationalEventTypes = [
   "weave.destination.recovered",
   "weave.destination.paused",
   "weave.destination.parked",
+  "weave.destination.disabled",
 ] as const;
 
 export const runStatuses = [

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServiceContext } from "@weave-outbox/runtime";
-import { type Database, expireEvents, isLockFailure, purgeDeleted, type Removed } from "@weave-outbox/store";
+import {
+  type Database,
+  disableAbandoned,
+  expireEvents,
+  isLockFailure,
+  purgeDeleted,
+  type Removed,
+  tidyBacklog,
+} from "@weave-outbox/store";
 import cron, { type ScheduledTask } from "node-cron";
 import { Counter } from "prom-client";
 
@@ -8,13 +16,20 @@ const everyFiveSeconds = "*/5 * * * * *";
 const retentionBatch = 500;
 const purgeBatch = 2_000;
 
-/** Runs retention, and purges deleted scopes. The database says what is due, and which replica does it. */
+/** Runs the background tasks, a batch of each in turn. The database says what is due, and which replica does it. */
 export class Sweeper {
   readonly #context: ServiceContext;
   readonly #db: Database;
   readonly #removed: Counter<"task" | "record">;
   readonly #failures: Counter<"task">;
   readonly #task: ScheduledTask;
+  /** Each returns whether it may have more to do. */
+  readonly #batches: Record<string, () => Promise<boolean>> = {
+    disabling: () => this.#disable(),
+    backlog: () => tidyBacklog(this.#db),
+    purge: () => this.#purge(),
+    retention: () => this.#expire(),
+  };
   #sweeping = false;
   #stopped = false;
 
@@ -29,11 +44,11 @@ export class Sweeper {
     });
     this.#failures = new Counter({
       name: "weave_housekeeping_failures_total",
-      help: "Batches of retention, or of a purge, that failed and will be tried again.",
+      help: "Batches of a background task that failed and will be tried again.",
       labelNames: ["task"],
       registers: [context.registry],
     });
-    for (const task of ["purge", "retention"]) this.#failures.inc({ task }, 0);
+    for (const task of Object.keys(this.#batches)) this.#failures.inc({ task }, 0);
     this.#task = cron.schedule(everyFiveSeconds, () => this.#sweep(), { suppressMissedWarning: true });
     void this.#sweep();
   }
@@ -49,13 +64,22 @@ export class Sweeper {
     this.#sweeping = true;
     for (let more = true; more && !this.#stopped; ) {
       const startedAt = performance.now();
-      const purged = await this.#purge().catch((error) => this.#failed("purge", error));
-      const expired = await this.#expire().catch((error) => this.#failed("retention", error));
-      more = purged || expired;
+      more = false;
+      for (const [task, batch] of Object.entries(this.#batches)) {
+        if (!this.#stopped && (await batch().catch((error) => this.#failed(task, error)))) more = true;
+      }
       // Resting as long as it worked leaves the database to deliveries at least half of the time.
       if (more) await sleep(performance.now() - startedAt, null, { ref: false });
     }
     this.#sweeping = false;
+  }
+
+  async #disable(): Promise<boolean> {
+    const disabled = await disableAbandoned(this.#db);
+    if (!disabled) return false;
+    const { name, ...facts } = disabled;
+    this.#context.logger.warn({ subscription: name, ...facts }, "disabled a subscription that kept failing");
+    return true;
   }
 
   async #purge(): Promise<boolean> {
@@ -68,7 +92,7 @@ export class Sweeper {
 
   async #expire(): Promise<boolean> {
     const { settings, logger } = this.#context;
-    if (settings.retentionDays === undefined || this.#stopped) return false;
+    if (settings.retentionDays === undefined) return false;
     const batch = await expireEvents(this.#db, settings.retentionDays, retentionBatch);
     if (!batch) return false;
     this.#count("retention", batch.removed);

@@ -1,4 +1,5 @@
 import type { Database } from "../database.ts";
+import { only } from "../statements.ts";
 
 /** Rows removed, by table. */
 export type Removed = Record<string, number>;
@@ -13,6 +14,12 @@ export interface PurgeBatch {
   removed: Removed;
   /** Set by the batch that finds its scope empty. */
   emptied: { tenant_id: string; project_id: string; environment_id: string | null } | null;
+}
+
+export interface Disabled {
+  environment_id: string;
+  name: string;
+  cause: "failing" | "gone";
 }
 
 // A batch that waits for one flow holds others, and their deliveries wait with it.
@@ -35,4 +42,15 @@ export async function expireEvents(
 /** Answers nothing when there is no work for this replica. */
 export async function purgeDeleted(db: Database, limit: number): Promise<PurgeBatch | undefined> {
   return (await db.query<PurgeBatch>("select * from weave.purge_deleted($1)", [limit], options))[0];
+}
+
+/** Parks or unblocks one batch of a backlog that a change left behind. Returns whether there was one. */
+export async function tidyBacklog(db: Database): Promise<boolean> {
+  return only(await db.query<{ tidied: boolean }>("select weave.tidy_backlog() as tidied", [], options))
+    .tidied;
+}
+
+/** Disables one subscription that has failed for its `disable_after_days`, if there is one. */
+export async function disableAbandoned(db: Database): Promise<Disabled | undefined> {
+  return (await db.query<Disabled>("select * from weave.disable_abandoned()", [], options))[0];
 }

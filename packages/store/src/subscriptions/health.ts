@@ -47,7 +47,8 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
      cross join weave.dispatch_control control
      left join backlog b on b.subscription_id = s.id
      cross join lateral (
-       select count(*)::integer as total, count(distinct i.ordering_key)::integer as keys
+       select count(*)::integer as total,
+              count(distinct i.ordering_key) filter (where weave.keeps_order(s, i.revision_id))::integer as keys
        from weave.incidents i
        where (i.tenant_id, i.subscription_id) = ($1, s.id) and i.closed_at is null
      ) parked

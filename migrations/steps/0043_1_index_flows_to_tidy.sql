@@ -1,0 +1,1 @@
+create index concurrently flows_to_tidy on weave.flows (tidy_at) where tidy_at is not null;
