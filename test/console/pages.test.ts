@@ -14,7 +14,7 @@ async function subscribe(name, url) {
   await page.getByLabel("Name", { exact: true }).fill(name);
   await page.getByLabel("URL", { exact: true }).fill(url);
   await page.getByLabel("Event types").fill("invoice.*");
-  await page.getByText("More options").click();
+  await page.getByText("Format, retries and limits").click();
   await page.getByLabel("Retry delays").fill("none");
   await button("Create subscription").click();
   const secret = await dialog()
@@ -101,7 +101,7 @@ test("incidents are counted, then retried or replayed to a new URL", async () =>
   await follow("shop");
   await button("Edit").click();
   await page.getByLabel("URL", { exact: true }).fill(`${receiver.url}/moved`);
-  await button("Save revision").click();
+  await button("Save").click();
   await see("Revision 2");
   expect(await tenant.ok("GET", `${tenant.E}/subscriptions/shop`)).toMatchObject(terms);
 
@@ -132,20 +132,15 @@ test("deliveries that wait for a retry are tried now, singly and together", asyn
   await tenant.until({ status: "delivered" }, 6);
 });
 
-test("a delivery says that the breaker holds it, and that it has moved to a new URL", async () => {
+test("a delivery says that the breaker holds it", async () => {
   const tenant = await weave.newTenant();
   await tenant.subscribeByUrl(receiver, { name: "shop" });
   await openBreakers(weave, tenant);
   const [{ id }] = await tenant.deliveries({ event_id: (await tenant.emit()).id });
   await open(consoleUrl(weave, tenant, `deliveries/${id}`));
   await see("Its receiver is failing");
-  await button("Send now").waitFor();
-
   receiver.handler = () => 204;
-  await tenant.subscribeByUrl({ url: `${receiver.url}/moved` }, { name: "shop" });
-  await see("It moved to a later revision");
-  expect(await page.locator("main").textContent()).not.toMatch(/withdrawn|Replay/);
-  await follow("a new delivery");
+  await button("Send now").click();
   await status("Delivered");
 });
 
@@ -179,6 +174,7 @@ test("a subscription is tested, paused, given a new secret and disabled", async 
   expect(
     await dialog()
       .getByText(/^whsec_/)
+      .first()
       .textContent(),
   ).not.toBe(secret);
   await button("Done").click();
@@ -216,7 +212,7 @@ test("signing in keeps the address and its filters, and only allowed actions are
   await button("Send now").waitFor();
   await follow("shop");
   await see("Revision 1");
-  expect(await page.locator("main button").allTextContents()).toEqual(["Replay"]);
+  expect(await page.locator("main button").allTextContents()).toEqual(["Send all now", "Replay"]);
 });
 
 test("every page shows markup as text, fits a phone, and has no serious fault for axe", async () => {

@@ -24,6 +24,7 @@ function revealed(call: Call, revision: Revision): Answer<OutputOf<"revealSecret
     throw new Problem("WV-CONNECTION", "This subscription's secret was lost with a master key. Rotate it.");
   return {
     secret: verifyingKey(newest.value),
+    stored_at: newest.storedAt,
     format: revision.format,
     signs_from: periods[secrets.indexOf(newest)]?.from ?? newest.storedAt,
     previous: secrets.flatMap(({ value, retiresAt }, index) => {

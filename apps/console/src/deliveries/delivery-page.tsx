@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { everyItem, useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
-import { targetOf } from "../subscriptions/revisions.ts";
+import { targetOf } from "../subscriptions/wording.ts";
 import { Copyable } from "../ui/copy.tsx";
 import { Card, Facts, Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";

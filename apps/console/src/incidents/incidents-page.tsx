@@ -50,7 +50,7 @@ function SubscriptionIncidents({ name, groups }: { name: string; groups: Group[]
   return (
     <Card
       title={<Link href={`/subscriptions/${name}`}>{name}</Link>}
-      aside={mayFix && current?.active && <ReplayButton name={name} since={since} />}
+      aside={mayFix && current?.enabled && <ReplayButton subscription={current} since={since} />}
     >
       {groups
         .toSorted((a, b) => a.code.localeCompare(b.code))

@@ -1,24 +1,26 @@
 import { type ReactNode, useState } from "react";
+import type { Subscription } from "../session/session.ts";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Checkbox } from "../ui/form.tsx";
 import { useTimeRange } from "../ui/time-range.tsx";
 import { BulkForm } from "./bulk-form.tsx";
 
 interface Props {
-  name: string;
+  subscription: Subscription;
   /** Where the range starts until it is changed. The default is an hour ago. */
   since?: string;
 }
 
 export function ReplayButton(props: Props): ReactNode {
   return (
-    <DialogButton label="Replay" title={`Replay events to ${props.name}`}>
+    <DialogButton label="Replay" title={`Replay events to ${props.subscription.name}`}>
       <ReplayForm {...props} />
     </DialogButton>
   );
 }
 
-function ReplayForm({ name, since }: Props): ReactNode {
+function ReplayForm({ subscription, since }: Props): ReactNode {
+  const { name } = subscription;
   const [start] = useState(() => {
     const ms = since ? Date.parse(since) : Date.now() - 3_600_000;
     return { since: new Date(ms - (ms % 60_000)).toJSON() };

@@ -29,6 +29,8 @@ export function useHealthOf(name: string, enabled = true): UseQueryResult<Health
 }
 
 export function HealthBadge({ health }: { health: Health }): ReactNode {
+  if (health.state === "healthy" && !health.last_attempt_at)
+    return <Badge tone="neutral">Not tried yet</Badge>;
   const [tone, text] = states[health.state];
   return <Badge tone={tone}>{text}</Badge>;
 }
@@ -45,7 +47,7 @@ export function concernOf({
   if (pause_reason === "dispatch") return "All sending is paused. Deliveries wait until it is resumed.";
   if (state === "paused") {
     return pause_reason === "gone"
-      ? "The receiver answered 410 Gone."
+      ? "The receiver answered 410 Gone. Give it a new URL, or resume it."
       : "Deliveries wait until it is resumed.";
   }
   if (state === "failing" && failing_since)

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useSession } from "../session/session.ts";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { SubscriptionForm } from "./subscription-form.tsx";
+import { CreateForm } from "./form/create-form.tsx";
 
 export function NewSubscriptionButton(): ReactNode {
   const { maySome, portal_link } = useSession();
@@ -18,7 +18,7 @@ export function NewSubscriptionButton(): ReactNode {
       title="New subscription"
       className="primary"
     >
-      <SubscriptionForm />
+      <CreateForm />
     </DialogButton>
   );
 }

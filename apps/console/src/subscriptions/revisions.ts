@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { WeaveClient } from "@weave-outbox/sdk";
 import { everyItem, useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
-import { formatDuration } from "../ui/format.ts";
 
 /** The current revision of every subscription, by name. */
 export function useSubscriptions(): UseQueryResult<Subscription[]> {
@@ -16,21 +16,11 @@ export function useSubscriptions(): UseQueryResult<Subscription[]> {
   );
 }
 
-export function targetOf({ url, path }: Subscription): string {
-  return url ?? `${path} on a reviewed connection`;
+export function useSubscription(name: string): UseQueryResult<Subscription> {
+  return useRead(["subscription", name], (weave) => weave.readSubscription(name));
 }
 
-export function describeRetries({ retry }: Subscription): string {
-  if ("delays_seconds" in retry) {
-    return retry.delays_seconds.length === 0
-      ? "None"
-      : `After ${retry.delays_seconds.map(formatDuration).join(", ")}`;
-  }
-  return `From ${formatDuration(retry.initial_seconds)} to ${formatDuration(retry.ceiling_seconds)} apart, for ${formatDuration(retry.give_up_seconds)}`;
+/** Newest first. */
+export function readRevisions(weave: WeaveClient, name: string): Promise<Subscription[]> {
+  return everyItem(weave.listSubscriptions({ name, limit: 100 }));
 }
-
-export const formats: Record<Subscription["format"], string> = {
-  standard: "Standard Webhooks",
-  plain: "Plain",
-  weave: "Weave",
-};

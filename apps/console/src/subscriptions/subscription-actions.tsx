@@ -2,27 +2,28 @@ import type { ReactNode } from "react";
 import { SendAllButton } from "../remedies/bulk-actions.tsx";
 import { ReplayButton } from "../remedies/replay.tsx";
 import { type Subscription, useSession } from "../session/session.ts";
-import { ActionButton, ConfirmButton } from "../ui/buttons.tsx";
+import { ActionButton } from "../ui/buttons.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
-import { SubscriptionForm } from "./subscription-form.tsx";
+import { EditForm } from "./form/edit-form.tsx";
+import { DisableButton, EnableButton } from "./switches.tsx";
 
-export function SubscriptionActions({
-  subscription,
-  hasBacklog,
-}: {
+interface Props {
   subscription: Subscription;
-  hasBacklog: boolean;
-}): ReactNode {
+  /** Whether it has waiting deliveries or open incidents. */
+  hasUnsent: boolean;
+}
+
+export function SubscriptionActions({ subscription, hasUnsent }: Props): ReactNode {
   const { may, maySome, mayExport } = useSession();
-  const { name, active, paused, url, event_types } = subscription;
+  const { name, kind, enabled, paused, event_types } = subscription;
   const manages = may("subscription.manage", subscription);
   const edits =
     manages &&
     mayExport(event_types) &&
-    (url !== null || (maySome("connection.manage") && maySome("connection.bind")));
+    (kind === "url" || (maySome("connection.manage") && maySome("connection.bind")));
   return (
     <>
-      {active && manages && (
+      {enabled && manages && (
         <>
           <ActionButton
             label="Send test event"
@@ -34,28 +35,21 @@ export function SubscriptionActions({
             act={(weave) => (paused ? weave.resumeSubscription(name) : weave.pauseSubscription(name))}
             done={paused ? "Resumed." : "Paused. Deliveries will wait."}
           />
-          <ConfirmButton
-            label="Disable"
-            title={`Disable ${name}?`}
-            act={(weave) => weave.disableSubscription(name)}
-            done="Disabled."
-          >
-            New events will not be kept for it{url && ", and requests to its URL stop at once"}. To hold
-            deliveries back without missing any, pause it instead.
-          </ConfirmButton>
+          <DisableButton subscription={subscription} />
         </>
       )}
-      {active && may("delivery.retry", subscription) && (
+      {enabled && may("delivery.retry", subscription) && (
         <>
-          {hasBacklog && <SendAllButton filter={{ subscription: name }} />}
-          <ReplayButton name={name} />
+          {hasUnsent && <SendAllButton filter={{ subscription: name }} />}
+          <ReplayButton subscription={subscription} />
         </>
       )}
       {edits && (
-        <DialogButton label={active ? "Edit" : "Enable"} title={`Edit ${name}`} className="primary">
-          <SubscriptionForm last={subscription} />
+        <DialogButton label="Edit" title={`Edit ${name}`} className={enabled ? "primary" : undefined}>
+          <EditForm current={subscription} />
         </DialogButton>
       )}
+      {!enabled && <EnableButton subscription={subscription} />}
     </>
   );
 }

@@ -4,21 +4,21 @@ import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
 import { Charts } from "../overview/activity.tsx";
 import { Figures } from "../overview/figures.tsx";
 import { useStatistics } from "../overview/statistics.ts";
-import { everyItem, useRead } from "../session/requests.ts";
-import { type Subscription, useSession } from "../session/session.ts";
-import { formatDuration } from "../ui/format.ts";
-import { Card, Facts, Page, Tags } from "../ui/page.tsx";
+import { useSession } from "../session/session.ts";
+import { Page } from "../ui/page.tsx";
 import { Callout, Failure, Loaded } from "../ui/states.tsx";
-import { Table } from "../ui/table.tsx";
-import { Time } from "../ui/time.tsx";
 import { concernOf, type Health, HealthBadge, useHealthOf } from "./health.tsx";
-import { describeRetries, formats, targetOf } from "./revisions.ts";
-import { SecretCard } from "./secret.tsx";
+import { HistoryCard } from "./history-card.tsx";
+import { useSubscription } from "./revisions.ts";
+import { SecretCard } from "./secret-card.tsx";
+import { SettingsCard } from "./settings-card.tsx";
 import { SubscriptionActions } from "./subscription-actions.tsx";
+import { DisabledCallout } from "./switches.tsx";
+import { targetOf } from "./wording.ts";
 
 export function SubscriptionPage({ name }: { name: string }): ReactNode {
   const { may } = useSession();
-  const current = useRead(["subscription", name], (weave) => weave.readSubscription(name));
+  const current = useSubscription(name);
   const health = useHealthOf(name);
   return (
     <Page
@@ -28,7 +28,10 @@ export function SubscriptionPage({ name }: { name: string }): ReactNode {
       summary={current.data && targetOf(current.data)}
       actions={
         current.data && (
-          <SubscriptionActions subscription={current.data} hasBacklog={Boolean(health.data?.backlog)} />
+          <SubscriptionActions
+            subscription={current.data}
+            hasUnsent={Boolean(health.data?.backlog || health.data?.open_incidents)}
+          />
         )
       }
     >
@@ -38,13 +41,16 @@ export function SubscriptionPage({ name }: { name: string }): ReactNode {
             {health.error && !current.error && (
               <Failure error={health.error} title="Health could not be read" />
             )}
+            {!subscription.enabled && <DisabledCallout subscription={subscription} />}
             {health.data && <Concern health={health.data} />}
             {may("delivery.read", subscription) && <Activity name={subscription.name} health={health.data} />}
             <div className="columns">
-              <Revisions name={subscription.name} />
+              <HistoryCard name={subscription.name} />
               <div className="stack">
-                <Settings subscription={subscription} />
-                {subscription.url && may("subscription.manage", subscription) && <SecretCard name={name} />}
+                <SettingsCard subscription={subscription} />
+                {subscription.url && may("subscription.manage", subscription) && (
+                  <SecretCard subscription={subscription} />
+                )}
               </div>
             </div>
           </>
@@ -75,58 +81,5 @@ function Activity({ name, health }: { name: string; health?: Health }): ReactNod
       <Charts statistics={statistics} />
       <LatestDeliveries subscription={name} />
     </>
-  );
-}
-
-function Settings({ subscription }: { subscription: Subscription }): ReactNode {
-  const { event_types, format, statuses, timeout_seconds, rate_limit_per_second, ordered } = subscription;
-  return (
-    <Card title="Settings">
-      <Facts
-        facts={{
-          Events: <Tags tags={event_types} />,
-          Format: formats[format],
-          Accepts: statuses?.join(", ") ?? "Any 2xx",
-          Retries: describeRetries(subscription),
-          Timeout: timeout_seconds && formatDuration(timeout_seconds),
-          "Rate limit": rate_limit_per_second && `${rate_limit_per_second} a second`,
-          Order: ordered && "One at a time for each key",
-        }}
-      />
-    </Card>
-  );
-}
-
-function Revisions({ name }: { name: string }): ReactNode {
-  const revisions = useRead(
-    ["revisions", name],
-    (weave) => everyItem(weave.listSubscriptions({ name, limit: 100 })),
-    { everyMs: 15_000 },
-  );
-  return (
-    <Card title="Revisions">
-      <Loaded read={revisions}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            columns={{
-              revision: (row) => (
-                <>
-                  <strong>Revision {row.revision}</strong>
-                  <small>{targetOf(row)}</small>
-                </>
-              ),
-              events: ({ event_types }) => <Tags tags={event_types} />,
-              saved: ({ created_at, portal }) => (
-                <>
-                  <Time at={created_at} />
-                  {portal && <small>in the portal</small>}
-                </>
-              ),
-            }}
-          />
-        )}
-      </Loaded>
-    </Card>
   );
 }

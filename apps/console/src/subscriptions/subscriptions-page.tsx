@@ -6,7 +6,8 @@ import { Empty, Failure, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { type Health, HealthBadge, useHealth } from "./health.tsx";
 import { NewSubscriptionButton } from "./new-subscription.tsx";
-import { targetOf, useSubscriptions } from "./revisions.ts";
+import { useSubscriptions } from "./revisions.ts";
+import { targetOf } from "./wording.ts";
 
 export function SubscriptionsPage(): ReactNode {
   const subscriptions = useSubscriptions();
@@ -43,6 +44,7 @@ export function SubscriptionsPage(): ReactNode {
                       <Link className="row-link" href={`/subscriptions/${row.name}`}>
                         {row.name}
                       </Link>
+                      {row.description && <small className="one-line">{row.description}</small>}
                       <small>{targetOf(row)}</small>
                     </>
                   ),

@@ -15,7 +15,7 @@ type Control = HTMLInputElement | HTMLFieldSetElement;
 /** The faults that an error names. Fields have the API's names, so its pointers lead to them. */
 function faultsIn(error: Error): { field: string; part?: string; message: string }[] {
   if (error instanceof FieldError) return [error];
-  if (!(error instanceof WeaveApiError) || error.status !== 422) return [];
+  if (!(error instanceof WeaveApiError) || ![409, 422].includes(error.status)) return [];
   return error.diagnostics
     .map(({ path, message }) => {
       const [, field = "", part] = path.split("/");

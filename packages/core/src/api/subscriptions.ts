@@ -212,6 +212,7 @@ export const rotationRequest = z.strictObject({
 });
 export const revealedSecret = z.object({
   secret: z.string().describe("The newest secret. Of an Ed25519 key, here and below, the public half."),
+  stored_at: time.describe("When it was stored. A later `secret_changed_at` means that it was replaced."),
   format: z.enum(formats),
   signs_from: time.describe("In the future while format `plain` or `weave` still signs with an earlier one."),
   previous: z.array(

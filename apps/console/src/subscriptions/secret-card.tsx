@@ -1,46 +1,30 @@
-import type { OutputOf } from "@weave-outbox/sdk";
 import { type ReactNode, useState } from "react";
 import { useChange } from "../session/requests.ts";
+import type { Subscription } from "../session/session.ts";
 import { ActionButton } from "../ui/buttons.tsx";
-import { Copyable } from "../ui/copy.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { DialogForm } from "../ui/dialog-form.tsx";
 import { Select, type Values } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
-import { Time } from "../ui/time.tsx";
+import { type Secrets, ShownSecrets } from "./shown-secrets.tsx";
 
-export function ShownSecret({
-  secret,
-  previous,
-}: Pick<OutputOf<"revealSecret">, "secret" | "previous">): ReactNode {
-  return (
-    <>
-      <div className="well">
-        <Copyable text={secret} what="secret" />
-      </div>
-      {previous.map(({ expires_at }) => (
-        <p key={expires_at} className="muted">
-          An earlier secret stops signing <Time at={expires_at} />.
-        </p>
-      ))}
-    </>
-  );
-}
-
-export function SecretCard({ name }: { name: string }): ReactNode {
-  const [secrets, setSecrets] = useState<OutputOf<"revealSecret">>();
+export function SecretCard({ subscription }: { subscription: Subscription }): ReactNode {
+  const { name } = subscription;
+  const [secrets, setSecrets] = useState<Secrets>();
   const hide = (): void => setSecrets(undefined);
   const actions = (
     <>
-      {secrets ? (
+      {secrets && (
         <button type="button" onClick={hide}>
           Hide
         </button>
-      ) : (
-        <ActionButton label="Reveal" act={(weave) => weave.revealSecret(name).then(setSecrets)} />
       )}
+      <ActionButton
+        label={secrets ? "Reveal again" : "Reveal"}
+        act={(weave) => weave.revealSecret(name).then(setSecrets)}
+      />
       <DialogButton label="Rotate" title="Rotate the signing secret">
-        <RotationForm name={name} onRotated={hide} />
+        <RotationForm subscription={subscription} onRotated={hide} />
       </DialogButton>
     </>
   );
@@ -48,7 +32,7 @@ export function SecretCard({ name }: { name: string }): ReactNode {
     <Card title="Signing secret" aside={actions}>
       <div className="card-body stack">
         {secrets ? (
-          <ShownSecret {...secrets} />
+          <ShownSecrets name={name} secrets={secrets} />
         ) : (
           <p className="muted">The receiver verifies each request with it. Revealing it is audited.</p>
         )}
@@ -57,7 +41,14 @@ export function SecretCard({ name }: { name: string }): ReactNode {
   );
 }
 
-function RotationForm({ name, onRotated }: { name: string; onRotated(): void }): ReactNode {
+function RotationForm({
+  subscription,
+  onRotated,
+}: {
+  subscription: Subscription;
+  onRotated(): void;
+}): ReactNode {
+  const { name, format } = subscription;
   const rotate = useChange((weave, { overlap }: Values) =>
     weave
       .rotateSecret(name, overlap ? { overlap_seconds: Number(overlap) } : { expire_previous: true })
@@ -69,8 +60,12 @@ function RotationForm({ name, onRotated }: { name: string; onRotated(): void }):
       submit="Rotate secret"
       outcome={(secrets) => (
         <>
-          <p>Give the receiver its new secret.</p>
-          <ShownSecret {...secrets} />
+          <p>
+            {secrets.format !== "standard" && secrets.previous.length > 0
+              ? "Add the new secret to the receiver, and do not remove the earlier one yet."
+              : "Give the receiver its new secret."}
+          </p>
+          <ShownSecrets name={name} secrets={secrets} />
         </>
       )}
     >
@@ -78,12 +73,16 @@ function RotationForm({ name, onRotated }: { name: string; onRotated(): void }):
         label="Keep signing with the old secret"
         name="overlap"
         defaultValue="86400"
-        hint="This gives the receiver time to change over."
+        hint={
+          format === "standard"
+            ? "Meanwhile each request is signed with both, so the receiver can change over at any time."
+            : "This format has room for one signature, so the new secret starts signing only when that time is over."
+        }
         options={[
           ["3600", "For an hour"],
           ["86400", "For a day"],
           ["604800", "For a week"],
-          ["", "Not at all: it has leaked"],
+          ["", "Not at all: change over now"],
         ]}
       />
     </DialogForm>
