@@ -8,7 +8,7 @@ type Field = keyof TlsRequest;
 const clientAuthUsages = ["1.3.6.1.5.5.7.3.2", "2.5.29.37.0"];
 
 function refusal(field: Field, fault: string): Problem {
-  return new Problem("WV-VALIDATION", `${field} ${fault}`, `/tls/${field}`);
+  return new Problem("WV-VALIDATION", `${field} ${fault}`, [{ path: `/tls/${field}`, message: fault }]);
 }
 
 /** Each block runs from its BEGIN line to the next, so that one cut short is noticed and not skipped. */
@@ -91,7 +91,7 @@ export function readClientIdentity(
   if (!own)
     throw refusal(
       "client_key",
-      "does not belong to client_certificate. Give the key that it was issued for.",
+      "does not belong to the client certificate. Give the key that it was issued for.",
     );
   const fault = dateFault(own, now);
   if (fault) throw refusal("client_certificate", fault);

@@ -2,14 +2,16 @@ import { type ReactNode, useState } from "react";
 import { useChange } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
 import { ActionButton } from "../ui/buttons.tsx";
+import { Copyable } from "../ui/copy.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { DialogForm } from "../ui/dialog-form.tsx";
 import { Select, type Values } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
+import { keyNoun } from "./credential-wording.ts";
 import { type Secrets, ShownSecrets } from "./shown-secrets.tsx";
 
 export function SecretCard({ subscription }: { subscription: Subscription }): ReactNode {
-  const { name } = subscription;
+  const { name, public_key } = subscription;
   const [secrets, setSecrets] = useState<Secrets>();
   const hide = (): void => setSecrets(undefined);
   const actions = (
@@ -20,19 +22,24 @@ export function SecretCard({ subscription }: { subscription: Subscription }): Re
         </button>
       )}
       <ActionButton
-        label={secrets ? "Reveal again" : "Reveal"}
+        label={public_key ? "Show all in force" : secrets ? "Reveal again" : "Reveal"}
         act={(weave) => weave.revealSecret(name).then(setSecrets)}
       />
-      <DialogButton label="Rotate" title="Rotate the signing secret">
+      <DialogButton label="Rotate" title={`Rotate the signing ${public_key ? "key" : "secret"}`}>
         <RotationForm subscription={subscription} onRotated={hide} />
       </DialogButton>
     </>
   );
   return (
-    <Card title="Signing secret" aside={actions}>
+    <Card title={public_key ? "Public key" : "Signing secret"} aside={actions}>
       <div className="card-body stack">
         {secrets ? (
           <ShownSecrets name={name} secrets={secrets} />
+        ) : public_key ? (
+          <div className="well stack">
+            <Copyable text={public_key} what="public key" />
+            <small>The receiver verifies each request with it. It cannot sign, so it is safe to share.</small>
+          </div>
         ) : (
           <p className="muted">The receiver verifies each request with it. Revealing it is audited.</p>
         )}
@@ -63,7 +70,7 @@ function RotationForm({
           <p>
             {secrets.format !== "standard" && secrets.previous.length > 0
               ? "Add the new secret to the receiver, and do not remove the earlier one yet."
-              : "Give the receiver its new secret."}
+              : `Give the receiver its new ${keyNoun(subscription)}.`}
           </p>
           <ShownSecrets name={name} secrets={secrets} />
         </>

@@ -6,6 +6,9 @@ import { describeSettings } from "./wording.ts";
 
 const sending = [
   "format",
+  "signing",
+  "auth",
+  "tls",
   "statuses",
   "retry",
   "timeout_seconds",

@@ -26,18 +26,26 @@ export function ShownSecrets({ name, secrets }: { name: string; secrets: Secrets
   const waits = format !== "standard" && previous.length > 0;
   return (
     <>
-      <Secret title={previous.length > 0 ? "New secret" : undefined} text={secret}>
+      <Secret title={previous.length > 0 ? `New ${nounOf(secret)}` : undefined} text={secret}>
         {waits
           ? `It starts signing on ${formatMoment(signs_from)}, and verifies nothing before then. The receiver must accept both until then.`
           : "It signs every request now."}
       </Secret>
       {previous.map((old, index) => (
-        <Secret key={`${old.secret} ${old.expires_at}`} title="Earlier secret" text={old.secret}>
+        <Secret
+          key={`${old.secret} ${old.expires_at}`}
+          title={`Earlier ${nounOf(old.secret)}`}
+          text={old.secret}
+        >
           {describeTurn(old, format === "standard" || index === 0)}
         </Secret>
       ))}
     </>
   );
+}
+
+function nounOf(secret: string): string {
+  return secret.startsWith("whpk_") ? "public key" : "secret";
 }
 
 function describeTurn({ signs_from, signs_until }: Secrets["previous"][number], signsNow: boolean): string {
@@ -52,7 +60,7 @@ function Secret({ title, text, children }: { title?: string; text: string; child
   return (
     <div className="well stack">
       {title && <strong>{title}</strong>}
-      <Copyable text={text} what={title?.toLowerCase() ?? "secret"} />
+      <Copyable text={text} what={title?.toLowerCase() ?? nounOf(text)} />
       <small>{children}</small>
     </div>
   );

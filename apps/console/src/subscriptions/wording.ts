@@ -1,6 +1,7 @@
 // A subscription's settings in words, for its page, its history and the report of a conflict.
 import type { Subscription } from "../session/session.ts";
 import { formatDuration } from "../ui/format.ts";
+import { describeAuth, describeTls, signings } from "./credential-wording.ts";
 
 export const formats: Record<Subscription["format"], string> = {
   standard: "Standard Webhooks",
@@ -75,6 +76,9 @@ const settings: Record<string, Setting> = {
     text: ({ portal }) => (portal ? "The customer" : null),
     unset: "An operator",
   },
+  signing: { label: "Signing", text: ({ signing }) => signings[signing] },
+  auth: { label: "Authentication", text: describeAuth },
+  tls: { label: "Certificates", text: describeTls },
   headers: { label: "Headers" },
   secret: { label: "Signing secret" },
 };

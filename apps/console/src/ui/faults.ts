@@ -19,6 +19,7 @@ function faultsIn(error: Error): { field: string; part?: string; message: string
   return error.diagnostics
     .map(({ path, message }) => {
       const [, field = "", part] = path.split("/");
+      if (part && ["auth", "tls"].includes(field)) return { field: `${field}.${part}`, message };
       const isNamedPart = ["headers", "metadata"].includes(field);
       return { field, message, part: isNamedPart ? part : undefined };
     })

@@ -2,9 +2,17 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 
 export type Values = Record<string, string>;
 
-/** A form's values by name, trimmed. */
+/** A form's values by name, trimmed unless they are passwords that are being set. */
 export function valuesOf(form: HTMLFormElement): Values {
-  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
+  const passwords = [...form.querySelectorAll<HTMLInputElement>("[autocomplete=new-password]")].map(
+    ({ name }) => name,
+  );
+  return Object.fromEntries(
+    [...new FormData(form)].map(([name, value]) => [
+      name,
+      passwords.includes(name) ? String(value) : String(value).trim(),
+    ]),
+  );
 }
 
 export function listOf(text = ""): string[] {

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useChange } from "../../session/requests.ts";
 import { DialogForm } from "../../ui/dialog-form.tsx";
 import { Field, type Values } from "../../ui/form.tsx";
+import { keyNoun } from "../credential-wording.ts";
 import { ShownSecrets } from "../shown-secrets.tsx";
 import { readSections, Sections } from "./sections.tsx";
 
@@ -31,7 +32,10 @@ function showSecret(saved: OutputOf<"saveSubscription">): ReactNode {
   const stored_at = saved.secret_changed_at ?? saved.created_at;
   return (
     <>
-      <p>The subscription is enabled. Give its receiver this secret, to verify each request's signature.</p>
+      <p>
+        The subscription is enabled. Give its receiver this {keyNoun(saved)}, to verify each request's
+        signature.
+      </p>
       <ShownSecrets
         name={name}
         secrets={{ secret, format, stored_at, signs_from: stored_at, previous: [] }}

@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
 import type { Subscription } from "../../session/session.ts";
 import type { Values } from "../../ui/form.tsx";
+import { authSection } from "./auth-section.tsx";
+import { certificatesSection } from "./certificates-section.tsx";
 import { eventsSection } from "./events-section.tsx";
 import { headersSection } from "./headers-section.tsx";
 import { metadataSection } from "./metadata-section.tsx";
@@ -12,6 +14,8 @@ const sections: Record<string, FormSection> = {
   targetSection,
   eventsSection,
   sendingSection,
+  authSection,
+  certificatesSection,
   headersSection,
   metadataSection,
 };
