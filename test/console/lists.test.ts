@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { button, field, follow, openPage, page, rowsAre, see, shop, status, test } from "./driver.ts";
+import { button, field, follow, openPage, page, rowsAre, see, shop, status, test, weave } from "./driver.ts";
 
 const query = () => Object.fromEntries(new URL(page.url()).searchParams);
 const tokyo = { timezoneId: "Asia/Tokyo", locale: "en-US" };
@@ -77,4 +77,27 @@ test("a list of incidents holds the open ones, and the closed have a list of the
   await rowsAre(Array(25).fill("given.up"));
   await field("Status").selectOption("Open incident");
   await rowsAre(["still.open"]);
+});
+
+test("a type filter takes a prefix", async () => {
+  const tenant = await shop();
+  for (const type of ["order.made", "orders", "order.paid"]) await tenant.emit(type);
+  await openPage(tenant, "deliveries");
+  await field("Event type").fill("order.*");
+  await page.keyboard.press("Enter");
+  await rowsAre(["order.paid", "order.made"]);
+});
+
+test("7 days reaches back a whole seven days", async () => {
+  const tenant = await shop();
+  await weave.db.sql(
+    `insert into weave.attempt_tallies
+       (tenant_id, environment_id, subscription_id, minute, acknowledged, failed, total_duration_ms)
+     values ($1, $2, $3, date_trunc('minute', now()) - interval '167 hours 57 minutes', 7, 0, 0),
+            ($1, $2, $3, date_trunc('minute', now()) - interval '168 hours 2 minutes', 100, 0, 0)`,
+    [tenant.tenant_id, tenant.environment_id, tenant.saved.destination_id],
+  );
+  await openPage(tenant, "");
+  await button("7 days").click();
+  await see("of 7 attempts");
 });

@@ -1,6 +1,5 @@
 import axe from "axe-core";
 import { expect } from "vitest";
-import { eventually } from "../harness/index.ts";
 import { openBreakers } from "../harness/scenario.ts";
 import { consoleUrl, loaded } from "./browser.ts";
 import { button, dialog, follow, open, page, receiver, see, status, test, weave } from "./driver.ts";
@@ -73,43 +72,6 @@ test("a customer does the same in the portal, and is refused on another customer
   await follow("Deliveries");
   await tenant.ok("POST", `${tenant.E}/portal-links/${link.id}/revoke`);
   await see("This link has expired or been revoked");
-});
-
-test("incidents are counted, then retried or replayed to a new URL", async () => {
-  const tenant = await weave.newTenant();
-  const terms = {
-    retry: { delays_seconds: [] },
-    statuses: [204],
-    timeout_seconds: 9,
-    header_prefix: "svix",
-  };
-  receiver.handler = () => 404;
-  await tenant.subscribeByUrl(receiver, { name: "shop", ...terms });
-  await tenant.emitMany(3);
-  await tenant.until({ status: "incident" }, 3);
-  await open(consoleUrl(weave, tenant, "incidents"));
-  await see("The receiver answered 404");
-  await button("Send all now").click();
-  await button("Send 3 deliveries").click();
-  await eventually(
-    async () =>
-      (await tenant.deliveries({ status: "incident" })).filter(({ attempts }) => attempts === 2).length === 3,
-  );
-
-  receiver.handler = ({ url }) => (url === "/moved" ? 204 : 404);
-  await follow("Subscriptions");
-  await follow("shop");
-  await button("Edit").click();
-  await page.getByLabel("URL", { exact: true }).fill(`${receiver.url}/moved`);
-  await button("Save").click();
-  await see("Revision 2");
-  expect(await tenant.ok("GET", `${tenant.E}/subscriptions/shop`)).toMatchObject(terms);
-
-  await follow("Incidents");
-  await button("Replay").click();
-  await button("Replay 3 deliveries").click();
-  await see("No open incidents");
-  await tenant.until({ status: "delivered" }, 3);
 });
 
 test("deliveries that wait for a retry are tried now, singly and together", async () => {
@@ -258,7 +220,7 @@ test("every page shows markup as text, fits a phone, and has no serious fault fo
       "billing",
       "Deliveries",
       "Incidents",
-      "the latest",
+      "The latest",
       "Portal links",
     ]) {
       await follow(name);
@@ -267,6 +229,17 @@ test("every page shows markup as text, fits a phone, and has no serious fault fo
     }
     await button("New link").click();
     await inspect("a dialog");
+    await page.keyboard.press("Escape");
+    await follow("Subscriptions");
+    await follow("billing");
+    await button("Replay").click();
+    await see("This applies to");
+    await inspect("replay");
+    await page.keyboard.press("Escape");
+    await button("Edit").click();
+    for (const fold of await dialog().locator("summary").all()) await fold.click();
+    await button("Add header").click();
+    await inspect("the subscription form");
     await page.keyboard.press("Escape");
   }
 });

@@ -1,19 +1,16 @@
-import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
+import { targetOf } from "../subscriptions/wording.ts";
 import { formatLatency, formatMoment } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
-import type { Delivery } from "./delivery-table.tsx";
 import { explain } from "./explanations.ts";
+import type { Story } from "./story.ts";
 
-export type Attempt = OutputOf<"deliveryAttempts">["items"][number];
-
-export function AttemptTimeline({
-  delivery,
-  attempts,
-}: {
-  delivery: Delivery;
-  attempts: Attempt[];
-}): ReactNode {
+export function AttemptTimeline({ delivery, attempts, revision, revisions }: Story): ReactNode {
+  const targets = attempts.map((attempt) => {
+    const used = revisions.find((one) => one.revision === attempt.revision);
+    return used && targetOf(used);
+  });
+  const targetsDiffer = targets.some((target) => target !== targetOf(revision));
   const remedies = attempts.map((attempt) => explain({ ...attempt, code: attempt.outcome }).remedy);
   return (
     <ol className="timeline">
@@ -33,6 +30,10 @@ export function AttemptTimeline({
             Attempt {attempt.generation} · {formatMoment(attempt.started_at)}
             {attempt.http_status !== null && ` · HTTP ${attempt.http_status}`}
             {attempt.duration_ms !== null && ` · ${formatLatency(attempt.duration_ms)}`}
+          </small>
+          <small>
+            Revision {attempt.revision}
+            {targetsDiffer && targets[index] && `, to ${targets[index]}`}
           </small>
           {/* The latest remedy heads the page, and a repeated one is said once. */}
           {delivery.status !== "delivered" &&

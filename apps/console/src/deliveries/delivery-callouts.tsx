@@ -1,38 +1,45 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Subscription } from "../session/session.ts";
 import { useHealthOf } from "../subscriptions/health.tsx";
 import { Callout } from "../ui/states.tsx";
-import type { Attempt } from "./attempt-timeline.tsx";
-import type { Delivery } from "./delivery-table.tsx";
+import { Time } from "../ui/time.tsx";
 import { explain } from "./explanations.ts";
-
-interface Props {
-  delivery: Delivery;
-  attempts: Attempt[];
-  revision: Subscription;
-  /** The delivery of the same event on a later revision, if this one was closed in its favour. */
-  successor: Delivery | undefined;
-}
+import type { Story } from "./story.ts";
 
 /** What went wrong with a delivery, and what it is waiting for. */
-export function DeliveryCallouts({ delivery, attempts, revision, successor }: Props): ReactNode {
-  const { status, code, blocked_by, next_attempt_at } = delivery;
-  const health = useHealthOf(revision.name, next_attempt_at !== null).data;
-  if (successor) {
+export function DeliveryCallouts({ delivery, attempts, subscription, revision }: Story): ReactNode {
+  const { status, code, blocked_by, replaced_by, next_attempt_at, closed_at, delivered_at } = delivery;
+  const health = useHealthOf(subscription.name, next_attempt_at !== null).data;
+  if (replaced_by) {
     return (
-      <Callout tone="neutral" title="It moved to a later revision">
-        This event has <Link href={`/deliveries/${successor.id}`}>a new delivery</Link> there. This one needs
-        nothing more.
+      <Callout tone="neutral">
+        <Link href={`/deliveries/${replaced_by}`}>A later delivery</Link> of this event took its place. This
+        one needs nothing more.
       </Callout>
     );
   }
-  const trouble = !delivery.closed_at && code && code !== "ACK" && explain({ ...attempts.at(-1), code });
+  const trouble = !closed_at && code && code !== "ACK" && explain({ ...delivery, code });
+  const isWaitingForEnabling =
+    status === "incident" && !subscription.enabled && !subscription.deleted_at && revision.kind === "url";
+  const wasEdited = revision.revision > (attempts.at(-1)?.revision ?? revision.revision);
   return (
     <>
-      {trouble && (
+      {trouble && delivered_at && (
+        <Callout tone="warn" title="Sending it again failed">
+          {trouble.title}. It still counts as delivered, since the receiver accepted it{" "}
+          <Time at={delivered_at} />.
+        </Callout>
+      )}
+      {trouble && !delivered_at && (
         <Callout tone={status === "incident" ? "bad" : "warn"} title={trouble.title}>
-          {trouble.remedy} {status === "retry" && "It goes again on schedule, or sooner with Send now."}
+          {trouble.remedy} {status === "retry" && "It goes again on schedule, or sooner with Send now. "}
+          {wasEdited && "The subscription has been edited since, and the next attempt uses its new settings."}
+        </Callout>
+      )}
+      {isWaitingForEnabling && (
+        <Callout tone="warn">
+          It cannot be sent until <Link href={`/subscriptions/${subscription.name}`}>its subscription</Link>{" "}
+          is enabled.
         </Callout>
       )}
       {blocked_by && (
@@ -41,7 +48,7 @@ export function DeliveryCallouts({ delivery, attempts, revision, successor }: Pr
           ordering key.
         </Callout>
       )}
-      {revision.paused && next_attempt_at && (
+      {subscription.paused && next_attempt_at && (
         <Callout tone="warn">It waits until its subscription is resumed.</Callout>
       )}
       {next_attempt_at && health?.next_probe_at && (

@@ -16,7 +16,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   RECEIVER_FAILURE: {
     title: "The receiver refused it",
     remedy:
-      "Look in the receiver's log for this event id and mend the cause. The body of an answer is not kept.",
+      "Look in the receiver's log for this event id and fix the cause. The body of an answer is not kept.",
   },
   DELIVERY_FAILED: {
     title: "The request did not get through",
@@ -25,7 +25,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   AUTHORITY_REVOKED: {
     title: "Permission to send it was withdrawn",
     remedy:
-      "No request was made. The subscription was disabled, or its binding or its owner's grant was revoked. Restore the grant and retry, or save the subscription again and replay.",
+      "No request was made. Its binding or its owner's grant was revoked. Restore the grant and send it again, or edit the subscription and replay.",
   },
   ACK_UNKNOWN: {
     title: "The outcome is unknown",
@@ -35,7 +35,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   DELIVERY_EXHAUSTED: {
     title: "The last attempt's outcome is unknown",
     remedy:
-      "The sender stopped during the last attempt allowed. Check whether the receiver has this event, then retry or close.",
+      "The sender stopped during the last attempt allowed. Check whether the receiver has this event, then send it again or close it.",
   },
   SUBSCRIPTION_DISABLED: {
     title: "Its subscription was disabled",
@@ -47,8 +47,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   },
   DELIVERY_EXPIRED: {
     title: "It ran out of time before any attempt",
-    remedy:
-      "It waited behind a failing receiver, a rate limit or its ordering key. Clear what held it up, then retry.",
+    remedy: "It waited behind a failing receiver or a rate limit. Clear what held it up, then send it.",
   },
 };
 

@@ -1,6 +1,7 @@
 import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Filter } from "../deliveries/delivery-filters.tsx";
 import { explain } from "../deliveries/explanations.ts";
 import { CloseAllButton, SendAllButton } from "../remedies/bulk-actions.tsx";
 import { ReplayButton } from "../remedies/replay.tsx";
@@ -53,18 +54,31 @@ function SubscriptionIncidents({ name, groups }: { name: string; groups: Group[]
       aside={mayFix && current?.enabled && <ReplayButton subscription={current} since={since} />}
     >
       {groups
-        .toSorted((a, b) => a.code.localeCompare(b.code))
-        .map((group) => (
-          <Cause key={group.code} group={group} mayFix={mayFix} />
+        .map((group) => ({ group, key: new URLSearchParams(filterOf(group)).toString() }))
+        .sort((a, b) => a.key.localeCompare(b.key))
+        .map(({ group, key }) => (
+          <Cause key={key} group={group} mayFix={mayFix} />
         ))}
     </Card>
   );
 }
 
+/** The filter that lists exactly this group. */
+function filterOf({ subscription, code, http_status, reason }: Group): Filter {
+  return {
+    subscription,
+    status: "incident",
+    closed: "false",
+    code,
+    ...(http_status && { http_status: String(http_status) }),
+    ...(reason && { reason }),
+  };
+}
+
 function Cause({ group, mayFix }: { group: Group; mayFix: boolean }): ReactNode {
-  const { subscription, code, count, oldest_created_at, last_parked_at } = group;
+  const { code, count, oldest_created_at, last_parked_at } = group;
   const { title, remedy } = explain(group);
-  const filter = { subscription, status: "incident", code };
+  const filter = filterOf(group);
   return (
     <div className="cause">
       <span className="figure bad">{formatCount(count)}</span>
@@ -77,7 +91,7 @@ function Cause({ group, mayFix }: { group: Group; mayFix: boolean }): ReactNode 
         </div>
         <p>{remedy}</p>
         <small>
-          Described from <Link href={`/deliveries/${group.latest_delivery_id}`}>the latest</Link>,{" "}
+          <Link href={`/deliveries/${group.latest_delivery_id}`}>The latest</Link> stopped{" "}
           <Time at={last_parked_at} />. The oldest was queued <Time at={oldest_created_at} />.{" "}
           <Link href={`/deliveries?${new URLSearchParams(filter)}`}>List them</Link>
         </small>

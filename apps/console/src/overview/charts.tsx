@@ -24,7 +24,7 @@ const tooltip: ComponentProps<typeof Tooltip> = {
 
 export default function Chart({ statistics: { buckets, bucket_seconds }, measure }: Props): ReactNode {
   const isLatency = measure === "latency";
-  const spansDays = buckets.length * bucket_seconds > 86_400;
+  const spansDays = (buckets.length - 1) * bucket_seconds > 86_400;
   return (
     <ComposedChart
       responsive

@@ -11,20 +11,20 @@ interface Props {
 
 const whose = ({ subscription }: Filter): string => (subscription ? ` of ${subscription}` : "");
 
-/** Hastens the deliveries that wait for a retry, and retries the open incidents. */
+/** Hastens the deliveries that are waiting, and retries the incidents. */
 export function SendAllButton({ filter, className }: Props): ReactNode {
-  const { status, closed, ...terms } = filter;
-  const hasten: BulkStep = (weave, mode, options) => weave.hastenDeliveries({ ...terms, ...mode }, options);
-  const retry: BulkStep = (weave, mode, options) => weave.retryDeliveries({ ...terms, ...mode }, options);
-  const steps = { any: [hasten, retry], retry: [hasten], incident: [retry] }[status ?? "any"];
-  if (!steps || closed === "true") return null;
+  const hasten: BulkStep = (weave, mode, options) => weave.hastenDeliveries({ ...filter, ...mode }, options);
+  const retry: BulkStep = (weave, mode, options) => weave.retryDeliveries({ ...filter, ...mode }, options);
+  const steps = { any: [hasten, retry], pending: [hasten], retry: [hasten], incident: [retry] }[
+    filter.status ?? "any"
+  ];
+  if (!steps) return null;
   return (
     <DialogButton label="Send all now" title={`Send deliveries${whose(filter)} now`} className={className}>
       <BulkForm verb="Send" terms={filter} steps={steps}>
         <p>
-          {steps.includes(hasten) &&
-            "Each delivery that is waiting to be retried makes its next attempt now. "}
-          {steps.includes(retry) && "Each open incident gets one more attempt. "}
+          {steps.includes(hasten) && "Each delivery that is waiting for its next attempt makes it now. "}
+          {steps.includes(retry) && "Each incident gets one more attempt. "}
           Fix the cause first.
         </p>
       </BulkForm>
@@ -33,13 +33,18 @@ export function SendAllButton({ filter, className }: Props): ReactNode {
 }
 
 export function CloseAllButton({ filter }: Props): ReactNode {
-  const { status, closed, ...terms } = filter;
-  const close: BulkStep = (weave, mode, options) => weave.closeDeliveries({ ...terms, ...mode }, options);
-  if (status !== "incident" || closed === "true") return null;
+  if (filter.status === "delivered" || filter.closed === "true") return null;
+  const include_waiting = !filter.status;
+  const close: BulkStep = (weave, mode, options) =>
+    weave.closeDeliveries({ ...filter, include_waiting, ...mode }, options);
   return (
-    <DialogButton label="Close all" title={`Close incidents${whose(filter)}`}>
+    <DialogButton label="Close all" title={`Close deliveries${whose(filter)}`}>
       <BulkForm verb="Close" terms={filter} steps={[close]}>
-        <p>They will not be sent. They stay on record, but no longer alert or hold up an ordering key.</p>
+        <p>
+          {include_waiting &&
+            "This closes every unfinished delivery in the list, whether it is waiting or an incident. "}
+          They will not be sent. They stay on record, but no longer alert or hold up an ordering key.
+        </p>
       </BulkForm>
     </DialogButton>
   );

@@ -10,7 +10,7 @@ import { Callout, Failure } from "../ui/states.tsx";
 /** One bulk request, which is made first to count and then to act. */
 export type BulkStep = (
   weave: WeaveClient,
-  mode: { dry_run: boolean },
+  mode: { dry_run: true } | { as_of: string },
   options?: BulkOptions,
 ) => Promise<BulkResult>;
 
@@ -30,6 +30,8 @@ const skipReasons: Record<string, string> = {
   binding_revoked: "their binding was revoked; replay them instead",
   authority_revoked: "the subscription's owner has lost the authority to send them",
   blocked: "an earlier delivery with the same ordering key must go first",
+  subscription_disabled: "their subscription is disabled; enable it first",
+  changed_since: "they changed while this was counting",
   already_queued: "they are queued already",
   already_delivered: "they were delivered already",
 };
@@ -46,7 +48,7 @@ export function BulkForm({ verb, terms, steps, fault, children }: Props): ReactN
       const count = counts?.[index];
       if (!count?.processed) continue;
       const onProgress = ({ processed }: BulkResult): void => setProgress(done + processed);
-      done += (await step(weave, { dry_run: false }, { onProgress })).processed;
+      done += (await step(weave, { as_of: count.as_of }, { onProgress })).processed;
     }
     const rest = done < total ? ` The other ${formatCount(total - done)} had changed since the count.` : "";
     announce(`${pastTense[verb]} ${deliveries(done)}.${rest}`);
