@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../harness/index.ts";
+import { rejectionFaults, remedyFaults } from "./remedies.ts";
 import { subscribe } from "./subscriptions.ts";
 import { leaseMs } from "./system.ts";
 
@@ -126,6 +127,9 @@ export const tracks = {
       },
     },
   },
+
+  remedies: { restMs: 15_000, faults: remedyFaults },
+  rejections: { restMs: 15_000, faults: rejectionFaults },
 };
 
 /** Faults that take half a minute to get over, or stop all delivery: too slow for the short run. */

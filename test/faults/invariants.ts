@@ -7,18 +7,21 @@ export const preparation = `
   select
     d.id, d.event_id, s.name as subscription, jsonb_array_length(s.retry -> 'delays_seconds') + 1 as attempt_limit,
     i.delivery_id is not null as parked, coalesce(a.attempts, 0) as attempts, a.last_generation,
-    coalesce(a.acks, 0) as acks, coalesce(a.sendings, 0) as sendings
+    coalesce(a.acks, 0) as acks, coalesce(a.sendings, 0) as sendings, coalesce(a.unanswered, 0) as unanswered,
+    a.first_ack, coalesce(r.resends, 0) as resends
   from weave.deliveries d
   join weave.revisions s on s.id = d.revision_id
   left join weave.incidents i on i.delivery_id = d.id
   left join (
     select
       delivery_id, count(*) as attempts, max(generation) as last_generation,
-      count(*) filter (where outcome = 'ACK') as acks,
+      count(*) filter (where outcome = 'ACK') as acks, min(generation) filter (where outcome = 'ACK') as first_ack,
+      count(*) filter (where outcome = 'ACK_UNKNOWN' or reason in ('timeout', 'reset')) as unanswered,
       count(*) filter (where outcome <> 'AUTHORITY_REVOKED' and reason is distinct from 'credential') as sendings
     from weave.attempts
     group by 1
-  ) a on a.delivery_id = d.id;
+  ) a on a.delivery_id = d.id
+  left join (select delivery_id, count(*) as resends from witness.resends group by 1) r on r.delivery_id = d.id;
 
   create unlogged table witness.received as
   select
@@ -84,18 +87,36 @@ export const invariants = {
   "every ACK was given by the receiver, and ended the delivery": `
     select o.* from witness.outcomes o
     left join witness.received r using (event_id, subscription)
-    where o.acks > least(1, coalesce(r.accepted, 0)) or (o.acks > 0 and o.parked)`,
+    where o.acks > coalesce(r.accepted, 0) or (o.acks > 0 and o.parked)`,
+
+  "nothing acknowledged was sent again unasked, unless the acknowledgment was lost": `
+    select o.*, r.accepted from witness.outcomes o
+    left join witness.received r using (event_id, subscription)
+    where o.last_generation > o.first_ack + o.resends or r.accepted > 1 + o.unanswered + o.resends`,
+
+  "each event has one delivery": `
+    select event_id, subscription, count(*) from witness.outcomes group by 1, 2 having count(*) > 1`,
+
+  "no event starved behind rejected ones": "select * from witness.starved",
+
+  "replay delivered all that edits and disabling had held back": `
+    select e.id from weave.events e
+    left join witness.outcomes o on o.event_id = e.id
+    where e.type = 'for.edited' and (o.acks > 0) is not true`,
 
   "attempts never exceed the limit": `
     select o.* from witness.outcomes o
     left join (select delivery_id as id, count(*) as granted from witness.retries group by 1) g using (id)
-    where o.attempts > o.attempt_limit + coalesce(g.granted, 0) or o.attempts <> o.last_generation`,
+    left join (select subscription, count(*) as replays from witness.replays group by 1) r using (subscription)
+    where o.attempts > o.attempt_limit + coalesce(g.granted, 0) + coalesce(r.replays, 0) + o.resends
+      or o.attempts <> o.last_generation`,
 
   "no stale result landed": `
     select a.id, a.outcome, a.finished_at, l.expires_at
     from weave.attempts a
     left join witness.leases l on l.token = a.id
-    where (a.started_at = l.leased_at and (a.finished_at >= l.expires_at) = (a.outcome = 'ACK_UNKNOWN')) is not true`,
+    where (a.started_at = l.leased_at and (a.finished_at >= l.expires_at) = (a.outcome = 'ACK_UNKNOWN' and a.reason is null))
+      is not true`,
 
   "nothing was authorized after a revocation": `
     select r.* from witness.requests r
@@ -129,7 +150,12 @@ export const figures = `
     (select count(*) from witness.outcomes where parked) as parked,
     (select count(*) from witness.requests) as requests,
     (select sum(accepted - 1) from witness.received where accepted > 0) as duplicates,
-    (select count(*) from weave.attempts where outcome = 'ACK_UNKNOWN') as "expired leases",
+    (select count(*) from weave.attempts where outcome = 'ACK_UNKNOWN' and reason is null) as "expired leases",
+    (select count(*) from witness.requests where status = 404) as "requests to a mistyped URL",
+    (select count(*) from witness.outcomes where subscription = 'picky' and parked) as "rejected and closed",
+    (select coalesce(sum((details ->> 'processed')::integer), 0) from weave.audit_records
+     where action = 'subscription.replay') as replayed,
+    (select count(*) from witness.resends) as resends,
     (select count(*) from witness.retries) as "manual retries"`;
 
 export const incidents = `

@@ -13,6 +13,11 @@ const columns = {
   revocations: "subscription_id uuid, barrier timestamptz",
   // Manual retries that were not refused.
   retries: "delivery_id uuid",
+  resends: "delivery_id uuid",
+  // Each can give each of the subscription's incidents one more attempt.
+  replays: "subscription text",
+  // Events that the receiver would have accepted, and that waited too long behind ones that it rejected.
+  starved: "batch integer, behind_status integer",
 };
 
 const rowsPerInsert = 20_000;

@@ -32,6 +32,9 @@ function isSignedWithKey(headers, body, publicKey) {
 /** One server with a receiver at `/<subscription>`. A request is in the ledger before it is answered. */
 export async function startReceivers(ledger, dice, responseText) {
   const receivers = new Map();
+  const rejectedBatches = new Map();
+  const refusedEvents = new Set();
+  const awaitedBatches = new Map();
   let gathered = [];
   let arrivals = 0;
 
@@ -49,7 +52,7 @@ export async function startReceivers(ledger, dice, responseText) {
   }
 
   function receive({ url, headers }, body, response) {
-    const name = url.slice(1);
+    const [, name, typo] = url.split("/");
     const { format, secret, login, failureRate, delayMs } = receivers.get(name);
     const sign = (key, prefix, encoding) =>
       createHmac("sha256", key).update(prefix).update(body).digest(encoding);
@@ -58,7 +61,11 @@ export async function startReceivers(ledger, dice, responseText) {
       (login?.publicKey ? isSignedWithKey(headers, body, login.publicKey) : byHmac) &&
       (!login || login.admits(headers.authorization));
     const [, batch, n] = /"batch":(\d+),"n":(\d+)/.exec(body.toString()) ?? [];
-    const status = failureRate && dice.chance(failureRate) ? 500 : 200;
+    const status =
+      (typo && 404) ??
+      rejectedBatches.get(Number(batch)) ??
+      (refusedEvents.has(eventId) ? 409 : failureRate && dice.chance(failureRate) ? 500 : 200);
+    if (status === 200) awaitedBatches.get(Number(batch))?.(true);
     const row = [++arrivals, name, eventId, attemptId, batch, n, hash("md5", body), signed, status];
     const answer = () => {
       response.statusCode = status;
@@ -76,6 +83,10 @@ export async function startReceivers(ledger, dice, responseText) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     add: (name, behaviour) => receivers.set(name, behaviour),
+    reject: (batch, status) => rejectedBatches.set(batch, status),
+    refuse: (eventId) => refusedEvents.add(eventId),
+    /** Resolves to true once an event of this batch has been accepted. */
+    accepts: (batch) => new Promise((resolve) => awaitedBatches.set(batch, resolve)),
     arrivals: () => arrivals,
     stop: () => server.close().closeAllConnections(),
   };

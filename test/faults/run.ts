@@ -4,6 +4,7 @@ import { check } from "./checker.ts";
 import { diceFor } from "./dice.ts";
 import { severeTrack, tracks } from "./faults.ts";
 import { Load } from "./load.ts";
+import { replayTheRest, restoreSettings } from "./remedies.ts";
 import { safeguards } from "./safeguards.ts";
 import { lasting, subscribe } from "./subscriptions.ts";
 import { startSystem } from "./system.ts";
@@ -41,10 +42,18 @@ async function injectFaults(system, load, chosen, { seed, events, faults, maxSec
   return injected;
 }
 
-/** Gives the system time to finish its work, with no help. What it leaves undone is for the checker to report. */
-async function awaitRecovery({ pool, replicas, evidence }) {
+/**
+ * Gives the system time to finish its work, with no help, and only then replays what the faults held back.
+ * What it leaves undone is for the checker to report.
+ */
+async function awaitRecovery(system) {
+  const { pool, replicas, evidence } = system;
   const isDrained = async () => (await pool.query("select from weave.queue limit 1")).rowCount === 0;
-  await eventually(isDrained, recovery).catch(() => {});
+  const drains = () => eventually(isDrained, recovery).catch(() => false);
+  await restoreSettings(system);
+  // A replayed incident has one attempt, which a busy machine can still time out.
+  let replays = 0;
+  while ((await drains()) && replays++ < 3 && (await replayTheRest(system)) > 0);
   await Promise.all(
     replicas.map(async (replica, index) => {
       const isReady = async () => (await replica.read("/health/ready")).ok;

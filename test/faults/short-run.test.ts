@@ -12,7 +12,8 @@ test("one of each fault breaks no invariant", { timeout: 300_000 }, async () => 
       .sort(),
   );
   expect(report.figures.delivered + report.figures.parked).toBeGreaterThanOrEqual(1_000);
-  expect(report.figures["events that raced their rollback"]).toBeGreaterThan(0);
+  for (const figure of ["events that raced their rollback", "rejected and closed", "replayed"])
+    expect(report.figures[figure], figure).toBeGreaterThan(0);
 });
 
 test("the scan finds a secret that is split between pieces, or encoded", async () => {

@@ -2,12 +2,14 @@ const patient = { initial_seconds: 1, factor: 1, ceiling_seconds: 1, give_up_sec
 
 /** The lasting subscriptions. Each takes events of its own type, `share` of every hundred batches. */
 export const lasting = {
-  reviewed: { share: 40, format: "weave", handle: "variable" },
+  reviewed: { share: 35, format: "weave", handle: "variable" },
   customer: { share: 30, format: "standard", login: "basic", retry: patient },
   file: { share: 20, format: "plain", handle: "shared-file" },
   flaky: { share: 4, format: "plain", failureRate: 0.2, largestBatch: 50 },
   slow: { share: 4, format: "plain", delayMs: 300, largestBatch: 30 },
   broken: { share: 2, format: "weave", failureRate: 1, largestBatch: 5, retry: { delays_seconds: [1] } },
+  edited: { share: 5, format: "plain", largestBatch: 50, retry: { delays_seconds: [0.2] } },
+  picky: { share: 0, format: "standard", retry: { ...patient, factor: 2, ceiling_seconds: 60 } },
   ordered: {
     share: 0,
     format: "standard",
@@ -31,7 +33,7 @@ export async function subscribe(system, name, plan) {
     : { url, secret, headers: { "x-api-key": secrets["custom header"] }, ...login?.fields(url) };
   return insist("POST", "/subscriptions", {
     name,
-    event_types: [`for.${name}`],
+    event_types: [`for.${name}`, `for.${name}.*`],
     format,
     ordered,
     retry,

@@ -32,8 +32,8 @@ export async function holdDeliveries(
   await run(tx, "select from weave.lock_flows_of($1, $2)", [tenantId, deliveryIds]);
 }
 
-/** The time by the clock that stamps deliveries and attempts. */
+/** A whole millisecond, later than all that has happened so far, by the clock that stamps deliveries. */
 export async function databaseTime(tx: Transaction): Promise<Date> {
-  return only(await run<{ now: Date }>(tx, "select date_trunc('milliseconds', clock_timestamp()) as now"))
-    .now;
+  const text = "select date_trunc('milliseconds', clock_timestamp()) as now from pg_sleep(0.001)";
+  return only(await run<{ now: Date }>(tx, text)).now;
 }
