@@ -60,7 +60,8 @@ export class AttemptReporter {
     if (outcome === "ACK" && emittedAtMs)
       this.#deliverySeconds.observe(Math.max(0, Date.now() - emittedAtMs) / 1000);
 
-    if (action === "park") this.#log("warn", attempt, parkedMessage);
+    if (action === "park" && attempt.lease.lastOutcome === "ACK") this.#log("info", attempt, "resend failed");
+    else if (action === "park") this.#log("warn", attempt, parkedMessage);
     else if (action === "delivered") this.#log("debug", attempt, "delivered");
     else if (outcome !== null) this.#log("info", attempt, "attempt failed; it will be retried");
   }

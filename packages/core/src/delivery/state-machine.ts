@@ -9,7 +9,8 @@ export interface LeaseFacts {
   droppedAttempts?: number | null;
   /** The attempt limit that a manual retry or a resend set, in place of the policy. */
   grantedAttempts: number | null;
-  lastOutcome: IncidentCode | null;
+  /** `ACK` on a resend. */
+  lastOutcome: IncidentCode | "ACK" | null;
   /** Time left to the give-up point when the lease began; null without one. A claim parks what has none left. */
   giveUpInMs: number | null;
 }
