@@ -75,7 +75,7 @@ export function DeliveryFilters({ filter, onChange, rangeFields }: Props): React
       />
       <TypedFilter
         label="Event type"
-        placeholder="order.paid, or order.*"
+        placeholder="Such as order.*"
         value={event_type}
         onApply={(event_type) => onChange({ event_type })}
       />
