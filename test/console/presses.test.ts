@@ -58,6 +58,8 @@ test("a double click on Send now retries an incident once, and resends a deliver
       await status("Delivered");
       await isIdle();
     });
+    await isIdle();
+    expect(sends.count).toBe(attempt - 1);
   }
   await pressTwiceAtOnce(button("Send now"));
   await see(/Attempt 4 .* HTTP 204/);
