@@ -134,6 +134,10 @@ begin
     return (null::tid[], 2::float8);
   end if;
   select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (p_tenant, p_environment, p_subscription);
+  if not s.active and weave.has_stragglers(f) then
+    update weave.flows set tidy_at = now()
+    where (tenant_id, environment_id, subscription_id) = (p_tenant, p_environment, p_subscription);
+  end if;
   if f.pause_reason is not null then
     return null;
   end if;
@@ -263,6 +267,8 @@ CREATE TABLE weave.flows (
     early_probe_after uuid,
     last_type text,
     unordered_at timestamp with time zone,
+    tidy_at timestamp with time zone,
+    tidy_after uuid,
     CONSTRAINT flows_pause_reason_check CHECK ((pause_reason = ANY (ARRAY['operator'::text, 'gone'::text]))),
     CONSTRAINT pause_has_reason CHECK (((pause_reason IS NOT NULL) = upper_inf(pauses)))
 )
@@ -844,6 +850,26 @@ begin
   return true;
 end $$;
 
+CREATE FUNCTION weave.cause_to_disable(f weave.flows) RETURNS text
+    LANGUAGE sql STABLE
+    AS $$
+  select case
+    when f.pause_reason = 'gone' and date_part(
+      'epoch', now() - greatest((select max(lower(pause)) from unnest(f.pauses) as pause), s.enabled_at)
+    ) >= r.seconds then 'gone'
+    when f.failing_since is not null and weave.counted_seconds(
+      greatest(f.failing_since, s.enabled_at), f.failed_at, f.pauses + weave.idle_time()
+    ) >= r.seconds then 'failing'
+  end
+  from weave.subscriptions s
+  cross join lateral (
+    select r.disable_after_days * 86400 as seconds from weave.revisions r
+    where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id) and r.disable_after_days is not null
+    limit 1
+  ) r
+  where (s.tenant_id, s.environment_id, s.id) = (f.tenant_id, f.environment_id, f.subscription_id) and s.active
+$$;
+
 CREATE FUNCTION weave.check_and_emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) RETURNS uuid
     LANGUAGE plpgsql
     AS $_$
@@ -896,7 +922,7 @@ begin
   return v_event.id;
 end $_$;
 
-CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(turn integer, wait_ms double precision, delivery_id uuid, event_id uuid, parked_code text, token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, data text, bytes integer)
+CREATE FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) RETURNS TABLE(turn integer, wait_ms double precision, delivery_id uuid, event_id uuid, parked_code text, token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer, last_outcome text, give_up_in_ms double precision, ordered boolean, event_type text, emitted_at_ms double precision, resource_id uuid, project_wide boolean, traceparent text, data text, bytes integer)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -978,7 +1004,8 @@ begin
         offset 0
       ) q on true
       left join lateral (
-        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
+        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.traceparent, e.data
+        from weave.events e
         where (e.tenant_id, e.id) = (t.tenant_id, q.event_id) and coalesce(q.seconds_left > 0, true)
         limit 1
       ) e on true
@@ -1002,7 +1029,7 @@ begin
       select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id)
     ) end,
     attempts, dropped_attempts, granted_attempts, last_outcome, 1000 * seconds_left, ordered,
-    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, data, octet_length(data)
+    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, traceparent, data, octet_length(data)
   from picked p
   where case
     when token is null then num_nonnulls(parked_code, wait_ms) > 0
@@ -1197,6 +1224,55 @@ begin
   );
 end $$;
 
+CREATE FUNCTION weave.disable_abandoned() RETURNS TABLE(environment_id uuid, name text, cause text)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET jit TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_flow weave.flows;
+  s weave.subscriptions;
+  v_cause text;
+begin
+  select * into v_flow from weave.flows f
+  where (f.failing_since is not null or f.pause_reason = 'gone') and weave.cause_to_disable(f) is not null
+  limit 1;
+  if not found then
+    return;
+  end if;
+
+  -- The locks of an edit, in its order. An edit, an acknowledgment or another dispatcher may have come first.
+  select * into s from weave.subscriptions
+  where (tenant_id, environment_id, id) = (v_flow.tenant_id, v_flow.environment_id, v_flow.subscription_id);
+  perform weave.lock_projects(s.tenant_id, array[s.project_id]);
+  select * into s from weave.subscriptions
+  where (tenant_id, environment_id, id) = (s.tenant_id, s.environment_id, s.id)
+  for no key update;
+  select * into v_flow from weave.flows
+  where (tenant_id, environment_id, subscription_id) = (s.tenant_id, s.environment_id, s.id)
+  for no key update;
+  v_cause := weave.cause_to_disable(v_flow);
+  if v_cause is null then
+    return;
+  end if;
+
+  update weave.subscriptions set active = false where (tenant_id, environment_id, id) = (s.tenant_id, s.environment_id, s.id);
+  insert into weave.audit_records (tenant_id, project_id, environment_id, principal_id, actor, action, resource_id, details)
+  select
+    r.tenant_id, r.project_id, r.environment_id, r.principal_id, 'outbox-dispatcher', 'subscription.disable', r.id,
+    jsonb_build_object('name', s.name, 'cause', v_cause, 'disable_after_days', r.disable_after_days)
+  from weave.revisions r
+  where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id);
+  perform weave.announce(s.tenant_id, s.environment_id, s.id, 'weave.destination.disabled', v_cause);
+  return query select s.environment_id, s.name, v_cause;
+end $$;
+
 CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1290,8 +1366,6 @@ CREATE FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uui
     SET enable_hashjoin TO 'off'
     SET enable_mergejoin TO 'off'
     AS $$
-declare
-  v_delivery weave.deliveries;
 begin
   perform weave.lock_flows_of_events(p_tenant, array[p_event]);
   select e.id, e.type into id, type from weave.events e
@@ -1307,12 +1381,6 @@ begin
     where (s.tenant_id, s.event_id) = (p_tenant, p_event)
   ) stood;
 
-  for v_delivery in select * from weave.deliveries d where (d.tenant_id, d.event_id) = (p_tenant, p_event) loop
-    delete from weave.queue where (tenant_id, environment_id, delivery_id) = (p_tenant, p_environment, v_delivery.id);
-    if v_delivery.ordering_key is not null then
-      perform weave.unblock_key(p_tenant, v_delivery.subscription_id, v_delivery.ordering_key);
-    end if;
-  end loop;
   perform weave.remove_events(p_tenant, array[p_event]);
   return next;
 end $$;
@@ -1563,9 +1631,9 @@ CREATE FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) RETURNS uu
       select from weave.deliveries d
       where (d.tenant_id, d.event_id) = (p_tenant, e.id)
         and coalesce(
-          (select true from weave.queue q
+          (select q.leased_at is not null or not weave.is_abandoned(d, true) from weave.queue q
            where (q.tenant_id, q.environment_id, q.delivery_id) = (p_tenant, d.environment_id, d.id)),
-          (select i.closed_at is null from weave.incidents i
+          (select i.closed_at is null and not weave.is_abandoned(d, false) from weave.incidents i
            where (i.tenant_id, i.environment_id, i.delivery_id) = (p_tenant, d.environment_id, d.id))
         )
       offset 0
@@ -1642,12 +1710,21 @@ $$;
 CREATE FUNCTION weave.has_changed_under(q weave.queue) RETURNS boolean
     LANGUAGE plpgsql STABLE
     AS $$
+declare
+  v_used uuid := coalesce(q.leased_revision_id, q.revision_id);
+  s weave.subscriptions;
 begin
+  select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (q.tenant_id, q.environment_id, q.subscription_id);
+  if weave.is_shut(s, q.revision_id) then
+    return true;
+  elsif weave.revision_to_use(q.tenant_id, q.revision_id, s.revision_id) = v_used then
+    return false;
+  end if;
   return (
-    select (not s.active or s.revision_id <> coalesce(q.leased_revision_id, q.revision_id))
-      and weave.is_by_url(q.tenant_id, q.revision_id)
-    from weave.subscriptions s
-    where (s.tenant_id, s.environment_id, s.id) = (q.tenant_id, q.environment_id, q.subscription_id)
+    select r.give_up_seconds is not null
+      or r.url is distinct from (select used.url from weave.revisions used where (used.tenant_id, used.id) = (q.tenant_id, v_used))
+    from weave.revisions r
+    where (r.tenant_id, r.id) = (q.tenant_id, s.revision_id)
   );
 end $$;
 
@@ -1658,6 +1735,19 @@ CREATE FUNCTION weave.has_failed_enough(p_in_a_row integer) RETURNS boolean
 CREATE FUNCTION weave.has_just_recovered(p_recovered_at timestamp with time zone) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN COALESCE((p_recovered_at > (now() - '00:00:05'::interval)), false);
+
+CREATE FUNCTION weave.has_stragglers(f weave.flows) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+declare
+  s weave.subscriptions;
+begin
+  select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (f.tenant_id, f.environment_id, f.subscription_id);
+  if s.active or f.tidy_at is not null or (select deleted_at is not null from weave.environments where id = s.environment_id) then
+    return false;
+  end if;
+  return exists (select from weave.oldest_ready(f, null, 64) q where weave.is_shut(s, (q.delivery).revision_id));
+end $$;
 
 CREATE FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) RETURNS uuid
     LANGUAGE plpgsql SECURITY DEFINER
@@ -1745,6 +1835,35 @@ begin
   return null;
 end $$;
 
+CREATE TABLE weave.deliveries (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    event_id uuid NOT NULL,
+    sequence bigint,
+    ordering_key text,
+    event_type text NOT NULL
+)
+WITH (vacuum_truncate='false');
+
+ALTER TABLE ONLY weave.deliveries FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.is_abandoned(d weave.deliveries, p_is_queued boolean) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select f.pause_reason is not distinct from 'gone'
+      or weave.is_shut(s, d.revision_id)
+      or (not s.active and (not p_is_queued or f.pause_reason is not null))
+    from weave.subscriptions s
+    join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = (d.tenant_id, d.environment_id, d.subscription_id)
+    where (s.tenant_id, s.environment_id, s.id) = (d.tenant_id, d.environment_id, d.subscription_id)
+  );
+end $$;
+
 CREATE FUNCTION weave.is_before(p_release text, p_other text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN ((string_to_array(p_release, '.'::text))::integer[] < (string_to_array(p_other, '.'::text))::integer[]);
@@ -1768,6 +1887,12 @@ CREATE FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp 
     LANGUAGE sql STABLE
     AS $$
   select weave.has_failed_enough(p_failures) or weave.has_just_recovered(p_recovered_at)
+$$;
+
+CREATE FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  select not s.active and (s.deleted_at is not null or weave.is_by_url(s.tenant_id, p_matched))
 $$;
 
 CREATE FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) RETURNS boolean
@@ -2102,7 +2227,8 @@ begin
       from unnest(v_subscriptions) as s (id)
       cross join lateral (
         select
-          f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)) as held,
+          (f.pause_reason is not null or (f.probe_at is not null and weave.breaker_holds(f)))
+            and not weave.has_stragglers(f) as held,
           f.silent_since is not null as silent,
           weave.rate_wait_ms(f, now()) as rate_wait_ms
         from weave.flows f
@@ -2197,10 +2323,16 @@ CREATE FUNCTION weave.park(p_rows weave.queue[], p_code text) RETURNS void
     AS $$
 declare
   v_first weave.queue := p_rows[1];
+  -- Nobody can act on a deleted subscription's incidents, so they are closed from the start.
+  v_closed_at timestamptz := (
+    select now() from weave.subscriptions s
+    where (s.tenant_id, s.environment_id, s.id) = (v_first.tenant_id, v_first.environment_id, v_first.subscription_id)
+      and s.deleted_at is not null
+  );
 begin
   p_rows := weave.without_resends(p_rows);
   -- Only the first open incident is news, and an operational event never causes another.
-  if (
+  if v_closed_at is null and (
     select i.delivery_id from weave.incidents i
     where (i.tenant_id, i.subscription_id) = (v_first.tenant_id, v_first.subscription_id) and i.closed_at is null
     order by i.delivery_id
@@ -2228,11 +2360,11 @@ begin
   ) r;
 
   insert into weave.incidents (
-    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at,
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, parked_at, closed_at,
     attempts, granted_attempts, code, ordering_key, sequence
   )
   select
-    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(),
+    tenant_id, environment_id, delivery_id, subscription_id, revision_id, now(), v_closed_at,
     attempts, granted_attempts, p_code, ordering_key, sequence
   from unnest(p_rows);
 end $$;
@@ -2301,6 +2433,26 @@ end $$;
 CREATE FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) RETURNS uuid
     LANGUAGE sql IMMUTABLE
     RETURN (encode((substr(int8send((floor((EXTRACT(epoch FROM (p_at - '1970-01-01 00:00:00+00'::timestamp with time zone)) * (1000)::numeric)))::bigint), 3) || substr(uuid_send(p_id), 7)), 'hex'::text))::uuid;
+
+CREATE FUNCTION weave.plan_tidying() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+begin
+  -- The scope's purge takes its backlog.
+  if (select deleted_at is not null from weave.environments where id = new.environment_id) then
+    return null;
+  end if;
+  update weave.flows
+  -- By then, a result that was being settled during the change has committed.
+  set tidy_at = clock_timestamp() + interval '1 second',
+      tidy_after = null,
+      unordered_at = case when old.ordered and not new.ordered then now() else unordered_at end
+  where (tenant_id, environment_id, subscription_id) = (new.tenant_id, new.environment_id, new.id);
+  return null;
+end $$;
 
 CREATE FUNCTION weave.probe_gap(p_since timestamp with time zone) RETURNS interval
     LANGUAGE sql STABLE
@@ -2503,13 +2655,21 @@ begin
 end $$;
 
 CREATE FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) RETURNS weave.removal
-    LANGUAGE sql
+    LANGUAGE plpgsql
     AS $$
+declare
+  v_removed record;
+begin
   with deliveries as (
     delete from weave.deliveries where tenant_id = p_tenant and event_id = any (p_events) returning environment_id, id
+  ), queued as (
+    delete from weave.queue q using deliveries d
+    where (q.tenant_id, q.environment_id, q.delivery_id) = (p_tenant, d.environment_id, d.id)
+    returning q.subscription_id, q.ordering_key
   ), incidents as (
     delete from weave.incidents i using deliveries d
     where (i.tenant_id, i.environment_id, i.delivery_id) = (p_tenant, d.environment_id, d.id)
+    returning i.subscription_id, i.ordering_key
   ), attempts as (
     delete from weave.attempts a using deliveries d
     where (a.tenant_id, a.environment_id, a.delivery_id) = (p_tenant, d.environment_id, d.id)
@@ -2517,8 +2677,18 @@ CREATE FUNCTION weave.remove_events(p_tenant uuid, p_events uuid[]) RETURNS weav
   ), events as (
     delete from weave.events where tenant_id = p_tenant and id = any (p_events) returning 1
   )
-  select (select count(*) from events), (select count(*) from deliveries), (select count(*) from attempts)
-$$;
+  select
+    ((select count(*) from events), (select count(*) from deliveries), (select count(*) from attempts))::weave.removal as counts,
+    array_agg(subscription_id) as subscriptions,
+    array_agg(ordering_key) as keys
+  into v_removed
+  from (table queued union table incidents) unfinished
+  where ordering_key is not null;
+
+  perform weave.unblock_key(p_tenant, k.subscription_id, k.ordering_key)
+  from unnest(v_removed.subscriptions, v_removed.keys) as k (subscription_id, ordering_key);
+  return v_removed.counts;
+end $$;
 
 CREATE FUNCTION weave.replayed_sequence(p_event uuid) RETURNS bigint
     LANGUAGE sql IMMUTABLE
@@ -2615,7 +2785,7 @@ CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double
   end
 $$;
 
-CREATE FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) RETURNS SETOF uuid
+CREATE FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[] DEFAULT NULL::text[], p_response_ciphertexts text[] DEFAULT NULL::text[]) RETURNS SETOF uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'on'
@@ -2646,10 +2816,10 @@ begin
         q.attempts + (r.outcome is not null)::integer as attempts
       from unnest(
         p_tenants, p_environments, p_deliveries, p_tokens, p_actions, p_outcomes, p_http_statuses, p_durations_ms,
-        p_provider_versions, p_reasons, p_delays_ms, p_codes
+        p_provider_versions, p_reasons, p_delays_ms, p_codes, p_response_key_ids, p_response_ciphertexts
       ) as r (
         tenant_id, environment_id, delivery_id, token, action, outcome, http_status, duration_ms,
-        provider_version, reason, delay_ms, code
+        provider_version, reason, delay_ms, code, response_key_id, response_ciphertext
       )
       left join lateral (
         select q.ctid as location, q.leased_at, q.leased_revision_id, q.attempts, q.granted_attempts
@@ -2663,11 +2833,11 @@ begin
     ), recorded as (
       insert into weave.attempts (
         tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
-        duration_ms, http_status, outcome, reason, provider_version, revision_id
+        duration_ms, http_status, outcome, reason, provider_version, revision_id, response_key_id, response_ciphertext
       )
       select
         tenant_id, environment_id, delivery_id, token, leased_at, v_now, attempts, granted_attempts,
-        duration_ms, http_status, outcome, reason, provider_version, leased_revision_id
+        duration_ms, http_status, outcome, reason, provider_version, leased_revision_id, response_key_id, response_ciphertext
       from results
       where location is not null and outcome is not null
     ), requeued as (
@@ -2706,7 +2876,8 @@ begin
       v_n := array_position(p_tokens, v_special.refused);
       if not weave.settle_closed(
         p_tenants[v_n], p_environments[v_n], p_deliveries[v_n], p_tokens[v_n], p_outcomes[v_n], p_http_statuses[v_n],
-        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired
+        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired,
+        p_response_key_ids[v_n], p_response_ciphertexts[v_n]
       ) then
         return next v_special.refused;
       end if;
@@ -2724,7 +2895,7 @@ begin
   end loop;
 end $$;
 
-CREATE FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean) RETURNS boolean
+CREATE FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean, p_response_key_id text, p_response_ciphertext text) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 declare
@@ -2745,10 +2916,11 @@ begin
     v_row.attempts := v_row.attempts + 1;
     insert into weave.attempts (
       tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
-      duration_ms, http_status, outcome, reason, provider_version, revision_id
+      duration_ms, http_status, outcome, reason, provider_version, revision_id, response_key_id, response_ciphertext
     ) values (
       p_tenant, p_environment, p_delivery, p_token, v_row.leased_at, v_now, v_row.attempts, v_row.granted_attempts,
-      p_duration_ms, p_http_status, p_outcome, p_reason, p_provider_version, v_row.leased_revision_id
+      p_duration_ms, p_http_status, p_outcome, p_reason, p_provider_version, v_row.leased_revision_id,
+      p_response_key_id, p_response_ciphertext
     );
   end if;
 
@@ -2819,6 +2991,9 @@ CREATE TABLE weave.revisions (
     signing text DEFAULT 'hmac'::text NOT NULL,
     auth jsonb,
     tls jsonb,
+    keep_responses boolean DEFAULT false NOT NULL,
+    send_traceparent boolean DEFAULT false NOT NULL,
+    own_header_names text[],
     CONSTRAINT kind_has_its_address CHECK (
 CASE kind
     WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
@@ -2826,6 +3001,7 @@ CASE kind
     ELSE false
 END),
     CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
+    CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
     CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text]))),
     CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format = 'standard'::text))))
 );
@@ -2896,6 +3072,45 @@ CREATE FUNCTION weave.tenants_granting(p_principal uuid) RETURNS SETOF uuid
   select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
 $$;
 
+CREATE FUNCTION weave.tidy_backlog() RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET jit TO 'off'
+    AS $$
+declare
+  f weave.flows;
+  s weave.subscriptions;
+  v_batch record;
+  v_has_open_incidents boolean := false;
+begin
+  select * into f from weave.flows where tidy_at <= now() order by tidy_at limit 1 for no key update skip locked;
+  if not found then
+    return false;
+  end if;
+  select * into s from weave.subscriptions where (tenant_id, environment_id, id) = (f.tenant_id, f.environment_id, f.subscription_id);
+
+  v_batch := weave.backlog_batch(s.tenant_id, s.environment_id, s.id, f.tidy_after);
+  if not s.active then
+    perform weave.park_backlog(s.tenant_id, s.environment_id, s.id, f.tidy_after);
+  end if;
+  if s.deleted_at is not null then
+    v_has_open_incidents := weave.close_backlog(s.tenant_id, s.environment_id, s.id, null) is not null;
+  end if;
+  update weave.queue set blocked = false, due = null
+  where (tenant_id, environment_id) = (s.tenant_id, s.environment_id) and delivery_id = any (v_batch.deliveries)
+    and blocked and not weave.keeps_order(s, revision_id);
+
+  update weave.flows
+  set tidy_after = v_batch.last, tidy_at = case when v_batch.last is not null or v_has_open_incidents then now() end
+  where (tenant_id, environment_id, subscription_id) = (s.tenant_id, s.environment_id, s.id);
+  return true;
+end $$;
+
 CREATE FUNCTION weave.trim_json(p_json text) RETURNS text
     LANGUAGE sql STABLE
     RETURN CASE WHEN ((ascii(p_json) > 32) AND (get_byte(convert_to(p_json, 'UTF8'::name), (octet_length(p_json) - 1)) > 32)) THEN p_json ELSE btrim(p_json, ' 	
@@ -2949,7 +3164,11 @@ CREATE FUNCTION weave.vital_signs() RETURNS json
       select json_build_object(
         'failing', count(failing_since), 'breaker_open', count(probe_at), 'paused', count(pause_reason)
       )
-      from weave.flows
+      from weave.flows f
+      where num_nonnulls(f.failing_since, f.probe_at, f.pause_reason) > 0 and (
+        select s.active from weave.subscriptions s
+        where (s.tenant_id, s.environment_id, s.id) = (f.tenant_id, f.environment_id, f.subscription_id)
+      )
     ),
     'dispatchersAlive', (select count(*) from weave.heartbeats where alive_until > now()),
     'queueDeadRows', pg_stat_get_dead_tuples('weave.queue'::regclass),
@@ -3082,6 +3301,8 @@ CREATE TABLE weave.attempts (
     reason text,
     provider_version text,
     revision_id uuid,
+    response_key_id text,
+    response_ciphertext text,
     CONSTRAINT generation_counts_from_one CHECK ((generation > 0)),
     CONSTRAINT only_a_failure_has_a_reason CHECK (((reason IS NULL) OR (outcome = ANY ('{DELIVERY_FAILED,ACK_UNKNOWN}'::text[])))),
     CONSTRAINT only_an_answer_has_a_status CHECK (((http_status IS NULL) OR (outcome = ANY ('{ACK,RECEIVER_FAILURE}'::text[])))),
@@ -3136,21 +3357,6 @@ CREATE TABLE weave.definitions (
 );
 
 ALTER TABLE ONLY weave.definitions FORCE ROW LEVEL SECURITY;
-
-CREATE TABLE weave.deliveries (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    revision_id uuid NOT NULL,
-    event_id uuid NOT NULL,
-    sequence bigint,
-    ordering_key text,
-    event_type text NOT NULL
-)
-WITH (vacuum_truncate='false');
-
-ALTER TABLE ONLY weave.deliveries FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.incidents (
     tenant_id uuid NOT NULL,
@@ -3289,7 +3495,10 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             r.changes,
             r.signing,
             r.auth,
-            r.tls
+            r.tls,
+            r.keep_responses,
+            r.send_traceparent,
+            r.own_header_names
            FROM weave.revisions r
           WHERE ((r.tenant_id = d.tenant_id) AND (r.id = weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id)))
          LIMIT 1) used)
@@ -3346,7 +3555,9 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             a_1.outcome,
             a_1.reason,
             a_1.provider_version,
-            a_1.revision_id
+            a_1.revision_id,
+            a_1.response_key_id,
+            a_1.response_ciphertext
            FROM weave.attempts a_1
           WHERE ((a_1.tenant_id = d.tenant_id) AND (a_1.environment_id = d.environment_id) AND (a_1.delivery_id = d.id))
           ORDER BY a_1.generation DESC
@@ -3531,6 +3742,8 @@ CREATE VIEW weave.revision_authority WITH (security_invoker='true') AS
     (c.secret_ref ->> r.signing_slot) AS handle,
     (r.auth IS NOT NULL) AS has_auth,
     (r.tls IS NOT NULL) AS has_tls,
+    r.keep_responses,
+    r.send_traceparent,
     json_build_object('scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id), 'name', r.name, 'subscriptionId', r.subscription_id, 'permission',
         CASE r.kind
             WHEN 'url'::text THEN ( SELECT
@@ -3646,6 +3859,8 @@ CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
                     a.statuses,
                     a.retry,
                     a.timeout_seconds AS "timeoutSeconds",
+                    a.keep_responses AS "keepResponses",
+                    a.send_traceparent AS "sendTraceparent",
                     ( SELECT (f.failures > 0)
                            FROM weave.flows f
                           WHERE ((f.tenant_id = a.tenant_id) AND (f.environment_id = a.environment_id) AND (f.subscription_id = a.subscription_id))) AS "hasFailures",
@@ -3814,6 +4029,8 @@ ALTER TABLE ONLY weave.tokens
 
 CREATE INDEX activations_by_version ON weave.activations USING btree (tenant_id, environment_id, version_id);
 
+CREATE INDEX attempts_by_response_key ON weave.attempts USING btree (response_key_id) WHERE (response_key_id IS NOT NULL);
+
 CREATE INDEX deliveries_by_environment ON weave.deliveries USING btree (tenant_id, environment_id, id);
 
 CREATE INDEX deliveries_by_revision ON weave.deliveries USING btree (tenant_id, revision_id, id);
@@ -3839,6 +4056,10 @@ CREATE INDEX events_by_type ON weave.events USING btree (tenant_id, type, id, en
 CREATE UNIQUE INDEX events_idempotent ON weave.events USING btree (tenant_id, environment_id, idempotency_key) WHERE (idempotency_key IS NOT NULL);
 
 CREATE INDEX events_listed ON weave.events USING btree (tenant_id, environment_id, id) WHERE (resource_id IS NULL);
+
+CREATE INDEX flows_in_trouble ON weave.flows USING btree (tenant_id, environment_id, subscription_id) WHERE ((failing_since IS NOT NULL) OR (pause_reason = 'gone'::text));
+
+CREATE INDEX flows_to_tidy ON weave.flows USING btree (tidy_at) WHERE (tidy_at IS NOT NULL);
 
 CREATE INDEX grants_held ON weave.grants USING btree (tenant_id, principal_id) WHERE (revoked_at IS NULL);
 
@@ -3883,6 +4104,8 @@ CREATE TRIGGER furnish AFTER INSERT ON weave.environments FOR EACH ROW EXECUTE F
 CREATE TRIGGER furnish AFTER INSERT ON weave.tenants FOR EACH ROW EXECUTE FUNCTION weave.furnish_tenant();
 
 CREATE TRIGGER index_tags AFTER INSERT ON weave.events FOR EACH ROW WHEN ((new.tags IS NOT NULL)) EXECUTE FUNCTION weave.index_tags();
+
+CREATE TRIGGER plan_tidying AFTER UPDATE ON weave.subscriptions FOR EACH ROW WHEN (((old.active AND (NOT new.active)) OR (old.ordered AND (NOT new.ordered)) OR (old.deleted_at IS DISTINCT FROM new.deleted_at))) EXECUTE FUNCTION weave.plan_tidying();
 
 CREATE TRIGGER unindex_tags AFTER DELETE ON weave.events FOR EACH ROW WHEN ((old.tags IS NOT NULL)) EXECUTE FUNCTION weave.index_tags();
 
@@ -4255,6 +4478,8 @@ REVOKE ALL ON FUNCTION weave.block_followers(p_flow weave.flows, s weave.subscri
 
 REVOKE ALL ON FUNCTION weave.breaker_holds(f weave.flows) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.cause_to_disable(f weave.flows) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.check_and_emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean, tags text[], traceparent text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.claim(p_tenants uuid[], p_environments uuid[], p_subscriptions uuid[], p_wanted integer[], p_after uuid[], p_byte_ceilings integer[], p_lease_ms integer, p_http_ms integer) FROM PUBLIC;
@@ -4279,6 +4504,9 @@ GRANT ALL ON FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_enviro
 
 REVOKE ALL ON FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_delivery uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_delivery uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.disable_abandoned() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.disable_abandoned() TO weave_dispatcher_weave;
 
 REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;
@@ -4342,6 +4570,8 @@ REVOKE ALL ON FUNCTION weave.has_failed_enough(p_in_a_row integer) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.has_just_recovered(p_recovered_at timestamp with time zone) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.has_stragglers(f weave.flows) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.hasten_backlog(p_tenant uuid, p_environment uuid, p_subscription uuid, p_after uuid) TO weave_api_weave;
 
@@ -4355,6 +4585,10 @@ REVOKE ALL ON FUNCTION weave.idle_time() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.index_tags() FROM PUBLIC;
 
+GRANT SELECT ON TABLE weave.deliveries TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.is_abandoned(d weave.deliveries, p_is_queued boolean) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.is_before(p_release text, p_other text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) FROM PUBLIC;
@@ -4364,7 +4598,10 @@ REVOKE ALL ON FUNCTION weave.is_controlled(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp with time zone) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
@@ -4412,6 +4649,8 @@ REVOKE ALL ON FUNCTION weave.pass_breakers(p_tenant uuid, p_deliveries uuid[]) F
 
 REVOKE ALL ON FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id uuid) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.plan_tidying() FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.probe_gap(p_since timestamp with time zone) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
@@ -4457,10 +4696,10 @@ GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_cur
 
 REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double precision, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) FROM PUBLIC;
-GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean) TO weave_dispatcher_weave;
+REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) TO weave_dispatcher_weave;
 
-REVOKE ALL ON FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean, p_response_key_id text, p_response_ciphertext text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
 
@@ -4479,6 +4718,9 @@ REVOKE ALL ON FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) FR
 
 REVOKE ALL ON FUNCTION weave.tenants_granting(p_principal uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.tenants_granting(p_principal uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.tidy_backlog() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.tidy_backlog() TO weave_dispatcher_weave;
 
 REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
@@ -4513,8 +4755,6 @@ GRANT SELECT,INSERT ON TABLE weave.audit_records TO weave_api_weave;
 GRANT SELECT,INSERT ON TABLE weave.connections TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.definitions TO weave_api_weave;
-
-GRANT SELECT ON TABLE weave.deliveries TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.incidents TO weave_api_weave;
 

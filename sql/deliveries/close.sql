@@ -105,7 +105,8 @@ end $$;
 -- one. It needs a statement of its own: settle's cannot change a row that was closed after it began.
 create or replace function weave.settle_closed(
   p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer,
-  p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean
+  p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean,
+  p_response_key_id text, p_response_ciphertext text
 ) returns boolean
 language plpgsql as $$
 declare
@@ -126,10 +127,11 @@ begin
     v_row.attempts := v_row.attempts + 1;
     insert into weave.attempts (
       tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
-      duration_ms, http_status, outcome, reason, provider_version, revision_id
+      duration_ms, http_status, outcome, reason, provider_version, revision_id, response_key_id, response_ciphertext
     ) values (
       p_tenant, p_environment, p_delivery, p_token, v_row.leased_at, v_now, v_row.attempts, v_row.granted_attempts,
-      p_duration_ms, p_http_status, p_outcome, p_reason, p_provider_version, v_row.leased_revision_id
+      p_duration_ms, p_http_status, p_outcome, p_reason, p_provider_version, v_row.leased_revision_id,
+      p_response_key_id, p_response_ciphertext
     );
   end if;
 

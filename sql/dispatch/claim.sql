@@ -19,7 +19,8 @@ create or replace function weave.claim(
   turn integer, wait_ms float8, delivery_id uuid, event_id uuid, parked_code text,
   token uuid, revision_id uuid, terms json, attempts integer, dropped_attempts integer, granted_attempts integer,
   last_outcome text, give_up_in_ms float8, ordered boolean,
-  event_type text, emitted_at_ms float8, resource_id uuid, project_wide boolean, data text, bytes integer
+  event_type text, emitted_at_ms float8, resource_id uuid, project_wide boolean, traceparent text,
+  data text, bytes integer
 )
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
@@ -94,7 +95,8 @@ begin
         offset 0
       ) q on true
       left join lateral (
-        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.data from weave.events e
+        select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.traceparent, e.data
+        from weave.events e
         where (e.tenant_id, e.id) = (t.tenant_id, q.event_id) and coalesce(q.seconds_left > 0, true)
         limit 1
       ) e on true
@@ -118,7 +120,7 @@ begin
       select r.terms from weave.sending_terms r where (r.tenant_id, r.revision_id) = (p.tenant_id, p.revision_id)
     ) end,
     attempts, dropped_attempts, granted_attempts, last_outcome, 1000 * seconds_left, ordered,
-    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, data, octet_length(data)
+    type, round(1000 * date_part('epoch', emitted_at)), resource_id, project_wide, traceparent, data, octet_length(data)
   from picked p
   where case
     when token is null then num_nonnulls(parked_code, wait_ms) > 0

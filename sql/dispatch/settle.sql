@@ -38,7 +38,9 @@ create or replace function weave.settle(
   p_delays_ms float8[],
   p_codes text[],
   p_signals json,
-  p_expired boolean
+  p_expired boolean,
+  p_response_key_ids text[] default null,
+  p_response_ciphertexts text[] default null
 ) returns setof uuid
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
@@ -62,10 +64,10 @@ begin
         q.attempts + (r.outcome is not null)::integer as attempts
       from unnest(
         p_tenants, p_environments, p_deliveries, p_tokens, p_actions, p_outcomes, p_http_statuses, p_durations_ms,
-        p_provider_versions, p_reasons, p_delays_ms, p_codes
+        p_provider_versions, p_reasons, p_delays_ms, p_codes, p_response_key_ids, p_response_ciphertexts
       ) as r (
         tenant_id, environment_id, delivery_id, token, action, outcome, http_status, duration_ms,
-        provider_version, reason, delay_ms, code
+        provider_version, reason, delay_ms, code, response_key_id, response_ciphertext
       )
       left join lateral (
         select q.ctid as location, q.leased_at, q.leased_revision_id, q.attempts, q.granted_attempts
@@ -79,11 +81,11 @@ begin
     ), recorded as (
       insert into weave.attempts (
         tenant_id, environment_id, delivery_id, id, started_at, finished_at, generation, granted_attempts,
-        duration_ms, http_status, outcome, reason, provider_version, revision_id
+        duration_ms, http_status, outcome, reason, provider_version, revision_id, response_key_id, response_ciphertext
       )
       select
         tenant_id, environment_id, delivery_id, token, leased_at, v_now, attempts, granted_attempts,
-        duration_ms, http_status, outcome, reason, provider_version, leased_revision_id
+        duration_ms, http_status, outcome, reason, provider_version, leased_revision_id, response_key_id, response_ciphertext
       from results
       where location is not null and outcome is not null
     ), requeued as (
@@ -122,7 +124,8 @@ begin
       v_n := array_position(p_tokens, v_special.refused);
       if not weave.settle_closed(
         p_tenants[v_n], p_environments[v_n], p_deliveries[v_n], p_tokens[v_n], p_outcomes[v_n], p_http_statuses[v_n],
-        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired
+        p_durations_ms[v_n], p_provider_versions[v_n], p_reasons[v_n], p_expired,
+        p_response_key_ids[v_n], p_response_ciphertexts[v_n]
       ) then
         return next v_special.refused;
       end if;

@@ -8,6 +8,7 @@ select
   r.project_id, r.environment_id, r.subscription_id, r.kind, r.path, r.format, r.envelope, r.header_prefix, r.statuses,
   r.retry, r.timeout_seconds, coalesce(r.url, c.base_url) as base_url, c.allowed_destinations,
   c.secret_ref ->> r.signing_slot as handle, r.auth is not null as has_auth, r.tls is not null as has_tls,
+  r.keep_responses, r.send_traceparent,
   json_build_object(
     'scope', json_build_object('tenantId', r.tenant_id, 'projectId', r.project_id, 'environmentId', r.environment_id),
     'name', r.name,
@@ -90,6 +91,8 @@ select
         a.statuses,
         a.retry,
         a.timeout_seconds as "timeoutSeconds",
+        a.keep_responses as "keepResponses",
+        a.send_traceparent as "sendTraceparent",
         (
           select f.failures > 0 from weave.flows f
           where (f.tenant_id, f.environment_id, f.subscription_id) = (a.tenant_id, a.environment_id, a.subscription_id)

@@ -47,6 +47,13 @@ export const invariants = {
     select s.* from witness.stored s
     where not exists (select from witness.outcomes o where o.event_id = s.id and (o.parked or o.acks > 0))`,
 
+  "a response was kept exactly when it failed and its revision asked": `
+    select a.id, a.outcome, r.keep_responses
+    from weave.attempts a
+    join weave.deliveries d on (d.tenant_id, d.id) = (a.tenant_id, a.delivery_id)
+    join weave.revisions r on (r.tenant_id, r.id) = (a.tenant_id, coalesce(a.revision_id, d.revision_id))
+    where (a.response_ciphertext is not null) <> (r.keep_responses and a.outcome = 'RECEIVER_FAILURE')`,
+
   "a batch is stored whole and once, or not at all": `
     select b.*, s.events
     from witness.batches b
@@ -149,6 +156,7 @@ export const figures = `
     (select count(*) from witness.outcomes where acks > 0) as delivered,
     (select count(*) from witness.outcomes where parked) as parked,
     (select count(*) from witness.requests) as requests,
+    (select count(response_ciphertext) from weave.attempts) as "responses kept",
     (select sum(accepted - 1) from witness.received where accepted > 0) as duplicates,
     (select count(*) from weave.attempts where outcome = 'ACK_UNKNOWN' and reason is null) as "expired leases",
     (select count(*) from witness.requests where status = 404) as "requests to a mistyped URL",

@@ -30,7 +30,13 @@ export async function subscribe(system, name, plan) {
   receivers.add(name, { ...plan, secret, login });
   const target = handle
     ? { connection_revision_id: system.connections[handle], signing_slot: "token", path: `/${name}` }
-    : { url, secret, headers: { "x-api-key": secrets["custom header"] }, ...login?.fields(url) };
+    : {
+        url,
+        secret,
+        keep_responses: true,
+        headers: { "x-api-key": secrets["custom header"] },
+        ...login?.fields(url),
+      };
   return insist("POST", "/subscriptions", {
     name,
     event_types: [`for.${name}`, `for.${name}.*`],

@@ -12,6 +12,7 @@ import { AttemptReporter } from "./settlement/attempt-reporter.ts";
 import { recoverExpiredLeases } from "./settlement/recover-expired-leases.ts";
 import { type EndedAttempt, Settler } from "./settlement/settler.ts";
 import { TallyKeeper } from "./settlement/tally-keeper.ts";
+import type { AttemptTracer } from "./tracing/attempt-tracer.ts";
 import { claimTurns } from "./turns/claim-turns.ts";
 import { systemClock } from "./turns/clock.ts";
 import { Scheduler } from "./turns/scheduler.ts";
@@ -35,6 +36,7 @@ export class Dispatcher implements Service {
   readonly #reporter: AttemptReporter;
   readonly #heartbeat: Heartbeat;
   readonly #sweeper: Sweeper;
+  readonly #tracer: AttemptTracer | undefined;
   readonly #tallies = new TallyKeeper();
   readonly #claimBell = new Bell();
   readonly #timerBell = new Bell();
@@ -45,10 +47,11 @@ export class Dispatcher implements Service {
   #lastUpkeepAt = performance.now();
   #lastClaimStepAt = performance.now();
 
-  constructor(context: ServiceContext, db: Database, keyring: Keyring) {
+  constructor(context: ServiceContext, db: Database, keyring: Keyring, tracer?: AttemptTracer) {
     const { settings, logger, registry } = context;
     this.#context = context;
     this.#db = db;
+    this.#tracer = tracer;
     this.halted = watchSchema(db);
     this.#heartbeat = new Heartbeat(db);
     this.#sweeper = new Sweeper(context, db);
@@ -59,7 +62,7 @@ export class Dispatcher implements Service {
     this.#settler = new Settler(db, logger, settings.dispatch, isBusy, (attempt, applied) =>
       applied ? this.#onSettled(attempt) : this.#reporter.fencedOut(attempt),
     );
-    this.#sender = new Sender(context, db, keyring, this.#scheduler, this.#settler);
+    this.#sender = new Sender(context, db, keyring, this.#scheduler, this.#settler, tracer);
     this.#gauge(
       "weave_send_slots",
       "Sends that may be in flight at once.",
@@ -114,7 +117,10 @@ export class Dispatcher implements Service {
       .idle()
       .then(() => Promise.all([this.#tallies.flush(this.#db), this.#heartbeat.signOff()]));
     await Promise.race([finalWrites.catch(() => {}), sleep(finalWriteMs, null, { ref: false })]);
-    await Promise.race([this.#db.close(), sleep(finalWriteMs, null, { ref: false })]);
+    await Promise.race([
+      Promise.all([this.#db.close(), this.#tracer?.stop()]),
+      sleep(finalWriteMs, null, { ref: false }),
+    ]);
   }
 
   async #drain(): Promise<void> {

@@ -1,6 +1,7 @@
 import { Keyring, MissingKeyError, type Service, type ServiceContext } from "@weave-outbox/runtime";
 import { Database, masterKeysInUse, requireCurrentSchema } from "@weave-outbox/store";
 import { Dispatcher } from "./dispatcher.ts";
+import { startTracing } from "./tracing/start-tracing.ts";
 import { withinOpenFiles } from "./transport/open-transport.ts";
 
 export { NameResolver } from "./transport/name-resolver.ts";
@@ -32,5 +33,5 @@ export async function startDispatcher(context: ServiceContext): Promise<Service>
     await db.close();
     throw error;
   }
-  return new Dispatcher(withinOpenFiles(context), db, keyring);
+  return new Dispatcher(withinOpenFiles(context), db, keyring, await startTracing(logger));
 }

@@ -64,6 +64,11 @@ export function planCredentials(save: Save, request: UrlRequest, format: FormatN
   const tls = planOne<ReceiverTls>("tls", (held) => resolveTls(request.tls, held, originChanges, new Date()));
 
   requireOneAuthorization(format, headers, auth);
+  if (request.send_traceparent && Object.keys(headers).some((header) => /^traceparent$/i.test(header))) {
+    const message =
+      "send_traceparent sends a traceparent header, and headers has one too. Remove one of them.";
+    throw new Problem("WV-VALIDATION", message, "/send_traceparent");
+  }
   if (
     tls &&
     protocol === "http:" &&
@@ -72,7 +77,12 @@ export function planCredentials(save: Save, request: UrlRequest, format: FormatN
     throw new Problem("WV-VALIDATION", "tls has no effect on an http URL. Use https, or remove tls.", "/tls");
   }
   return {
-    shown: { signing, auth: auth && shownAuth(auth), tls: tls && shownTls(tls) },
+    shown: {
+      signing,
+      auth: auth && shownAuth(auth),
+      tls: tls && shownTls(tls),
+      own_header_names: Object.keys(headers),
+    },
     changes,
     secret: verifyingKey(signer.secret),
   };

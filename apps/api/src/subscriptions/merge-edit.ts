@@ -11,7 +11,7 @@ type Edit = ParsedInputOf<"updateSubscription">;
 export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveRequest {
   const { headers, metadata, retry, description, signing, auth, tls, ...replaced } = edit;
   const { name, event_types, statuses, format, envelope, header_prefix, ordered } = current;
-  const { timeout_seconds, rate_limit_per_second, disable_after_days } = current;
+  const { timeout_seconds, rate_limit_per_second, disable_after_days, send_traceparent } = current;
   const byUrl = edit.url !== undefined || (current.kind === "url" && !edit.connection_revision_id);
   const merged = {
     ...{
@@ -23,9 +23,10 @@ export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveReques
       timeout_seconds,
       rate_limit_per_second,
       disable_after_days,
+      send_traceparent,
     },
     ...((edit.format ?? format) === "standard" && { envelope, header_prefix }),
-    ...(byUrl ? { url: current.url } : connectionOf(current)),
+    ...(byUrl ? { url: current.url, keep_responses: current.keep_responses } : connectionOf(current)),
     ...replaced,
     retry: mergeRetry(current.retry, retry),
     ...(description !== undefined && { description: description ?? "" }),

@@ -45,7 +45,8 @@ export interface SecretChanges {
   droppedIds: string[];
 }
 
-export type Credentials = Pick<NewRevision, "signing" | "auth" | "tls">;
+export type Credentials = Pick<NewRevision, "signing" | "auth" | "tls"> &
+  Partial<Pick<NewRevision, "own_header_names">>;
 type Address = Credentials &
   Pick<
     NewRevision,
@@ -108,6 +109,8 @@ export function optionsOf(
     rate_limit_per_second: request.rate_limit_per_second ?? null,
     ordered: request.ordered ?? false,
     disable_after_days: request.disable_after_days ?? null,
+    keep_responses: "keep_responses" in request && request.keep_responses === true,
+    send_traceparent: request.send_traceparent ?? false,
     description: (request.description ?? current?.description) || null,
     metadata: request.metadata ?? current?.metadata ?? {},
   };
@@ -134,6 +137,7 @@ export function finishPlan(
     previous,
     revision: {
       ...scopeKeys(scope),
+      own_header_names: null,
       ...terms,
       id: save.newId(),
       subscription_id: save.subscriptionId,
@@ -153,7 +157,7 @@ export function finishPlan(
 }
 
 function changedFields(previous: Revision, terms: Options & Address & { portal: boolean }): string[] {
-  const { kind, binding_id, principal_id, path, connection_id, ...named } = terms;
+  const { kind, binding_id, principal_id, path, connection_id, own_header_names, ...named } = terms;
   const compared = { ...named, ...(kind === "reviewed" && { path }) };
   return [
     ...Object.entries(compared).flatMap(([field, value]) =>

@@ -40,7 +40,7 @@ export async function shownAfresh(
   return shownSubscription(call, found(await findRevision(tx, call.scope, revisionId), "subscription"));
 }
 
-function unlessKeyIsMissing<Value>(open: () => Value): Value | null {
+export function unlessKeyIsMissing<Value>(open: () => Value): Value | null {
   try {
     return open();
   } catch (error) {

@@ -25,6 +25,8 @@ const settings = [
   field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
   field("--ordered", "deliver events that share an ordering key in order"),
   field("--disable-after-days <days>", "disable it once it has failed for this long", "number"),
+  field("--keep-responses", "with --url: keep the first 1 KiB of each failed response, encrypted"),
+  field("--send-traceparent", "send an event's trace context on to the receiver"),
   field("--description <text>", "what it is for"),
   field("--metadata <pairs...>", "key=value, of your own", "pairs"),
   field("--if-revision <number>", "refuse unless this is the current revision; 0 for a new name", "number"),

@@ -15,6 +15,8 @@ const sending = [
   "rate_limit_per_second",
   "ordered",
   "disable_after_days",
+  "keep_responses",
+  "send_traceparent",
 ];
 
 export function SettingsCard({ subscription }: { subscription: Subscription }): ReactNode {

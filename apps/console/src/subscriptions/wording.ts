@@ -64,6 +64,16 @@ const settings: Record<string, Setting> = {
       days === null ? null : `After failing for ${formatDuration(days * 86_400)}`,
     unset: "Never",
   },
+  keep_responses: {
+    label: "Failed responses",
+    text: ({ keep_responses }) => (keep_responses ? "First 1 KiB kept" : null),
+    unset: "Not kept",
+  },
+  send_traceparent: {
+    label: "Trace context",
+    text: ({ send_traceparent }) => (send_traceparent ? "Sent" : null),
+    unset: "Not sent",
+  },
   metadata: {
     label: "Metadata",
     text: ({ metadata }) =>

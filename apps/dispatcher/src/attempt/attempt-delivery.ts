@@ -2,10 +2,11 @@ import { type LeaseEnd, parseRetryAfterMs } from "@weave-outbox/core";
 import { type WireEvent, wireFormats } from "@weave-outbox/core/wire";
 import type { Settings } from "@weave-outbox/runtime";
 import type { ClaimedLease, ClaimedRevision } from "@weave-outbox/store";
-import type { RequestEnd, Reuse, Send } from "../transport/request.ts";
+import type { RequestEnd, ResponseSample, Reuse, Send } from "../transport/request.ts";
 import type { Lane, SendResult } from "../turns/lane.ts";
 import { type AuthorityChecker, type Refusal, refusalFor } from "./authority-checker.ts";
 import type { Credentials, Resolution } from "./credentials.ts";
+import { sampleBytes } from "./response-excerpt.ts";
 
 /** What the leases of one claim share. */
 export interface Batch {
@@ -28,6 +29,8 @@ export interface Target {
 
 export interface AttemptResult extends SendResult {
   providerVersion?: string | null;
+  /** Only if the revision keeps responses. */
+  sample?: () => ResponseSample;
 }
 
 const checkHoldsForMs = 100;
@@ -44,6 +47,7 @@ export async function attemptDelivery(
   lease: ClaimedLease,
   target: Target,
   batch: Batch,
+  spanTraceparent?: string,
 ): Promise<AttemptResult> {
   const { revision, subscription, origin } = target;
   let checkedAt = batch.checkedAt;
@@ -68,6 +72,8 @@ export async function attemptDelivery(
   const { attemptMs, httpMs } = batch.budgets;
   const timeoutMs = revision.timeoutSeconds === null ? httpMs : Math.ceil(revision.timeoutSeconds * 1000);
   const { headers, body } = signedRequest(lease, revision, credentials);
+  if (revision.sendTraceparent && lease.traceparent)
+    headers.push("traceparent", spanTraceparent ?? lease.traceparent);
   const send = credentials.authenticate?.(batch.send) ?? batch.send;
   const ended = await send({
     network: revision.kind,
@@ -77,6 +83,7 @@ export async function attemptDelivery(
     body,
     timeoutMs,
     deadline: batch.claimedAt + attemptMs + Math.max(0, timeoutMs - httpMs),
+    sampleBytes: revision.keepResponses ? sampleBytes : undefined,
     reuse: reuseFor(lease),
     queue: { id: revision.id, mayOpen: subscription.mayOpen },
     stillAllowed: () => !isStale() || recheck(),
@@ -88,6 +95,7 @@ export async function attemptDelivery(
     durationMs: ended.durationMs,
     queuedMs: ended.queuedMs,
     providerVersion: credentials.version,
+    sample: ended.kind === "answered" ? ended.sample : undefined,
   };
 }
 

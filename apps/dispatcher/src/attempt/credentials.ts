@@ -1,5 +1,5 @@
 import type { LeaseEnd } from "@weave-outbox/core";
-import { type Signer, wireFormats } from "@weave-outbox/core/wire";
+import { type Signer, wireFormats, withOwnHeaders } from "@weave-outbox/core/wire";
 import {
   findSecretGrant,
   type GrantedSecret,
@@ -13,7 +13,6 @@ import {
 } from "@weave-outbox/runtime";
 import type { ClaimedRevision, SealedSecret } from "@weave-outbox/store";
 import { Authenticator } from "../authentication/authenticator.ts";
-import { withOwnHeaders } from "../authentication/own-headers.ts";
 import type { Send } from "../transport/request.ts";
 import { CredentialSlots, type SlotResult } from "./credential-slots.ts";
 

@@ -3,6 +3,7 @@ import type { Keyring, ServiceContext } from "@weave-outbox/runtime";
 import type { ClaimedLease, Database } from "@weave-outbox/store";
 import { flowNews } from "../settlement/flow-news.ts";
 import type { Settler } from "../settlement/settler.ts";
+import type { AttemptTracer } from "../tracing/attempt-tracer.ts";
 import { openTransport } from "../transport/open-transport.ts";
 import type { Transport } from "../transport/transport.ts";
 import type { Consignment } from "../turns/claim-turns.ts";
@@ -12,6 +13,7 @@ import { type AttemptResult, attemptDelivery, type Batch, type Target } from "./
 import { AuthorityChecker } from "./authority-checker.ts";
 import { CredentialResolver } from "./credentials.ts";
 import { Pacer } from "./pacer.ts";
+import { sealExcerpt } from "./response-excerpt.ts";
 
 const minTurn = 4;
 
@@ -24,6 +26,8 @@ export class Sender {
   readonly #settler: Settler;
   readonly #checker: AuthorityChecker;
   readonly #transport: Transport;
+  readonly #keyring: Keyring;
+  readonly #tracer: AttemptTracer | undefined;
 
   constructor(
     context: ServiceContext,
@@ -31,10 +35,13 @@ export class Sender {
     keyring: Keyring,
     scheduler: Scheduler,
     settler: Settler,
+    tracer: AttemptTracer | undefined,
   ) {
     const { settings, logger } = context;
     this.credentials = new CredentialResolver(settings, keyring, logger);
     this.#context = context;
+    this.#keyring = keyring;
+    this.#tracer = tracer;
     this.#scheduler = scheduler;
     this.#settler = settler;
     this.#checker = new AuthorityChecker(db, logger);
@@ -73,9 +80,10 @@ export class Sender {
   }
 
   async #run(lease: ClaimedLease, target: Target, turn: Turn, batch: Batch): Promise<void> {
+    const span = this.#tracer?.start(lease, target.revision);
     let result: AttemptResult;
     try {
-      result = await attemptDelivery(lease, target, batch);
+      result = await attemptDelivery(lease, target, batch, span?.traceparent);
     } catch (error) {
       // One row that cannot be sent must end as an incident like any other, not stop its batch.
       this.#context.logger.error(
@@ -86,16 +94,23 @@ export class Sender {
     }
     // The byte budget is about to be freed, so the data must not live on while the result is written.
     lease.data = "";
-    const { end, durationMs, providerVersion } = result;
+    const { end, durationMs, providerVersion, sample } = result;
     const { revision, subscription } = target;
     if (end) {
+      const transition = decide(lease, revision.retry, end, Math.random());
+      span?.end({ end, transition });
+      const response =
+        sample && end.kind === "rejected"
+          ? await sealExcerpt(sample(), this.#keyring, subscription, lease.token)
+          : undefined;
       this.#settler.add({
         subscription,
         lease,
         end,
-        transition: decide(lease, revision.retry, end, Math.random()),
+        transition,
         durationMs,
         providerVersion,
+        response,
         news: flowNews(end, lease, revision, turn),
         eventId: lease.eventId,
         emittedAtMs: lease.emittedAtMs,

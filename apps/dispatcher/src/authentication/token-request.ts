@@ -1,9 +1,9 @@
 // The OAuth 2.0 client credentials grant (RFC 6749, section 4.4).
 import { type OAuth2Client, requestTarget } from "@weave-outbox/core";
+import { userAgent } from "@weave-outbox/core/wire";
 import { z } from "zod";
 import type { OutgoingRequest, RequestEnd } from "../transport/request.ts";
 import { basicAuthorization } from "./basic.ts";
-import { userAgent } from "./own-headers.ts";
 
 export interface Token {
   value: string;

@@ -4,7 +4,7 @@ import type { ConnectionPool } from "./connection-pool.ts";
 import type { Borrower } from "./connection-queues.ts";
 import { ConnectFailure, LocalFault } from "./failures.ts";
 import type { Dialling, GuardedConnector } from "./guarded-connector.ts";
-import type { Ending, OutgoingRequest, RequestEnd } from "./request.ts";
+import type { Ending, OutgoingRequest, RequestEnd, ResponseSample } from "./request.ts";
 import { requestBytes, requestHead } from "./request-bytes.ts";
 import { ResponseReader } from "./response-reader.ts";
 
@@ -20,6 +20,7 @@ export interface Surroundings {
 const maxUnwantedBodyBytes = 1_024;
 // The status is the whole answer. The body is read only so that the socket can be used again.
 const unwantedBodyGraceMs = 250;
+const sampledBodyGraceMs = 1_000;
 const withheld: Ending = { kind: "withheld" };
 const failed = (reason: FailureReason): Ending => ({ kind: "failed", reason });
 
@@ -39,12 +40,15 @@ export class Exchange implements Borrower, Holder {
   #dialling: Dialling | undefined;
 
   constructor(request: OutgoingRequest, around: Surroundings, resolve: (end: RequestEnd) => void) {
-    const { network, origin, tls, credentialId = "", maxResponseBytes = maxUnwantedBodyBytes } = request;
+    const { network, origin, tls, credentialId = "", maxResponseBytes, sampleBytes } = request;
     this.request = request;
     this.key = `${network} ${origin} ${tls?.id ?? ""} ${credentialId}`;
     this.#around = around;
     this.#resolve = resolve;
-    this.#response = new ResponseReader(maxResponseBytes);
+    this.#response = new ResponseReader(
+      maxResponseBytes ?? sampleBytes ?? maxUnwantedBodyBytes,
+      sampleBytes !== undefined,
+    );
   }
 
   start(connection: Connection | undefined): void {
@@ -77,7 +81,10 @@ export class Exchange implements Borrower, Holder {
     } else if (response.isOver) {
       this.#finish(connection);
     } else if (response.progress === "body" && before !== "body" && !this.#wantsBody) {
-      this.#expireIn(Math.min(unwantedBodyGraceMs, this.#expiresAt - performance.now()));
+      const isSampled = this.request.sampleBytes && (response.status ?? 0) >= 300;
+      this.#expireIn(
+        Math.min(isSampled ? sampledBodyGraceMs : unwantedBodyGraceMs, this.#expiresAt - performance.now()),
+      );
     }
   }
 
@@ -182,6 +189,8 @@ export class Exchange implements Borrower, Holder {
     const response = this.#response;
     const { status, retryAfter } = response;
     if (status === undefined) return undefined;
+    if (this.request.sampleBytes)
+      return { kind: "answered", status, retryAfter, sample: () => this.#sample() };
     if (!this.#wantsBody) return { kind: "answered", status, retryAfter };
     if (response.progress === "complete")
       return { kind: "answered", status, retryAfter, body: response.body };
@@ -191,6 +200,12 @@ export class Exchange implements Borrower, Holder {
   /** Gives up a connection that is still sound. */
   #withhold(): void {
     this.#end(withheld, this.#connection?.isNew === false);
+  }
+
+  #sample(): ResponseSample {
+    const { body, progress, contentType, contentEncoding } = this.#response;
+    const requestHeaders = this.request.headers;
+    return { bytes: body, isWhole: progress === "complete", contentType, contentEncoding, requestHeaders };
   }
 
   #end(ending: Ending, isSound = false): void {

@@ -36,6 +36,8 @@ export interface OutgoingRequest {
   credentialId?: string;
   /** Asks for the response's body. One that is longer, or incomplete, is a failure. */
   maxResponseBytes?: number;
+  /** Asks for about this much of the body, if it comes promptly. It has no effect on how the request ends. */
+  sampleBytes?: number;
   /** The `performance.now()` by which it must have ended, with any wait for a connection. */
   deadline?: number;
   /** `recent` by default. */
@@ -46,8 +48,23 @@ export interface OutgoingRequest {
   stillAllowed?: () => boolean | Promise<boolean>;
 }
 
+export interface ResponseSample {
+  bytes: Buffer;
+  isWhole: boolean;
+  contentType: string | undefined;
+  contentEncoding: string | undefined;
+  /** As they were sent, with any credentials. */
+  requestHeaders: string[];
+}
+
 export type Ending =
-  | { kind: "answered"; status: number; retryAfter: string | undefined; body?: Buffer }
+  | {
+      kind: "answered";
+      status: number;
+      retryAfter: string | undefined;
+      body?: Buffer;
+      sample?: () => ResponseSample;
+    }
   | { kind: "failed"; reason: FailureReason }
   /** A reused connection died before any answer. The receiver may or may not have read the request. */
   | { kind: "dropped" }

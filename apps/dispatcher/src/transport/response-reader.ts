@@ -6,6 +6,7 @@ const statusLine = /^HTTP\/\d(?:\.\d)?[ \t]+([1-9]\d\d)(?!\d)/i;
 const tidyStatusLine = /^HTTP\/1\.[01] \d{3}(?: [\t\x20-\x7e\x80-\xff]*)?$/;
 const tidyHeader = /^[\w!#$%&'*+.^`|~-]+:[\t\x20-\x7e\x80-\xff]*$/;
 const headerOfInterest = /^(?:content-length|transfer-encoding|connection|keep-alive|retry-after)[ \t]*:/i;
+const bodyLabel = /^content-(?:type|encoding)[ \t]*:/i;
 const tidyChunkSize = /^[\da-f]{1,8}(?:;[\t\x20-\x7e]*)?$/i;
 
 /**
@@ -17,11 +18,15 @@ export class ResponseReader {
   /** The final status, from the moment its line has arrived. */
   status: number | undefined;
   retryAfter: string | undefined;
+  /** Only if the body's labels were asked for. */
+  contentType: string | undefined;
+  contentEncoding: string | undefined;
   /** How long the receiver says that it keeps an idle connection. */
   keepAliveMs: number | undefined;
   /** `abandoned` if it is not HTTP, its framing is broken, or it is past a limit. */
   progress: "nothing" | "head" | "body" | "complete" | "abandoned" = "nothing";
   readonly #maxBodyBytes: number;
+  readonly #readsLabels: boolean;
   readonly #body: Buffer[] = [];
   #expecting: Expecting = "status";
   #partialLine = "";
@@ -33,7 +38,8 @@ export class ResponseReader {
   #persistent = false;
   #tidy = true;
 
-  constructor(maxBodyBytes: number) {
+  constructor(maxBodyBytes: number, readsLabels = false) {
+    this.#readsLabels = readsLabels;
     this.#maxBodyBytes = maxBodyBytes;
   }
 
@@ -139,7 +145,8 @@ export class ResponseReader {
 
   #onHeader(line: string): void {
     this.#tidy &&= tidyHeader.test(line);
-    if (this.status === undefined || !headerOfInterest.test(line)) return;
+    if (this.status === undefined) return;
+    if (!headerOfInterest.test(line) && !(this.#readsLabels && bodyLabel.test(line))) return;
     const colon = line.indexOf(":");
     const value = line.slice(colon + 1).trim();
     switch (line.slice(0, colon).trimEnd().toLowerCase()) {
@@ -162,6 +169,12 @@ export class ResponseReader {
         if (seconds) this.keepAliveMs = Number(seconds) * 1000;
         break;
       }
+      case "content-type":
+        this.contentType = value;
+        break;
+      case "content-encoding":
+        this.contentEncoding = value;
+        break;
       case "retry-after":
         this.retryAfter = value;
     }

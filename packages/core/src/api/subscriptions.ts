@@ -76,6 +76,7 @@ const options = {
     .max(365)
     .optional()
     .describe("Disable it once it has failed for this long."),
+  send_traceparent: z.boolean().optional().describe("Send an event's trace context on to the receiver."),
   description: z
     .string()
     .max(1_000)
@@ -109,6 +110,7 @@ export const urlSubscriptionRequest = z.strictObject({
     .describe(
       "One that the receiver already holds, or with ed25519 a whsk_ key. Otherwise one is made, or kept.",
     ),
+  keep_responses: z.boolean().optional().describe("Keep the first 1 KiB of each failed response, encrypted."),
   headers: headers.optional().describe("Sent with every request, and never shown again. Kept when left out."),
 });
 
@@ -185,6 +187,8 @@ export const subscription = z.object({
   rate_limit_per_second: z.number().nullable(),
   ordered: z.boolean(),
   disable_after_days: z.number().nullable(),
+  keep_responses: z.boolean(),
+  send_traceparent: z.boolean(),
   ...shownCredentialFields,
   header_names: z
     .array(z.string())

@@ -6,6 +6,8 @@ import { weave } from "./weave.ts";
 
 export { privateKeyFault, privateKeyFromBytes, publicKeyFault, publicKeyOf } from "./ed25519.ts";
 export * from "./format.ts";
+export { isSecretHeader } from "./header-secrecy.ts";
+export { userAgent, withOwnHeaders } from "./own-headers.ts";
 export { secretFromBytes } from "./standard-signatures.ts";
 
 export const wireFormats: Record<FormatName, WireFormat> = { weave, standard, plain };

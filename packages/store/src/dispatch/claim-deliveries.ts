@@ -32,6 +32,7 @@ export interface ClaimedLease extends Lease {
   emittedAtMs: number;
   resourceId: string | null;
   projectWide: boolean;
+  traceparent: string | null;
   data: string;
   /** The size of the data in UTF-8. */
   bytes: number;
@@ -64,6 +65,8 @@ export interface ClaimedRevision extends FormatOptions {
   statuses: number[] | null;
   retry: RetryPolicy;
   timeoutSeconds: number | null;
+  keepResponses: boolean;
+  sendTraceparent: boolean;
   hasFailures: boolean;
   authority: AuthorityFacts;
 }
@@ -101,7 +104,7 @@ export async function claimDeliveries(
             token, revision_id as "revisionId", terms, attempts, dropped_attempts as "droppedAttempts",
             granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",
             ordered, event_type as "eventType", emitted_at_ms as "emittedAtMs",
-            resource_id as "resourceId", project_wide as "projectWide", data, bytes
+            resource_id as "resourceId", project_wide as "projectWide", traceparent, data, bytes
      from weave.claim($1, $2, $3, $4, $5, $6, $7, $8)`,
     [
       ...scopeColumns(orders, (order) => order.subscription),

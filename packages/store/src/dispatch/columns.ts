@@ -4,7 +4,7 @@ type Plain = string | number | null | undefined;
 
 /**
  * One column of a batch as an array literal, without the escaping that pg does for each element. Only
- * for ids, numbers and this program's own codes: never for users' text. Trailing nulls are left off,
+ * for ids, numbers, base64 and this program's own codes: never for users' text. Trailing nulls are left off,
  * since unnest pads with them.
  */
 export function column<Row>(rows: Row[], pick: (row: Row) => Plain): string {

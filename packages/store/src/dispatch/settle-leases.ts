@@ -1,5 +1,6 @@
 import type { FailureReason, LeaseEnd, Transition } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
+import type { Sealed } from "../subscriptions/stored-secrets.ts";
 import type { Lease } from "./claim-deliveries.ts";
 import { column, scopeColumns } from "./columns.ts";
 import type { SubscriptionKey } from "./subscription-key.ts";
@@ -11,6 +12,8 @@ export interface Settlement {
   transition: Transition;
   durationMs?: number;
   providerVersion?: string | null;
+  /** The start of a failed response. */
+  response?: Sealed;
   news?: FlowNews;
 }
 
@@ -40,7 +43,7 @@ interface FlowSignal extends SubscriptionKey {
  */
 export async function settleLeases(db: Database, settlements: Settlement[]): Promise<Set<string>> {
   const rows = await db.query<{ token: string }>(
-    "select token from weave.settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) as token",
+    "select token from weave.settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) as token",
     [
       ...scopeColumns(settlements, ({ subscription }) => subscription),
       column(settlements, ({ lease }) => lease.deliveryId),
@@ -55,6 +58,8 @@ export async function settleLeases(db: Database, settlements: Settlement[]): Pro
       column(settlements, ({ transition }) => ("code" in transition ? transition.code : null)),
       JSON.stringify(flowSignals(settlements)),
       settlements[0]?.end.kind === "expired",
+      column(settlements, ({ response }) => response?.keyId),
+      column(settlements, ({ response }) => response?.ciphertext),
     ],
   );
   return new Set(rows.map(({ token }) => token));

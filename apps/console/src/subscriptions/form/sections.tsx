@@ -6,6 +6,7 @@ import { certificatesSection } from "./certificates-section.tsx";
 import { eventsSection } from "./events-section.tsx";
 import { headersSection } from "./headers-section.tsx";
 import { metadataSection } from "./metadata-section.tsx";
+import { responsesSection } from "./responses-section.tsx";
 import type { FormSection, SectionProps, Settings } from "./section.ts";
 import { sendingSection } from "./sending-section.tsx";
 import { targetSection } from "./target-section.tsx";
@@ -13,6 +14,7 @@ import { targetSection } from "./target-section.tsx";
 const sections: Record<string, FormSection> = {
   targetSection,
   eventsSection,
+  responsesSection,
   sendingSection,
   authSection,
   certificatesSection,

@@ -67,6 +67,11 @@ function Fields({ current }: SectionProps): ReactNode {
         name="ordered"
         defaultChecked={current?.ordered}
       />
+      <Checkbox
+        label="Send the event's trace context, as a traceparent header"
+        name="send_traceparent"
+        defaultChecked={current?.send_traceparent}
+      />
     </>
   );
 }
@@ -81,5 +86,6 @@ export const sendingSection: FormSection = {
     rate_limit_per_second: numberOrNull(values.rate_limit_per_second),
     disable_after_days: numberOrNull(values.disable_after_days),
     ordered: "ordered" in values,
+    send_traceparent: "send_traceparent" in values,
   }),
 };

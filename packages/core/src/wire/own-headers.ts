@@ -1,4 +1,4 @@
-import type { Signer } from "@weave-outbox/core/wire";
+import type { Signer } from "./format.ts";
 
 // Common firewall rules refuse a request without one.
 export const userAgent = ["User-Agent", "weave-outbox"];

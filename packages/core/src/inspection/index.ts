@@ -1,0 +1,3 @@
+export * from "./curl.ts";
+export * from "./kept-response.ts";
+export * from "./rebuild-request.ts";
