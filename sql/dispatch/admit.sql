@@ -48,10 +48,10 @@ begin
     v_candidates := array(
       select q.location
       from weave.oldest_ready(f, null, case when f.probe_at is null then p_wanted else 64 end) q
-      where weave.seconds_to_give_up(q.delivery, (
-        select r.give_up_seconds from weave.revisions r
+      where (
+        select weave.seconds_to_give_up(q.delivery, r, f.unordered_at, p_idle) from weave.revisions r
         where (r.tenant_id, r.id) = (p_tenant, weave.revision_to_use(p_tenant, (q.delivery).revision_id, s.revision_id))
-      ), f.unordered_at, p_idle) <= 0
+      ) <= 0
     );
     if cardinality(v_candidates) > 0 then
       return (weave.block_followers(f, s, v_candidates), 0::float8);

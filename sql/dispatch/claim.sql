@@ -67,8 +67,7 @@ begin
       left join lateral (
         select
           location, (q).delivery_id, (q).event_id, (q).attempts, (q).dropped_attempts, (q).granted_attempts,
-          (q).last_outcome, (q).ordering_key is not null as ordered, r.revision_id, r.timeout_seconds,
-          weave.seconds_to_give_up(q, r.give_up_seconds, t.unordered_at, t.idle) as seconds_left
+          (q).last_outcome, (q).ordering_key is not null as ordered, r.*
         from (
           select * from (
             select q.ctid as location, q from weave.queue q
@@ -88,11 +87,11 @@ begin
           ) admitted
         ) locked
         cross join lateral (
-          select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
+          select r.id as revision_id, r.timeout_seconds, weave.seconds_to_give_up(q, r, t.unordered_at, t.idle) as seconds_left
+          from weave.revisions r
           where (r.tenant_id, r.id) = (t.tenant_id, weave.revision_to_use(t.tenant_id, (q).revision_id, t.current_id))
           limit 1
         ) r
-        offset 0
       ) q on true
       left join lateral (
         select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.traceparent, e.data

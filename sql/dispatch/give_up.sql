@@ -52,24 +52,25 @@ $$;
 create or replace function weave.counted_seconds(p_from timestamptz, p_until timestamptz, p_idle tstzmultirange)
 returns float8
 language plpgsql immutable strict as $$
-declare
-  v_seconds float8 := date_part('epoch', p_until - p_from);
-  v_idle tstzmultirange := p_idle * tstzmultirange(tstzrange(least(p_from, p_until), p_until));
 begin
-  -- A claim asks for every row, and only a query can add up several periods.
-  if v_idle @> range_merge(v_idle) then
-    return v_seconds - coalesce(date_part('epoch', upper(v_idle) - lower(v_idle)), 0);
-  end if;
-  return v_seconds - (select date_part('epoch', sum(upper(period) - lower(period))) from unnest(v_idle) as period);
+  return date_part('epoch', p_until - p_from) - coalesce((
+    select date_part('epoch', sum(upper(period) - lower(period)))
+    from unnest(p_idle * tstzmultirange(tstzrange(least(p_from, p_until), p_until))) as period
+  ), 0);
 end $$;
 
--- The time that a queued delivery has left. Null without a give-up point, and for an attempt that a person asked for.
+-- The time that a queued delivery has left under a revision's policy. Null without a give-up point, and for an
+-- attempt that a person asked for. While more is left than the longest wait between retries, the exact figure
+-- decides nothing, so that wait is returned instead.
 create or replace function weave.seconds_to_give_up(
-  q weave.queue, p_give_up_seconds float8, p_unordered_at timestamptz, p_idle tstzmultirange
+  q weave.queue, r weave.revisions, p_unordered_at timestamptz, p_idle tstzmultirange
 ) returns float8
 language sql stable as $$
-  select case when p_give_up_seconds is not null and q.granted_attempts is null then
-    p_give_up_seconds + coalesce(q.lost_seconds, 0) - weave.counted_seconds(
+  select case
+    when r.give_up_seconds is null or q.granted_attempts is not null then null
+    when r.give_up_seconds - date_part('epoch', now() - weave.id_time(q.delivery_id)) > (r.retry -> 'ceiling_seconds')::float8
+    then (r.retry -> 'ceiling_seconds')::float8
+    else r.give_up_seconds + coalesce(q.lost_seconds, 0) - weave.counted_seconds(
       greatest(weave.id_time(q.delivery_id), q.unblocked_at, case when q.ordering_key is not null then p_unordered_at end),
       now(),
       p_idle

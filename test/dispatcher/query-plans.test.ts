@@ -50,6 +50,13 @@ async function readsOfOneRound({ tenant_id, environment_id, subscription_id }) {
   }));
 }
 
+const flowStates = [
+  ["ever_ordered = true", 200],
+  ["failures = 5", 400],
+  ["probe_at = now()", 400],
+  ["probe_at = 'infinity', early_probe_at = now()", 2_000],
+];
+
 const hotTables = "weave.queue, weave.events, weave.deliveries, weave.incidents, weave.attempts";
 
 test.each([
@@ -70,9 +77,23 @@ test.each([
   await seedEvents(db, early.slice(0, 1), 1);
   if (vacuum !== null) await db.sql(`vacuum analyze ${vacuum}`);
   await readsOfOneRound(early[0]);
+  for (const [state] of flowStates) {
+    await db.sql(`update weave.flows set ${state}`);
+    await readsOfOneRound(early[0]);
+  }
+  await db.sql("update weave.flows set ever_ordered = false, failures = 0, probe_at = null");
 
   const customers = customersFirst ? early : await seed(300);
   await seedEvents(db, customers, 10);
   await seedEvents(db, customers.slice(-1), 3_000);
-  expect((await readsOfOneRound(customers.at(-1))).filter(({ reads }) => reads > 40)).toEqual([]);
+  const readsAbove = async (most) =>
+    (await readsOfOneRound(customers.at(-1))).filter(({ reads }) => reads > most);
+  expect(await readsAbove(40)).toEqual([]);
+  // Flow control looks further into the backlog, but by a fixed number of rows.
+  for (const [state, most] of flowStates) {
+    await db.sql(`update weave.flows set ${state} where subscription_id = $1`, [
+      customers.at(-1).subscription_id,
+    ]);
+    expect(await readsAbove(most), state).toEqual([]);
+  }
 });

@@ -11,7 +11,10 @@ export interface LeaseFacts {
   grantedAttempts: number | null;
   /** `ACK` on a resend. */
   lastOutcome: IncidentCode | "ACK" | null;
-  /** Time left to the give-up point when the lease began; null without one. A claim parks what has none left. */
+  /**
+   * Time left to the give-up point when the lease began, or the policy's ceiling if it is known to be more.
+   * Null without one. A claim parks what has none left.
+   */
   giveUpInMs: number | null;
 }
 
