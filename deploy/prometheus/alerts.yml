@@ -114,7 +114,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Each {{ $labels.task }} batch fails, so data that should be gone is still stored."
+          summary: "Each {{ $labels.task }} batch fails, so that work is not being done."
           runbook: docs/runbook.md#weavehousekeepingfailing
 
       - alert: WeaveDispatchPaused

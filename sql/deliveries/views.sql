@@ -1,4 +1,4 @@
--- A delivery with its status. Each lateral has a limit so that it stays a probe by key.
+-- A delivery with its status.
 create view weave.delivery_states with (security_invoker) as
 select
   d.tenant_id,

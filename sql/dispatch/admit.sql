@@ -3,7 +3,7 @@ create or replace function weave.is_controlled(f weave.flows) returns boolean
 language sql stable as $$
   select f.ever_ordered
     or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0
-    or weave.is_rejecting(f.failures, f.recovered_at)
+    or weave.is_rejecting(f)
 $$;
 
 -- How many more deliveries to examine than are wanted, since some may turn out to be blocked.
@@ -70,7 +70,7 @@ begin
   else
     v_examined := v_permitted + weave.lookahead(f);
     -- What the receiver accepts must not wait behind all that it rejects. One claim in four serves the oldest.
-    if weave.is_rejecting(f.failures, f.recovered_at) and random() < 0.75 then
+    if weave.is_rejecting(f) and random() < 0.75 then
       select locations[:v_examined], first_type into v_candidates, v_type from weave.most_promising(f, null, 128);
     end if;
     v_candidates := v_candidates || array(

@@ -1,6 +1,6 @@
 -- A claim stamps each row with a random token and an expiry by the database's clock. Only the token's holder
 -- can settle the row, and only before the expiry; after it, any dispatcher records ACK_UNKNOWN. SQL reports
--- facts here, and core decides what follows from them.
+-- facts here, and core decides what follows from them. "Plans" in docs/architecture.md explains the odd spellings.
 
 -- Takes up to p_wanted[i] deliveries of each subscription, from after p_after[i]. It parks those whose time is
 -- up, and leases the others while the event data taken before them, in this call, is under their byte ceiling.

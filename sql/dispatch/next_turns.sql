@@ -1,6 +1,6 @@
 -- Up to p_limit subscriptions with ready deliveries. It walks tenants, then a tenant's environments, then
 -- an environment's subscriptions, each as a ring from its cursor, and jumps through the ready index so
--- that idle ones cost nothing. A tenant gets at most half of the answer and an environment a quarter.
+-- that idle ones cost nothing. A tenant gets at most half of the result and an environment a quarter.
 -- A cursor moves only when its ring was cut short, and never waits for another dispatcher.
 create or replace function weave.next_turns(p_limit integer)
 returns table (

@@ -1,7 +1,8 @@
 -- What failures mean for a subscription. Dispatchers only report them; every rule is here.
 --
 --   failing    Five attempts in a row have failed, in any way. An acknowledgment ends it. It holds nothing back.
---   rejecting  The same, or it was so within the last five seconds. New events go ahead of the backlog.
+--   rejecting  The receiver responds, but five in a row have failed, now or in the last five seconds. New events
+--              go ahead of the backlog.
 --   open       Five in a row suggest that the receiver is down. Only probes go, until any other response.
 
 create or replace function weave.suggests_down(p_status integer) returns boolean
@@ -16,9 +17,9 @@ create or replace function weave.has_just_recovered(p_recovered_at timestamptz) 
 language sql stable
 return coalesce(p_recovered_at > now() - interval '5 seconds', false);
 
-create or replace function weave.is_rejecting(p_failures integer, p_recovered_at timestamptz) returns boolean
+create or replace function weave.is_rejecting(f weave.flows) returns boolean
 language sql stable as $$
-  select weave.has_failed_enough(p_failures) or weave.has_just_recovered(p_recovered_at)
+  select f.silent_since is null and (weave.has_failed_enough(f.failures) or weave.has_just_recovered(f.recovered_at))
 $$;
 
 -- Half as long as the trouble has lasted, from a second to a minute.
@@ -70,12 +71,12 @@ begin
     f.failing_since := coalesce(f.failing_since, now());
   end if;
 
-  if not weave.suggests_down(p_status) or not p_may_hold then
+  if not weave.suggests_down(p_status) then
     f.down_streak := 0;
     f.probe_at := null;
   elsif f.probe_at is not null then
     f.early_probe_at := least(f.early_probe_at, now() + weave.probe_gap(f.silent_since));
-  elsif v_counts then
+  elsif v_counts and p_may_hold then
     f.down_streak := least(f.down_streak + 1, 1000000);
     if weave.has_failed_enough(f.down_streak) then
       f.probe_at := now() + weave.probe_gap(now());

@@ -1,5 +1,4 @@
--- The facts from which core decides whether a revision may still send. Here and in the dispatcher's
--- statements, a lateral with a limit is a probe by key; a plain join may be planned as a scan of the tenant.
+-- The facts from which core decides whether a revision may still send.
 create view weave.revision_authority with (security_invoker) as
 select
   r.tenant_id,

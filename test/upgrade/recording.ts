@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 
 const minuteMs = 60_000;
 // Every retry and lease in the recording is then due, and no give-up point, overlap or portal link has ended.
-const ageMs = 3 * minuteMs;
+const recentMs = 3 * minuteMs;
 
 const readLines = (name, edit = (text) => text) =>
   edit(readFileSync(new URL(`./recording/${name}.jsonl`, import.meta.url), "utf8"))
@@ -21,8 +21,8 @@ export function summarize({ url, text, headers }) {
   return { path: url, event, body: text, apiKey: headers["x-api-key"] ?? null };
 }
 
-/** The recording, moved in time to end three or four minutes ago, with its subscriptions pointed at this receiver. */
-export function readRecording(receiverUrl = "http://127.0.0.1:1") {
+/** The recording, moved in time to end just over `ageMs` ago, with its subscriptions pointed at this receiver. */
+export function readRecording(receiverUrl = "http://127.0.0.1:1", ageMs = recentMs) {
   const [facts, tokens, secrets, ...legend] = readLines("facts");
   const shiftMs = Math.floor((Date.now() - ageMs - Date.parse(facts.recordedAt)) / minuteMs) * minuteMs;
   const later = (day, separator, minute) =>

@@ -35,7 +35,7 @@ export class AttemptReporter {
     });
     this.#httpSeconds = new Histogram({
       name: "weave_attempt_http_seconds",
-      help: "Time from the start of a request to its answer or failure.",
+      help: "Time from the start of a request to its response or failure.",
       buckets: [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
       registers,
     });

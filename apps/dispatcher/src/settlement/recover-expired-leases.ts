@@ -3,7 +3,7 @@ import { type Database, findExpiredLeases, type Settlement, settleLeases } from 
 
 const perPass = 2_000;
 
-/** Records ACK_UNKNOWN for leases that ran out. Answers those that this dispatcher, and not another, settled. */
+/** Records ACK_UNKNOWN for leases that ran out. Returns those that this dispatcher, and not another, settled. */
 export async function recoverExpiredLeases(db: Database): Promise<Settlement[]> {
   const end = { kind: "expired" } as const;
   const settlements = (await findExpiredLeases(db, perPass))

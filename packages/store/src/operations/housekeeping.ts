@@ -25,7 +25,7 @@ export interface Disabled {
 // A batch that waits for one flow holds others, and their deliveries wait with it.
 const options = { lockTimeoutMs: 500 };
 
-/** Answers nothing when there is no work for this replica. */
+/** Returns nothing when there is no work for this replica. */
 export async function expireEvents(
   db: Database,
   days: number,
@@ -39,7 +39,7 @@ export async function expireEvents(
   return batch;
 }
 
-/** Answers nothing when there is no work for this replica. */
+/** Returns nothing when there is no work for this replica. */
 export async function purgeDeleted(db: Database, limit: number): Promise<PurgeBatch | undefined> {
   return (await db.query<PurgeBatch>("select * from weave.purge_deleted($1)", [limit], options))[0];
 }
