@@ -69,7 +69,9 @@ export async function auditOf(tenant, action) {
 /** Opens the breakers of a tenant's subscriptions as a day of failures would, with no probe due for an hour. */
 export function openBreakers(weave, { tenant_id }) {
   return weave.db.sql(
-    `update weave.flows set failures = 5, failing_since = now() - interval '1 day', probe_at = now() + interval '1 hour'
+    `update weave.flows
+     set failures = 5, failing_since = now() - interval '1 day', probe_at = now() + interval '1 hour',
+         early_probe_after = weave.time_ordered_id(now() + interval '1 hour')
      where tenant_id = $1`,
     [tenant_id],
   );
