@@ -18,9 +18,6 @@ declare
   v_matches weave.subscriptions[];
   v_unmatched text;
   v_match weave.subscriptions;
-  v_delivery uuid;
-  v_key text;
-  v_sequence bigint;
 begin
   -- One statement, so that the reason comes from the same snapshot as the match.
   select matches, case when cardinality(matches) = 0 then (
@@ -58,17 +55,23 @@ begin
   end if;
 
   id := v_event;
-  foreach v_match in array v_matches loop
-    v_delivery := weave.time_ordered_id();
-    v_key := case when v_match.ordered then p_ordering_key end;
-    v_sequence := case when v_key is not null then nextval('weave.ordering_sequence') end;
-    insert into weave.deliveries
-      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
-    values
-      (p_scope.tenant_id, p_scope.id, v_delivery, v_match.id, v_match.revision_id, v_event, p_type, v_key, v_sequence);
+  if v_unmatched is null then
+    with intents as (
+      insert into weave.deliveries
+        (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+      select
+        s.tenant_id, s.environment_id, weave.time_ordered_id(), s.id, s.revision_id, v_event, p_type,
+        case when s.ordered then p_ordering_key end,
+        case when s.ordered and p_ordering_key is not null then nextval('weave.ordering_sequence') end
+      from unnest(v_matches) s
+      returning *
+    )
     insert into weave.queue
       (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
-    values (p_scope.tenant_id, p_scope.id, v_match.id, v_delivery, v_match.revision_id, v_event, v_key, v_sequence);
-    hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
-  end loop;
+    select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
+    from intents;
+    foreach v_match in array v_matches loop
+      hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
+    end loop;
+  end if;
 end $$;
