@@ -36,7 +36,8 @@ begin
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
       (v_api, array['retry_incidents', 'close_deliveries', 'resend_deliveries', 'hasten_deliveries']),
       (v_api, array['matching_events', 'add_deliveries', 'resend_in_order', 'lock_flows_of', 'delivered_at']),
-      (v_api, array['delete_scope', 'erase_event'])
+      (v_api, array['delete_scope', 'erase_event', 'erase_events']),
+      (v_api, array['tag_value', 'search_customers', 'search_urls', 'name_key', 'url_key'])
     ) as g (grantee, names)
     cross join unnest(g.names) as name
     left join pg_proc p on p.pronamespace = 'weave'::regnamespace and p.proname = name
@@ -47,7 +48,7 @@ begin
   for v_grant in
     select g.privileges, name
     from (values
-      ('select', array['events', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies']),
+      ('select', array['events', 'event_tags', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies']),
       ('select', array['revision_authority', 'delivery_states']),
       ('select, insert', array['projects', 'environments', 'audit_records']),
       ('select, insert', array['connections', 'revisions']),

@@ -62,3 +62,23 @@ begin
   perform weave.remove_events(p_tenant, array[p_event]);
   return next;
 end $$;
+
+-- The same for many application events. Returns how many were still there.
+create or replace function weave.erase_events(p_tenant uuid, p_events uuid[]) returns integer
+language plpgsql security definer
+set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
+set jit = off set enable_seqscan = off set enable_bitmapscan = off
+set enable_sort = off set enable_hashjoin = off set enable_mergejoin = off
+as $$
+declare
+  v_events uuid[];
+begin
+  perform weave.lock_flows_of_events(p_tenant, p_events);
+  v_events := array(
+    select id from weave.events
+    where tenant_id = p_tenant and id = any (p_events) and resource_id is null
+    order by id
+    for update
+  );
+  return (weave.remove_events(p_tenant, v_events)).events;
+end $$;

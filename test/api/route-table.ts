@@ -73,8 +73,12 @@ export const routeTable = {
   emitEvent: { allowed: ["publisher"], body: () => event },
   emitEvents: { allowed: ["publisher"], body: () => ({ events: [event] }) },
   listEvents: { allowed: ["viewer"] },
+  listTenantEvents: { allowed: ["viewer"] },
   readEvent: { allowed: ["viewer"], on: (t) => t.emit() },
   eraseEvent: { allowed: ["tenant_admin"], on: (t) => t.emit() },
+  eraseEvents: { allowed: ["tenant_admin"], body: () => ({ tag: "user:7" }) },
+  eraseTenantEvents: { allowed: ["tenant_admin"], body: () => ({ tag: "user:7" }) },
+  search: { allowed: subscriptionReaders, query: "?q=1042" },
 
   recordTransition: { allowed: ["publisher"], on: (t) => ({ id: t.run }), body: () => ({ status: "running" }) },
   listTransitions: { allowed: ["viewer"], on: (t) => ({ id: t.run }) },

@@ -33,11 +33,11 @@ test("the table has every route, and no other", () => {
 });
 
 test.each(Object.keys(routeTable))("%s admits only its roles, and answers in its schema", async (name) => {
-  const { allowed, on = () => ({}), body = () => undefined } = routeTable[name];
+  const { allowed, on = () => ({}), body = () => undefined, query = "" } = routeTable[name];
   const [method, template] = routes[name];
   async function prepare() {
     const parts = { tenant: "default", project: "default", environment: "default", ...(await on(tenant)) };
-    const path = template.replace(/\{(\w+)\}/g, (_, part) => parts[part]);
+    const path = template.replace(/\{(\w+)\}/g, (_, part) => parts[part]) + query;
     const input = await body(tenant);
     return (token) => weave.request(method, path, input, token);
   }

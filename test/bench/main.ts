@@ -27,6 +27,7 @@ const others = [
   "scrape",
   "housekeeping",
   "lists",
+  "search",
   "console",
   "snapshot",
   "upgrade",

@@ -9,11 +9,13 @@ import { deliveryHandlers } from "./deliveries/deliveries.ts";
 import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { replayHandlers } from "./deliveries/replay.ts";
 import { summaryHandlers } from "./deliveries/summaries.ts";
+import { erasureHandlers } from "./events/erasure.ts";
 import { eventHandlers } from "./events/events.ts";
 import { sourceHandlers } from "./events/sources.ts";
 import { deletionHandlers } from "./operations/deletion.ts";
 import { switchHandlers } from "./operations/switches.ts";
 import { portalLinkHandlers } from "./portal/links.ts";
+import { searchHandlers } from "./search/search.ts";
 import { bindingHandlers } from "./subscriptions/bindings.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
 import { importHandlers } from "./subscriptions/import.ts";
@@ -36,6 +38,8 @@ export const handlers: Handlers = {
   ...replayHandlers,
   ...summaryHandlers,
   ...eventHandlers,
+  ...erasureHandlers,
+  ...searchHandlers,
   ...sourceHandlers,
   ...deletionHandlers,
   ...switchHandlers,

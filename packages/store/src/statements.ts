@@ -11,6 +11,14 @@ export async function run<Row extends pg.QueryResultRow>(
   return (await tx.$client.query<Row>(text, values)).rows;
 }
 
+/** Stale statistics would otherwise make the transaction's statements sort a whole history to find one page. */
+export async function preferIndexOrder(tx: Transaction): Promise<void> {
+  await run(
+    tx,
+    "set local enable_sort = off; set local enable_seqscan = off; set local enable_bitmapscan = off",
+  );
+}
+
 /** Inserts rows that all have the same keys in one statement, many times faster than the query builder does. */
 export async function insertMany<Into extends Table>(
   tx: Transaction,

@@ -18,6 +18,8 @@ interface BulkInput {
 
 export interface BulkAction {
   auditedAs: string;
+  /** Fields of the request that the audit trail must not keep. */
+  unaudited?: string[];
   /** What the candidates are ids of. */
   over: "delivery" | "event";
   /** The next ids that may need it, oldest first. */
@@ -56,7 +58,10 @@ export async function workThrough(
   call: Call<TenantScope, BulkInput>,
   action: BulkAction,
 ): Promise<BulkResult> {
-  const { dry_run, cursor, ...asked } = call.input;
+  const { dry_run, cursor, ...fields } = call.input;
+  const asked = Object.fromEntries(
+    Object.entries(fields).filter(([name]) => !action.unaudited?.includes(name)),
+  );
   const asOf = await startOf(call);
   const skipped: Record<string, number> = {};
   let processed = 0;

@@ -16,7 +16,7 @@ import { narrowedFilter } from "./filter.ts";
 import { reasonNotToSend } from "./refusals.ts";
 
 /** To the API, `subscription_id` is a revision's id. */
-function shown<Row extends { revision_id: string }>(row: Row): Row & { subscription_id: string } {
+export function shown<Row extends { revision_id: string }>(row: Row): Row & { subscription_id: string } {
   return { ...row, subscription_id: row.revision_id };
 }
 

@@ -1,8 +1,15 @@
 import { found, maxDataBytes, type OutputOf, type ParsedInputOf, Problem } from "@weave-outbox/core";
-import { RawJson } from "@weave-outbox/core/json";
-import { type EnvironmentScope, findEvent, listEvents, mapPage, type StoredEvent } from "@weave-outbox/store";
-import type { Answer, Call, Handlers } from "../call.ts";
+import {
+  type EnvironmentScope,
+  environmentsWithin,
+  listEvents,
+  mapPage,
+  readEvents,
+} from "@weave-outbox/store";
+import { type Answer, type Call, type CallTo, forbidden, type Handlers } from "../call.ts";
 import { requireCustomersEvent } from "../portal/confinement.ts";
+import { reachOf } from "../search/reach.ts";
+import { shownEvent } from "./shown.ts";
 
 async function emit(
   { scope, services, traceparent: ofRequest }: Call<EnvironmentScope>,
@@ -33,24 +40,36 @@ async function emit(
   }));
 }
 
-function shown(event: StoredEvent): Answer<OutputOf<"readEvent">> {
-  return { ...event, tags: event.tags ?? [], data: new RawJson(event.data) };
+async function list(call: CallTo<"listTenantEvents">): Promise<Answer<OutputOf<"listEvents">>> {
+  const { tag, limit, cursor, ...filter } = call.input;
+  const reach = reachOf(call, "event.read");
+  if (reach.parts.every(({ resources }) => resources.length > 0)) throw forbidden(["event.read"]);
+  const page = await call.transact(async (tx) => {
+    const within = { tenantId: reach.tenantId, environmentIds: await environmentsWithin(tx, reach) };
+    return listEvents(tx, { ...within, ...filter, tags: tag ? [tag] : undefined }, { limit, cursor });
+  });
+  return mapPage(page, (event) => shownEvent(call, event));
 }
 
-export const eventHandlers: Pick<Handlers, "emitEvent" | "emitEvents" | "listEvents" | "readEvent"> = {
+export const eventHandlers: Pick<
+  Handlers,
+  "emitEvent" | "emitEvents" | "listEvents" | "listTenantEvents" | "readEvent"
+> = {
   emitEvent: async (call) => found((await emit(call, [call.input], () => "/data"))[0], "event"),
 
   emitEvents: async (call) => ({
     events: await emit(call, call.input.events, (index) => `/events/${index}/data`),
   }),
 
-  listEvents: async (call) =>
-    mapPage(await call.transact((tx) => listEvents(tx, call.scope, call.input)), shown),
+  listEvents: list,
+  listTenantEvents: list,
 
   async readEvent(call) {
     const id = call.idOf("event");
     if (call.caller.portalLink) await requireCustomersEvent(call, id);
     else call.require("event.read", [id]);
-    return shown(found(await call.transact((tx) => findEvent(tx, call.scope, id)), "event"));
+    const events = await call.transact((tx) => readEvents(tx, call.scope.tenantId, [id]));
+    const event = events.find(({ environment_id }) => environment_id === call.scope.environmentId);
+    return shownEvent(call, found(event, "event"));
   },
 };

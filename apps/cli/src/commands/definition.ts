@@ -5,6 +5,7 @@ export type FieldKind =
   | "text"
   | "number"
   | "list"
+  | "texts"
   | "numbers"
   | "headers"
   | "pairs"

@@ -1,9 +1,10 @@
 import { type Family, field, list, onOne } from "./definition.ts";
+import { bulk, timeRange } from "./deliveries.ts";
 
 // biome-ignore format: a table
 export const events: Family = {
   name: "events",
-  summary: "Emit and read application events",
+  summary: "Emit, find and erase application events",
   commands: [
     {
       name: "emit", summary: "Emit an event", operation: "emitEvent",
@@ -13,7 +14,7 @@ export const events: Family = {
         field("--data-file <file>", "the data from a file, or - for standard input", "data-file", "data"),
         field("--idempotency-key <key>", "the same key and content gives the same event"),
         field("--ordering-key <key>", "ordered subscriptions get events with one key in order"),
-        field("--tag <tag>", "a label to find it by, such as order:1042; repeat for up to ten", "list", "tags"),
+        field("--tag <tag...>", "up to ten labels to find it by, such as order:1042", "texts", "tags"),
         field("--traceparent <context>", "a W3C trace context, which its attempts continue"),
       ],
       examples: [`invoice.settled --data '{"id":"in_3390"}'`, "invoice.settled --data-file invoice.json --idempotency-key in_3390"],
@@ -22,9 +23,29 @@ export const events: Family = {
       name: "emit-batch", summary: 'Emit up to 1,000 events from {"events": [...]}, all or none', operation: "emitEvents",
       fields: [], examples: ["--request events.json"],
     },
-    list("listEvents", "List application events, newest first", "id type emitted_at idempotency_key ordering_key"),
+    list("listEvents", "List application events, newest first", "id type emitted_at tags idempotency_key ordering_key unmatched", {
+      tenantWide: "listTenantEvents",
+      fields: [
+        field("--tag <tag>", "with this tag, such as order:1042"),
+        field("--type <type>", "of this type"),
+        field("--idempotency-key <key>", "with this key"),
+        ...timeRange,
+      ],
+      examples: ["--tag order:1042 --all-projects", "--type invoice.settled --since 2026-10-20 --all --output json"],
+    }),
+    {
+      name: "search", summary: "Search the tenant for a customer, an id, a key, a tag or a URL", operation: "search",
+      fields: [field("[text]", "what the ticket mentions, such as 1042", "text", "q")],
+      examples: ["1042", "hooks.example.com --output json"],
+    },
     onOne("read", "event-id", "readEvent", "Show an event with its data"),
     onOne("erase", "event-id", "eraseEvent", "Erase an event and its deliveries, for good"),
+    {
+      name: "erase-all", summary: "Erase every event with a tag, and their deliveries, for good",
+      operation: "eraseEvents", tenantWide: "eraseTenantEvents",
+      fields: [field("--tag <tag>", "the whole tag, such as user:7"), ...bulk],
+      examples: ["--tag user:7 --all-projects --dry-run"],
+    },
   ],
 };
 

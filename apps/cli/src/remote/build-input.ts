@@ -9,6 +9,7 @@ const converters: Record<FieldKind, (given: never, flag: string) => unknown> = {
   text: (given) => given,
   number: toNumber,
   list: toList,
+  texts: (given) => given,
   numbers: (given: string[], flag) => toList(given).map((item) => toNumber(item, flag)),
   headers: (given: string[], flag) => Object.fromEntries(given.map((line) => toHeader(line, flag))),
   pairs: (given: string[], flag) => Object.fromEntries(given.map((pair) => toPair(pair, flag))),

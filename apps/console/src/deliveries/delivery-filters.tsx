@@ -1,6 +1,7 @@
-import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import { useSubscriptions } from "../subscriptions/revisions.ts";
-import { Field, Select } from "../ui/form.tsx";
+import { Select } from "../ui/form.tsx";
+import { TypedFilter } from "../ui/typed-filter.tsx";
 
 export type Filter = Record<string, string>;
 
@@ -81,25 +82,5 @@ export function DeliveryFilters({ filter, onChange, rangeFields }: Props): React
       />
       {rangeFields}
     </search>
-  );
-}
-
-type TypedFilterProps = ComponentProps<typeof Field> & { value: string; onApply(value: string): void };
-
-/** Applies on Enter or on leaving the field, since half an id or a type matches nothing. */
-function TypedFilter({ value, onApply, ...field }: TypedFilterProps): ReactNode {
-  const [draft, setDraft] = useState(value);
-  useEffect(() => setDraft(value), [value]);
-  const apply = (): void => {
-    if (draft.trim() !== value) onApply(draft.trim());
-  };
-  return (
-    <Field
-      {...field}
-      value={draft}
-      onChange={({ target }) => setDraft(target.value)}
-      onBlur={apply}
-      onKeyDown={({ key }) => key === "Enter" && apply()}
-    />
   );
 }

@@ -18,7 +18,7 @@ const statuses: Record<Delivery["status"], [Tone, string]> = {
   leased: ["info", "Sending"],
 };
 
-export function StatusBadge({ delivery }: { delivery: Delivery }): ReactNode {
+export function StatusBadge({ delivery }: { delivery: Pick<Delivery, "status" | "closed_at"> }): ReactNode {
   const [tone, text] = delivery.closed_at ? (["neutral", "Closed"] as const) : statuses[delivery.status];
   return <Badge tone={tone}>{text}</Badge>;
 }

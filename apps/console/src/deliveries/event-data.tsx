@@ -22,7 +22,7 @@ function indented(text: string): string {
   return result + text.slice(copied);
 }
 
-export function EventData({ delivery }: { delivery: Delivery }): ReactNode {
+export function EventData({ delivery }: { delivery: Pick<Delivery, "event_id" | "event_type"> }): ReactNode {
   const { may } = useSession();
   if (isBuiltInEventType(delivery.event_type)) {
     return (

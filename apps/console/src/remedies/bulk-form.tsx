@@ -24,7 +24,7 @@ interface Props {
   children: ReactNode;
 }
 
-const pastTense = { Send: "Queued", Replay: "Queued", Close: "Closed" };
+const pastTense = { Send: "Queued", Replay: "Queued", Close: "Closed", Erase: "Erased" };
 
 const skipReasons: Record<string, string> = {
   binding_revoked: "their binding was revoked; replay them instead",
@@ -36,11 +36,12 @@ const skipReasons: Record<string, string> = {
   already_delivered: "they were delivered already",
 };
 
-const deliveries = (count: number): string => counted(count, "delivery", "deliveries");
 const totalOf = (results: BulkResult[]): number => results.reduce((sum, { processed }) => sum + processed, 0);
 
 /** Counts with a dry run, and only then offers to act on what it counted. */
 export function BulkForm({ verb, terms, steps, fault, children }: Props): ReactNode {
+  const things = (count: number): string =>
+    verb === "Erase" ? counted(count, "event", "events") : counted(count, "delivery", "deliveries");
   const [progress, setProgress] = useState(0);
   const change = useChange(async (weave, _values: Values) => {
     let done = 0;
@@ -51,7 +52,7 @@ export function BulkForm({ verb, terms, steps, fault, children }: Props): ReactN
       done += (await step(weave, { as_of: count.as_of }, { onProgress })).processed;
     }
     const rest = done < total ? ` The other ${formatCount(total - done)} had changed since the count.` : "";
-    announce(`${pastTense[verb]} ${deliveries(done)}.${rest}`);
+    announce(`${pastTense[verb]} ${things(done)}.${rest}`);
   });
   // Keyed by this opening of the dialog, so that an earlier count is never shown.
   const { data: counts, error } = useRead(
@@ -72,7 +73,7 @@ export function BulkForm({ verb, terms, steps, fault, children }: Props): ReactN
     if (error) return <Failure error={error} />;
     return (
       <div className="well stack" role="status">
-        <strong>{counts ? `This applies to ${deliveries(total)}.` : "Counting…"}</strong>
+        <strong>{counts ? `This applies to ${things(total)}.` : "Counting…"}</strong>
         <LeftOut counts={counts ?? []} />
         {change.isRunning && (
           <>
@@ -86,9 +87,9 @@ export function BulkForm({ verb, terms, steps, fault, children }: Props): ReactN
   return (
     <DialogForm
       change={change}
-      submit={total ? `${verb} ${deliveries(total)}` : verb}
+      submit={total ? `${verb} ${things(total)}` : verb}
       disabled={total === 0}
-      dangerous={verb === "Close"}
+      dangerous={verb === "Close" || verb === "Erase"}
       status={status()}
     >
       {children}

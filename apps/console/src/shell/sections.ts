@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { DeliveriesPage } from "../deliveries/deliveries-page.tsx";
+import { EventsPage } from "../events/events-page.tsx";
 import { IncidentsPage } from "../incidents/incidents-page.tsx";
 import { OverviewPage } from "../overview/overview-page.tsx";
 import { PortalLinksPage } from "../portal/portal-links-page.tsx";
@@ -17,7 +18,7 @@ export interface Section {
 
 /** The top-level pages that this token may open. */
 export function useSections(): Section[] {
-  const { maySome, mayMakeLinks } = useSession();
+  const { may, maySome, portal_link, mayMakeLinks } = useSession();
   const reads = maySome("delivery.read");
   const subscribes = reads || maySome("subscription.manage");
   const sections: Section[] = [
@@ -28,6 +29,13 @@ export function useSections(): Section[] {
       icon: "target",
       page: SubscriptionsPage,
       allowed: subscribes,
+    },
+    {
+      path: "/events",
+      title: "Events",
+      icon: "bolt",
+      page: EventsPage,
+      allowed: !portal_link && may("event.read"),
     },
     { path: "/deliveries", title: "Deliveries", icon: "send", page: DeliveriesPage, allowed: reads },
     { path: "/incidents", title: "Incidents", icon: "warning", page: IncidentsPage, allowed: reads },

@@ -1,6 +1,9 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { Redirect, Route, Switch, useLocation } from "wouter";
 import { DeliveryPage } from "../deliveries/delivery-page.tsx";
+import { EventPage } from "../events/event-page.tsx";
+import { SearchBox } from "../search/search-box.tsx";
+import { SearchPage } from "../search/search-page.tsx";
 import { SubscriptionPage } from "../subscriptions/subscription-page.tsx";
 import { Dialogs } from "../ui/dialog.tsx";
 import { Notices } from "../ui/notices.tsx";
@@ -25,6 +28,7 @@ export function Shell(): ReactNode {
     <div className="shell">
       <Sidebar sections={sections} onSkip={() => main.current?.focus()} />
       <main ref={main} tabIndex={-1}>
+        <SearchBox />
         <Switch>
           {sections.map(({ path, page }) => (
             <Route key={path} path={path} component={page} />
@@ -33,6 +37,8 @@ export function Shell(): ReactNode {
             {({ name }) => <SubscriptionPage key={name} name={name} />}
           </Route>
           <Route path="/deliveries/:id">{({ id }) => <DeliveryPage key={id} id={id} />}</Route>
+          <Route path="/events/:id">{({ id }) => <EventPage key={id} id={id} />}</Route>
+          <Route path="/search" component={SearchPage} />
           {sections[0] && (
             <Route path="/">
               <Redirect to={sections[0].path} replace />

@@ -8,7 +8,7 @@ const range = {
   until: typedTime.optional().describe("Made before this time."),
 };
 
-const runsForward = z.refine<{ since?: Date; until?: Date }>(
+export const runsForward = z.refine<{ since?: Date; until?: Date }>(
   ({ since, until }) => !(since && until && until < since),
   { path: ["until"], error: "is earlier than the start of the range, so nothing could match" },
 );
@@ -51,7 +51,7 @@ const bulkCursor = z
   .regex(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.\d{1,13}$/, cursorError)
   .transform((text): BulkCursor => ({ after: text.slice(0, 36), asOf: new Date(Number(text.slice(37))) }));
 
-const bulk = {
+export const bulk = {
   dry_run: dryRun,
   as_of: typedTime
     .optional()

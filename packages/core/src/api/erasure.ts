@@ -1,6 +1,13 @@
 import { z } from "zod";
-import { delivery } from "./deliveries.ts";
+import { bulk, delivery } from "./deliveries.ts";
+import { tag } from "./events.ts";
 import { id } from "./fields.ts";
+
+export const erasureRequest = z.strictObject({
+  tag,
+  ...bulk,
+  as_of: bulk.as_of.describe("A dry run's `as_of`. Leaves out what was emitted since."),
+});
 
 export const erasedEvent = z.object({
   id,

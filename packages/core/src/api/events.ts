@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { isBuiltInEventType } from "../built-in-events.ts";
 import { RawJson } from "../json/raw-json.ts";
-import { count, id, time } from "./fields.ts";
+import { delivery, runsForward } from "./deliveries.ts";
+import { count, id, pageQuery, time, typedTime } from "./fields.ts";
 
 export const maxDataBytes = 2 ** 20;
 
@@ -13,15 +14,13 @@ export const eventType = z
     "must be dotted words of letters, digits, _ and -, such as invoice.settled",
   );
 
-/** Takes every key that weave.emit takes, so that one event can be repeated by either route. */
-const key = z
+export const storableText = z
   .string()
-  .min(1)
-  .max(255)
   .refine((value) => value.isWellFormed() && !value.includes("\0"), "must not hold NUL or a lone surrogate");
 
-/** As weave.emit takes it. */
-const tag = key;
+/** Takes every key that weave.emit takes, so that one event can be repeated by either route. */
+const key = storableText.min(1).max(255);
+export const tag = key;
 
 /** The database ignores one that is not valid, so this leaves out only what could fail on the way there. */
 const traceparent = z
@@ -53,12 +52,41 @@ export const eventBatchRequest = z.strictObject({ events: z.array(eventRequest).
 export const acceptedEvent = z.object({ id, deliveries: count });
 export const acceptedEvents = z.object({ events: z.array(acceptedEvent) });
 
-export const event = z.object({
+export const eventQuery = pageQuery
+  .extend({
+    tag: tag.optional().describe("A whole tag, such as order:1042."),
+    type: eventType.optional(),
+    idempotency_key: key.optional(),
+    since: typedTime.optional().describe("Emitted at or after this time."),
+    until: typedTime.optional().describe("Emitted before this time."),
+  })
+  .check(runsForward);
+
+export const place = {
+  project_id: id,
+  project_name: z.string(),
+  environment_id: id,
+  environment_name: z.string(),
+};
+
+const unmatchedReasons = ["no_subscriptions", "type_not_subscribed", "subscription_disabled"] as const;
+
+export const eventSummary = z.object({
   id,
   type: z.string(),
-  data: z.custom<RawJson>(),
   idempotency_key: z.string().nullable(),
   ordering_key: z.string().nullable(),
-  tags: z.array(z.string()),
+  tags: z.array(z.string()).describe("Empty for a portal link."),
   emitted_at: time,
+  ...place,
+  deliveries: z
+    .array(delivery.pick({ id: true, subscription_name: true, status: true, closed_at: true }))
+    .nullable()
+    .describe("Up to ten of them. Null without `delivery.read` on the whole environment."),
+  unmatched: z
+    .enum(unmatchedReasons)
+    .nullable()
+    .describe("Why no subscription got it when it was emitted. Release 0.1.0 did not record this."),
 });
+
+export const event = eventSummary.extend({ data: z.custom<RawJson>() });

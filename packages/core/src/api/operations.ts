@@ -10,6 +10,7 @@ import { subscriptionHealth } from "./health.ts";
 import * as portal from "./portal.ts";
 import type { OperationName } from "./routes.ts";
 import * as scopes from "./scopes.ts";
+import * as search from "./search.ts";
 import * as sources from "./sources.ts";
 import * as subscriptions from "./subscriptions.ts";
 import * as inBulk from "./subscriptions-in-bulk.ts";
@@ -34,7 +35,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -50,6 +51,12 @@ const managesAccess = needsSome("grant.manage", "grant.admin");
 const platform = needs("grant.admin");
 
 const bulk = { ...retries, input: deliveries.bulkRequest, output: deliveries.bulkResult };
+const eventList = { input: events.eventQuery, output: pageOf(events.event) };
+const erasureByTag = {
+  ...needs("environment.manage"),
+  input: erasure.erasureRequest,
+  output: deliveries.bulkResult,
+};
 const deliveryList = {
   ...readsDeliveries,
   input: deliveries.deliveryQuery,
@@ -84,11 +91,15 @@ function forPlatform<Shared extends Operation>(operation: Shared): Shared {
 /** What each route takes and gives. Validation, OpenAPI and the SDK's types all come from here. */
 // biome-ignore format: one operation a line
 export const operations = {
-  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.acceptedEvent, maxBodyBytes: events.maxDataBytes + 16 * 1024 },
+  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.acceptedEvent, maxBodyBytes: events.maxDataBytes + 48 * 1024 },
   emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents, maxBodyBytes: 8 * 2 ** 20 },
-  listEvents: { summary: "List application events", ...needs("event.read"), input: pageQuery, output: pageOf(events.event) },
+  listEvents: { summary: "List application events", ...needs("event.read"), ...eventList },
+  listTenantEvents: { summary: "List application events across the tenant, as far as the caller may read", ...needsSome("event.read"), ...eventList },
   readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event, portal: true },
   eraseEvent: { summary: "Erase an application event and its deliveries", ...needs("environment.manage"), output: erasure.erasedEvent },
+  eraseEvents: { summary: "Erase the events that have a tag", ...erasureByTag },
+  eraseTenantEvents: { summary: "Erase the events that have a tag, across the tenant", ...erasureByTag },
+  search: { summary: "Search the tenant, as far as the caller may read", ...needsSome("event.read", "delivery.read", "subscription.manage"), input: search.searchQuery, output: search.searchResults },
 
   recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: sources.transitionRequest, status: 201, output: sources.transition },
   listTransitions: { summary: "List a run's transitions", ...needsSome("run.read"), input: numberedPageQuery, output: pageOf(sources.transition) },

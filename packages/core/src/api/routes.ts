@@ -8,8 +8,12 @@ export const routes = {
   emitEvent: ["POST", `${E}/events`],
   emitEvents: ["POST", `${E}/events/batch`],
   listEvents: ["GET", `${E}/events`],
+  listTenantEvents: ["GET", `${T}/events`],
   readEvent: ["GET", `${E}/events/{id}`],
   eraseEvent: ["DELETE", `${E}/events/{id}`],
+  eraseEvents: ["POST", `${E}/events/erase`],
+  eraseTenantEvents: ["POST", `${T}/events/erase`],
+  search: ["GET", `${T}/search`],
 
   recordTransition: ["POST", `${E}/runs/{id}/transitions`],
   listTransitions: ["GET", `${E}/runs/{id}/transitions`],

@@ -2,7 +2,7 @@ import { attemptLimit, type OutputOf, type RetryPolicy } from "@weave-outbox/cor
 import type { Transaction } from "../database.ts";
 import { mapPage, type Page, type PageRequest, toPage } from "../paging.ts";
 import type { TenantScope } from "../scoping.ts";
-import { only, run } from "../statements.ts";
+import { only, preferIndexOrder, run } from "../statements.ts";
 import {
   allOf,
   asksOfLastAttempt,
@@ -126,11 +126,7 @@ async function runSearch<Row extends { id: string }>(
   const values: unknown[] = [tenantId];
   const bind: Bind = (value) => `$${values.push(value)}`;
   const inScope: Search["inScope"] = () => environmentId && `environment_id = ${bind(environmentId)}`;
-  // Stale statistics would otherwise make it sort the whole history to find one page.
-  await run(
-    tx,
-    "set local enable_sort = off; set local enable_seqscan = off; set local enable_bitmapscan = off",
-  );
+  await preferIndexOrder(tx);
   const prefix = terms.filter.ids ? undefined : prefixOf(terms.filter);
   const eventTypes = prefix ? await typesStartingWith(tx, tenantId, prefix) : undefined;
   if (eventTypes?.length === 0) return [];

@@ -16,7 +16,7 @@ export const events = weave.table("events", {
   data: text().notNull(),
   tags: text().array(),
   traceparent: text(),
-  unmatched: text().$type<"no_subscriptions" | "type_not_subscribed" | "subscription_disabled">(),
+  unmatched: text(),
 });
 
 export const attempts = weave.table("attempts", {
