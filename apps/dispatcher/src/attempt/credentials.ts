@@ -12,6 +12,7 @@ import {
   UnusableSecretError,
 } from "@weave-outbox/runtime";
 import type { ClaimedRevision, SealedSecret } from "@weave-outbox/store";
+import { LRUCache } from "lru-cache";
 import { Authenticator } from "../authentication/authenticator.ts";
 import type { Send } from "../transport/request.ts";
 import { CredentialSlots, type SlotResult } from "./credential-slots.ts";
@@ -29,13 +30,15 @@ export type Resolution = Credentials | LeaseEnd;
 
 const noSlot: LeaseEnd = { kind: "unsent", delayMs: 1_000 };
 
-/** Turns revisions into what signs and authenticates. No secret is kept between batches, so a rotation applies to the next one. */
+/** Turns revisions into what signs and authenticates. A rotation applies from the next batch. */
 export class CredentialResolver {
   readonly slots: CredentialSlots;
   readonly #settings: Settings;
   readonly #keyring: Keyring;
   readonly #logger: Logger;
   readonly #authenticator = new Authenticator();
+  // Loading an Ed25519 key costs ten signatures. Each entry's size is that of its ciphertexts.
+  readonly #opened = new LRUCache<string, Credentials>({ max: 10_000, maxSize: 8 * 2 ** 20 });
 
   constructor(settings: Settings, keyring: Keyring, logger: Logger) {
     this.slots = new CredentialSlots(settings.dispatch.credentialMs);
@@ -66,7 +69,7 @@ export class CredentialResolver {
     revision: ClaimedRevision,
     reads: Map<GrantedSecret, Promise<SlotResult<ResolvedSecret>>>,
   ): Resolution | Promise<Resolution> {
-    if (revision.kind === "url") return this.#openStored(revision);
+    if (revision.kind === "url") return this.#stored(revision);
 
     const scope = { ...revision.authority.scope, name: revision.scopeName ?? "" };
     const grant = findSecretGrant(this.#settings.secretGrants, scope, revision.handle ?? "");
@@ -85,6 +88,18 @@ export class CredentialResolver {
         return result.kind === "no-slot" ? noSlot : fromHandle(revision, result.value);
       })
       .catch((error) => this.#unusable(revision, error));
+  }
+
+  #stored(revision: ClaimedRevision): Credentials {
+    const { id, storedSecrets } = revision;
+    const key = storedSecrets.reduce((ids, secret) => ids + secret.id, id);
+    let credentials = this.#opened.get(key);
+    if (!credentials) {
+      credentials = this.#openStored(revision);
+      const size = storedSecrets.reduce((sum, { ciphertext }) => sum + ciphertext.length, 0);
+      this.#opened.set(key, credentials, { size });
+    }
+    return credentials;
   }
 
   #openStored(revision: ClaimedRevision): Credentials {
