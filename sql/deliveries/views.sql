@@ -15,8 +15,8 @@ select
   a.reason,
   coalesce(a.generation, 0) as attempts,
   coalesce(q.granted_attempts, i.granted_attempts, a.granted_attempts) as granted_attempts,
-  used.retry,
-  used.ordered,
+  (select r.retry from weave.revisions r where (r.tenant_id, r.id) = (d.tenant_id, used.id)) as retry,
+  (select r.ordered from weave.revisions r where (r.tenant_id, r.id) = (d.tenant_id, used.id)) as ordered,
   d.event_id,
   d.event_type,
   d.subscription_id,
@@ -64,11 +64,7 @@ cross join lateral (
   where (s.tenant_id, s.environment_id, s.id) = (d.tenant_id, d.environment_id, d.subscription_id)
   limit 1
 ) s
-cross join lateral (
-  select * from weave.revisions r
-  where (r.tenant_id, r.id) = (d.tenant_id, weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id))
-  limit 1
-) used
+cross join lateral (select weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id) as id) used
 left join lateral (
   select * from weave.queue q
   where (q.tenant_id, q.environment_id, q.delivery_id) = (d.tenant_id, d.environment_id, d.id)

@@ -1,4 +1,10 @@
-import { applyRemedy, findDeliveries } from "@weave-outbox/store";
+import {
+  addDeliveries,
+  applyRemedy,
+  findDeliveries,
+  findMatchingEventIds,
+  replayStandings,
+} from "@weave-outbox/store";
 import { beforeAll, expect, test } from "vitest";
 import { countingReads, examinePage, ordinaryMix, seedHistory } from "../harness/history.ts";
 import { addEnvironment, sharedInstallation } from "../harness/scenario.ts";
@@ -102,4 +108,22 @@ test.each([
   });
   expect(changed).toBe(10);
   expect(rowsRead).toBeLessThan(size / 4);
+});
+
+test("a backfill reads no history but its own batch", async () => {
+  const { id: revisionId, destination_id } = await weave.subscribeByUrl({ url: "http://127.0.0.1" });
+  const scope = {
+    tenantId: weave.tenant_id,
+    projectId: weave.project_id,
+    environmentId: weave.environment_id,
+  };
+  const target = { scope, subscriptionId: destination_id };
+  const asOf = new Date();
+  const { added, rowsRead } = await countingReads(weave.db, scope.tenantId, async (tx) => {
+    const { items } = await findMatchingEventIds(tx, target, { until: asOf }, { limit: 10 });
+    const events = await replayStandings(tx, target, { revisionId, asOf }, "events", items);
+    return { added: await addDeliveries(tx, target, events) };
+  });
+  expect(added).toBe(10);
+  expect(rowsRead).toBeLessThan(500);
 });

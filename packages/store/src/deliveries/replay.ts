@@ -14,7 +14,7 @@ export interface ReplayTarget {
 export interface ReplayStanding {
   event_id: string;
   event_type: string;
-  /** Its delivery whose attempts use the current revision. */
+  /** Its latest delivery, if that one's attempts use the current revision. */
   current_id: string | null;
   current_status: DeliveryStatus | null;
   /** These two are of the deliveries that are pinned to earlier revisions. */
@@ -75,29 +75,34 @@ export function replayStandings(
 ): Promise<ReplayStanding[]> {
   return run<ReplayStanding>(
     tx,
-    `select
-       subject.event_id, subject.event_type,
-       sent.current_id, sent.current_status, sent.waiting_ids, sent.leased, sent.delivered, sent.changed
+    `with follow_current as materialized (
+       select array(
+         select id from weave.revisions
+         where (environment_id, subscription_id) = ($6, $2) and weave.revision_to_use($1, id, $3) = $3
+       ) as revision_ids
+     )
+     select
+       subject.event_id, subject.event_type, sent.waiting_ids, sent.leased, sent.delivered, sent.changed,
+       case when sent.is_current[1] then sent.ids[1] end as current_id,
+       case when sent.is_current[1] then sent.statuses[1] end as current_status
      from unnest($5::uuid[]) as wanted (id)
      cross join lateral (${subjects[kind]} limit 1) subject
      cross join lateral (
        select
-         min(id::text collate "C")::uuid as first_id,
-         min(id::text) filter (where is_current) as current_id,
-         min(status) filter (where is_current) as current_status,
+         array_agg(id) as ids, array_agg(status) as statuses, array_agg(is_current) as is_current,
          array_agg(id) filter (where not is_current and status in ('pending', 'retry')) as waiting_ids,
          bool_or(not is_current and status = 'leased') as leased,
          bool_or(delivered_at is not null) as delivered,
          bool_or(changed_at >= $4) as changed
        from (
-         select id, status, delivered_at, changed_at, revision_to_use = $3 and replaced_by is null as is_current
+         select id, status, delivered_at, changed_at, revision_id = any ((table follow_current)::uuid[]) as is_current
          from weave.delivery_states
          where (tenant_id, event_id) = ($1, subject.event_id) and (subscription_id = $2) is true
-         offset 0
-       ) siblings
+         order by id::text collate "C" desc
+       ) latest_first
      ) sent
-     where subject.id is null or subject.id = sent.first_id`,
-    [scope.tenantId, subscriptionId, revisionId, asOf, ids],
+     where subject.id is null or subject.id = sent.ids[cardinality(sent.ids)]`,
+    [scope.tenantId, subscriptionId, revisionId, asOf, ids, scope.environmentId],
   );
 }
 
