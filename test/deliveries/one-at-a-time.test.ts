@@ -7,6 +7,7 @@ import {
   sharedInstallation,
   testReceiver,
 } from "../harness/scenario.ts";
+import { shop } from "./fixtures.ts";
 
 const weave = sharedInstallation();
 
@@ -20,7 +21,7 @@ async function setUp(status) {
     tenant,
     receiver,
     delivery,
-    mend: (remedy, token?) =>
+    fix: (remedy, token?) =>
       tenant.request("POST", `${tenant.E}/deliveries/${delivery.id}/${remedy}`, {}, token),
     switchTo: (action) => tenant.ok("POST", `${tenant.E}/subscriptions/orders/${action}`),
   };
@@ -30,11 +31,11 @@ test.each([
   ["retry", "incident"],
   ["resend", "delivered"],
 ])("twenty racing calls to %s add exactly one attempt, in the caller's name", async (remedy, status) => {
-  const { tenant, receiver, delivery, mend, switchTo } = await setUp(status);
+  const { tenant, receiver, delivery, fix, switchTo } = await setUp(status);
   const operator = await tenant.member(["operator"]);
   // Paused, so that the attempt cannot finish and make room for another while the calls still race.
   await switchTo("pause");
-  const responses = await Promise.all(Array.from({ length: 20 }, () => mend(remedy, operator.token)));
+  const responses = await Promise.all(Array.from({ length: 20 }, () => fix(remedy, operator.token)));
   const [won, ...lost] = responses.sort((a, b) => a.status - b.status);
   expect(won.body).toMatchObject({ id: delivery.id, status: "retry", attempts: 1, attempt_limit: 2 });
   for (const response of lost) expectProblem(response, 409, "WV-DELIVERY-STATE");
@@ -51,33 +52,37 @@ test.each([
   ["retry", "incident"],
   ["resend", "delivered"],
 ])("a lone %s is the next probe of an open breaker, which stays open if it fails", async (remedy, status) => {
-  const { tenant, receiver, delivery, mend } = await setUp(status);
+  const { tenant, receiver, emit, edit, fix } = await shop(weave, () => (status === "incident" ? 500 : 204));
+  await emit(["a1"]);
+  const [delivery] = await tenant.until({ status });
+  // A breaker never holds a fixed schedule.
+  await edit({ retry: { give_up_seconds: 3_600 } });
   await openBreakers(weave, tenant);
   await tenant.emitMany(20);
   receiver.handler = () => 500;
-  await mend(remedy);
+  await fix(delivery, remedy);
   expect(await tenant.until({ status })).toMatchObject([{ id: delivery.id, attempts: 2 }]);
   expect(await tenant.deliveries({ status: "pending" })).toHaveLength(20);
 });
 
 test("a remedy is refused in a status that it does not suit", async () => {
-  const { receiver, tenant, mend } = await setUp("incident");
-  expectProblem(await mend("resend"), 409, "WV-DELIVERY-STATE");
+  const { receiver, tenant, fix } = await setUp("incident");
+  expectProblem(await fix("resend"), 409, "WV-DELIVERY-STATE");
   receiver.handler = () => 204;
-  await mend("retry");
+  await fix("retry");
   await tenant.until({ status: "delivered" });
-  for (const remedy of ["retry", "close"]) expectProblem(await mend(remedy), 409, "WV-DELIVERY-STATE");
+  for (const remedy of ["retry", "close"]) expectProblem(await fix(remedy), 409, "WV-DELIVERY-STATE");
 });
 
 test("a closed incident stays on record, out of bulk retries, and can still be retried by id", async () => {
-  const { tenant, receiver, delivery, mend } = await setUp("incident");
-  const { body: closed } = await mend("close");
+  const { tenant, receiver, delivery, fix } = await setUp("incident");
+  const { body: closed } = await fix("close");
   expect(closed).toEqual({ ...delivery, closed_at: expect.any(String) });
-  expect((await mend("close")).body).toEqual(closed);
+  expect((await fix("close")).body).toEqual(closed);
   expect((await tenant.ok("POST", `${tenant.E}/deliveries/retry`)).processed).toBe(0);
 
   receiver.handler = () => 204;
-  await mend("retry");
+  await fix("retry");
   expect(await tenant.until({ status: "delivered" })).toMatchObject([{ closed_at: null, code: "ACK" }]);
   const path = `${tenant.E}/deliveries/${delivery.id}/attempts?limit=1`;
   const first = await tenant.ok("GET", path);
