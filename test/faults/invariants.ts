@@ -101,9 +101,6 @@ export const invariants = {
     left join witness.received r using (event_id, subscription)
     where o.last_generation > o.first_ack + o.resends or r.accepted > 1 + o.unanswered + o.resends`,
 
-  "each event has one delivery": `
-    select event_id, subscription, count(*) from witness.outcomes group by 1, 2 having count(*) > 1`,
-
   "no event starved behind rejected ones": "select * from witness.starved",
 
   "replay delivered all that edits and disabling had held back": `

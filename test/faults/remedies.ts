@@ -32,17 +32,19 @@ async function replay({ call, ledger }, body) {
 
 /** What people do to fix a subscription, while the load and the other faults go on. */
 export const remedyFaults = {
-  async "mistype a URL, fix it and replay twice at once"(system, dice) {
+  async "mistype a URL, fix it and replay twice at once"(system, dice, load) {
     const names = ["edited", "ordered"];
     await Promise.all(names.map((name) => pointAt(system, name, "/typo")));
+    await load.postUntilAcknowledged(load.batch("edited", 20));
     await sleep(dice.between(500, 2_000));
     await Promise.all(names.map((name) => pointAt(system, name)));
     await Promise.all([replay(system, {}), replay(system, {})]);
   },
 
-  async "disable, enable and backfill twice at once"(system, dice) {
+  async "disable, enable and backfill twice at once"(system, dice, load) {
     const body = { include_unmatched: true, since: new Date(Date.now() - 10_000) };
     await system.insist("POST", "/subscriptions/edited/disable");
+    await load.postUntilAcknowledged(load.batch("edited", 20));
     await sleep(dice.between(200, 1_500));
     await system.insist("POST", "/subscriptions/edited/enable");
     await Promise.all([replay(system, body), replay(system, body)]);
