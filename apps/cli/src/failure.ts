@@ -1,6 +1,6 @@
+import { visibleText } from "@weave-outbox/core/visible-text";
 import type { WeaveApiError } from "@weave-outbox/sdk";
 import { CommanderError } from "commander";
-import { terminalText } from "./output/terminal-text.ts";
 
 export const exitStatus = { refused: 1, usage: 2, fault: 3 } as const;
 
@@ -30,7 +30,7 @@ export function reportFailure(error: Error, output: string | undefined): void {
     const remedy = "This command needs WEAVE_DATABASE_URL to name the role that ran `weave migrate`.";
     reportFailure(new UsageError(`${error.message}. ${remedy}`), output);
   } else {
-    console.error(`error: ${error.message.split("\n").map(terminalText).join("\n")}${scopeHint(error)}`);
+    console.error(`error: ${error.message.split("\n").map(visibleText).join("\n")}${scopeHint(error)}`);
     process.exitCode = localErrors.has(error.name) ? exitStatus.usage : exitStatus.fault;
   }
 }
@@ -50,7 +50,7 @@ function reportProblem(problem: WeaveApiError, output: string | undefined): void
     ...details,
     `  request id: ${problem.requestId}`,
   ];
-  console.error(lines.map(terminalText).join("\n"));
+  console.error(lines.map(visibleText).join("\n"));
   if (output === "json") console.log(JSON.stringify(problem));
   process.exitCode = problem.status < 500 ? exitStatus.refused : exitStatus.fault;
 }

@@ -12,6 +12,7 @@ export * from "./connecting/encryption.ts";
 export { openSession } from "./connecting/pool.ts";
 export * from "./connecting/ssl-mode.ts";
 export * from "./database.ts";
+export * from "./deliveries/attempt-records.ts";
 export type { DeliveryFilter } from "./deliveries/candidates.ts";
 export * from "./deliveries/find-deliveries.ts";
 export * from "./deliveries/incident-groups.ts";

@@ -20,7 +20,7 @@ export function shown<Row extends { revision_id: string }>(row: Row): Row & { su
   return { ...row, subscription_id: row.revision_id };
 }
 
-async function deliveryInPath(call: Call, tx: Transaction, capability: Capability): Promise<Delivery> {
+export async function deliveryInPath(call: Call, tx: Transaction, capability: Capability): Promise<Delivery> {
   const { items } = await findDeliveries(tx, call.scope, { ids: [call.idOf("delivery")] }, { limit: 1 });
   const delivery = found(items[0], "delivery");
   const revision = found(await findRevision(tx, call.scope, delivery.revision_id), "delivery");

@@ -43,6 +43,8 @@ export interface RemoteCommand {
   body?: Record<string, unknown>;
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
+  /** What to print in place of the record's fields, unless JSON is asked for. It must be safe for a terminal. */
+  text?(answer: object): string;
   /** What to tell the person after this answer, if anything. */
   advice?(answer: Partial<BulkResult & OutputOf<"revealSecret">> & { id?: string }): string | undefined;
   /** What follows the command's name in each example. */

@@ -1,7 +1,7 @@
+import { visibleText } from "@weave-outbox/core/visible-text";
 import { loadSettings, SettingError, type Settings } from "@weave-outbox/runtime";
 import { Database, type DatabaseRole, readVitalSigns } from "@weave-outbox/store";
 import { exitStatus } from "../failure.ts";
-import { terminalText } from "../output/terminal-text.ts";
 import { checkLogin, checkMigrations, type DaemonRole } from "./database-checks.ts";
 import { checkBacklog, checkDispatchers } from "./delivery-checks.ts";
 import { type Finding, fail, hasFailure, ok, warn } from "./finding.ts";
@@ -16,8 +16,8 @@ export async function runDoctor({ output }: { output: string }): Promise<void> {
 }
 
 function describe({ status, check, detail, remedy }: Finding): string {
-  const line = `${status.padEnd(6)}${check.padEnd(16)}${terminalText(detail)}`;
-  return remedy ? `${line}\n${"".padEnd(22)}${terminalText(remedy)}` : line;
+  const line = `${status.padEnd(6)}${check.padEnd(16)}${visibleText(detail)}`;
+  return remedy ? `${line}\n${"".padEnd(22)}${visibleText(remedy)}` : line;
 }
 
 async function examine(): Promise<Finding[]> {

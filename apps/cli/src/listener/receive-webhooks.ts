@@ -1,6 +1,6 @@
+import { visibleText } from "@weave-outbox/core/visible-text";
 import { createHandler, type Handler, type VerifyOptions, type WebhookEvent } from "@weave-outbox/receiver";
 import { note } from "../output/print.ts";
-import { terminalText } from "../output/terminal-text.ts";
 import type { ListenFlags, Source } from "./sources.ts";
 
 const forwardTimeoutMs = 30_000;
@@ -54,7 +54,7 @@ function print({ id, type, body }: WebhookEvent, output: ListenFlags["output"]):
   // In JSON a line break can only stand between tokens, where a space does as well.
   const line = body.replace(/[\r\n\t]/g, " ");
   console.log(
-    terminalText(
+    visibleText(
       output === "json"
         ? `{"id":${JSON.stringify(id)},"type":${JSON.stringify(type ?? null)},"body":${line}}`
         : `verified  ${type ?? "-"}  ${id}  ${line}`,

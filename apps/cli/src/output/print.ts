@@ -1,14 +1,14 @@
 import { stringifyKeepingData } from "@weave-outbox/core/json";
+import { visibleText } from "@weave-outbox/core/visible-text";
 import type { Page } from "@weave-outbox/sdk";
 import table from "text-table";
 import type { PlatformFlags } from "../commands/shared-flags.ts";
-import { terminalText } from "./terminal-text.ts";
 
 type Format = PlatformFlags["output"];
 
 /** For the person, so kept out of what a pipe receives. */
 export function note(text: string): void {
-  console.error(terminalText(text));
+  console.error(visibleText(text));
 }
 
 export function printList(page: Page<object>, columns: string[], format: Format): void {
@@ -60,5 +60,5 @@ function cell(value: unknown): string {
   if (value === null || value === undefined) return "-";
   if (Array.isArray(value)) return value.map(cell).join(",") || "-";
   if (typeof value === "number") return String(Number(value.toFixed(3)));
-  return terminalText(typeof value === "object" ? stringifyKeepingData(value) : String(value));
+  return visibleText(typeof value === "object" ? stringifyKeepingData(value) : String(value));
 }

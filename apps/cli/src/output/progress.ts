@@ -1,4 +1,4 @@
-import { terminalText } from "./terminal-text.ts";
+import { visibleText } from "@weave-outbox/core/visible-text";
 
 const logIntervalMs = 2_000;
 
@@ -10,10 +10,10 @@ export class Progress {
   show(text: string): void {
     if (this.#ended) return;
     if (process.stderr.isTTY) {
-      process.stderr.write(`\r\x1b[K${terminalText(text)}`);
+      process.stderr.write(`\r\x1b[K${visibleText(text)}`);
     } else if (performance.now() - this.#shownAt >= logIntervalMs) {
       this.#shownAt = performance.now();
-      console.error(terminalText(text));
+      console.error(visibleText(text));
     }
   }
 

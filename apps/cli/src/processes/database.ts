@@ -1,9 +1,9 @@
 import { scopeNameSchema } from "@weave-outbox/core";
+import { visibleText } from "@weave-outbox/core/visible-text";
 import { loadSettings } from "@weave-outbox/runtime";
 import { bootstrap, Database, migrate } from "@weave-outbox/store";
 import { checkNeighbours } from "../doctor/neighbour-checks.ts";
 import { UsageError } from "../failure.ts";
-import { terminalText } from "../output/terminal-text.ts";
 
 export async function runMigrate(): Promise<void> {
   const url = loadSettings(process.env).databaseUrl;
@@ -13,7 +13,7 @@ export async function runMigrate(): Promise<void> {
   const db = new Database({ url, role: "owner", poolSize: 1 });
   const findings = await checkNeighbours(db).finally(() => db.close());
   for (const { detail, remedy = "" } of findings)
-    console.log(`\n${terminalText(`${detail}. ${remedy}`.trim())}`);
+    console.log(`\n${visibleText(`${detail}. ${remedy}`.trim())}`);
 }
 
 export async function runBootstrap({ scope, output }: { scope: string; output: string }): Promise<void> {

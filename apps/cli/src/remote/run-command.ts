@@ -25,7 +25,8 @@ export async function runRemoteCommand(definition: RemoteCommand, command: Comma
     printList(await readList(client, { operation, id, input }, flags), columns, flags.output);
   } else {
     const answer = await callWithProgress(client, { operation, id, input });
-    printRecord(answer, flags.output);
+    if (definition.text && flags.output !== "json") console.log(definition.text(answer));
+    else printRecord(answer, flags.output);
     if (input.dry_run) note(afterDryRun(answer));
     const advice = !input.dry_run && flags.output !== "json" && definition.advice?.(answer);
     if (advice) note(advice);

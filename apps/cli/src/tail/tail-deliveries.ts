@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { visibleText } from "@weave-outbox/core/visible-text";
 import type { Page, WeaveApiError } from "@weave-outbox/sdk";
 import type { PlatformFlags } from "../commands/shared-flags.ts";
 import { note } from "../output/print.ts";
-import { terminalText } from "../output/terminal-text.ts";
 import { choosePlatform, connect } from "../remote/platform.ts";
 import { type Delivery, DeliveryFeed } from "./delivery-feed.ts";
 
@@ -51,5 +51,5 @@ function lineOf({ created_at, id, status, code, attempts, event_type, subscripti
     event_type,
     subscription_name,
   ];
-  return terminalText(columns.join("  "));
+  return visibleText(columns.join("  "));
 }

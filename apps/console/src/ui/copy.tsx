@@ -2,17 +2,24 @@ import type { ReactNode } from "react";
 import { Icon } from "./icon.tsx";
 import { announce } from "./notices.tsx";
 
-export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
-  async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(text);
-      announce(`Copied the ${what}.`);
-    } catch {
-      announce("The browser does not allow copying here. Select the text instead.", true);
-    }
+export async function copyText(text: string, what: string): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(text);
+    announce(`Copied the ${what}.`);
+  } catch {
+    announce("The browser does not allow copying here. Select the text instead.", true);
   }
+}
+
+export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
   return (
-    <button type="button" className="icon-button" aria-label={`Copy the ${what}`} title="Copy" onClick={copy}>
+    <button
+      type="button"
+      className="icon-button"
+      aria-label={`Copy the ${what}`}
+      title="Copy"
+      onClick={() => copyText(text, what)}
+    >
       <Icon name="copy" />
     </button>
   );
