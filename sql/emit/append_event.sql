@@ -18,6 +18,7 @@ declare
   v_matches weave.subscriptions[];
   v_unmatched text;
   v_match weave.subscriptions;
+  v_delivery uuid;
 begin
   -- One statement, so that the reason comes from the same snapshot as the match.
   select matches, case when cardinality(matches) = 0 then (
@@ -55,7 +56,15 @@ begin
   end if;
 
   id := v_event;
-  if v_unmatched is null then
+  if cardinality(v_matches) = 1 and not v_matches[1].ordered then
+    -- The usual case. With more subscriptions, one statement for all of them is cheaper.
+    v_match := v_matches[1];
+    v_delivery := weave.time_ordered_id();
+    insert into weave.deliveries (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type)
+    values (p_scope.tenant_id, p_scope.id, v_delivery, v_match.id, v_match.revision_id, v_event, p_type);
+    insert into weave.queue (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id)
+    values (p_scope.tenant_id, p_scope.id, v_match.id, v_delivery, v_match.revision_id, v_event);
+  elsif cardinality(v_matches) > 0 then
     with intents as (
       insert into weave.deliveries
         (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
@@ -70,8 +79,8 @@ begin
       (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
     select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
     from intents;
-    foreach v_match in array v_matches loop
-      hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
-    end loop;
   end if;
+  foreach v_match in array v_matches loop
+    hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
+  end loop;
 end $$;

@@ -52,8 +52,8 @@ export function EventsPage(): ReactNode {
             value={customers}
             onChange={({ target }) => show({ customers: target.value })}
             options={[
-              ["", "This environment"],
-              ["all", "All customers"],
+              ["", "This one"],
+              ["all", "All"],
             ]}
           />
           {typedFilters.map(({ key, ...field }) => (
