@@ -147,10 +147,10 @@ begin
     v_candidates := array(
       select q.location
       from weave.oldest_ready(f, null, case when f.probe_at is null then p_wanted else 64 end) q
-      where weave.seconds_to_give_up(q.delivery, (
-        select r.give_up_seconds from weave.revisions r
+      where (
+        select weave.seconds_to_give_up(q.delivery, r, f.unordered_at, p_idle) from weave.revisions r
         where (r.tenant_id, r.id) = (p_tenant, weave.revision_to_use(p_tenant, (q.delivery).revision_id, s.revision_id))
-      ), f.unordered_at, p_idle) <= 0
+      ) <= 0
     );
     if cardinality(v_candidates) > 0 then
       return (weave.block_followers(f, s, v_candidates), 0::float8);
@@ -169,7 +169,7 @@ begin
   else
     v_examined := v_permitted + weave.lookahead(f);
     -- What the receiver accepts must not wait behind all that it rejects. One claim in four serves the oldest.
-    if weave.is_rejecting(f.failures, f.recovered_at) and random() < 0.75 then
+    if weave.is_rejecting(f) and random() < 0.75 then
       select locations[:v_examined], first_type into v_candidates, v_type from weave.most_promising(f, null, 128);
     end if;
     v_candidates := v_candidates || array(
@@ -304,12 +304,12 @@ begin
     f.failing_since := coalesce(f.failing_since, now());
   end if;
 
-  if not weave.suggests_down(p_status) or not p_may_hold then
+  if not weave.suggests_down(p_status) then
     f.down_streak := 0;
     f.probe_at := null;
   elsif f.probe_at is not null then
     f.early_probe_at := least(f.early_probe_at, now() + weave.probe_gap(f.silent_since));
-  elsif v_counts then
+  elsif v_counts and p_may_hold then
     f.down_streak := least(f.down_streak + 1, 1000000);
     if weave.has_failed_enough(f.down_streak) then
       f.probe_at := now() + weave.probe_gap(now());
@@ -396,8 +396,6 @@ declare
   v_unmatched text;
   v_match weave.subscriptions;
   v_delivery uuid;
-  v_key text;
-  v_sequence bigint;
 begin
   -- One statement, so that the reason comes from the same snapshot as the match.
   select matches, case when cardinality(matches) = 0 then (
@@ -435,17 +433,31 @@ begin
   end if;
 
   id := v_event;
-  foreach v_match in array v_matches loop
+  if cardinality(v_matches) = 1 and not v_matches[1].ordered then
+    -- The usual case. With more subscriptions, one statement for all of them is cheaper.
+    v_match := v_matches[1];
     v_delivery := weave.time_ordered_id();
-    v_key := case when v_match.ordered then p_ordering_key end;
-    v_sequence := case when v_key is not null then nextval('weave.ordering_sequence') end;
-    insert into weave.deliveries
-      (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
-    values
-      (p_scope.tenant_id, p_scope.id, v_delivery, v_match.id, v_match.revision_id, v_event, p_type, v_key, v_sequence);
+    insert into weave.deliveries (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type)
+    values (p_scope.tenant_id, p_scope.id, v_delivery, v_match.id, v_match.revision_id, v_event, p_type);
+    insert into weave.queue (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id)
+    values (p_scope.tenant_id, p_scope.id, v_match.id, v_delivery, v_match.revision_id, v_event);
+  elsif cardinality(v_matches) > 0 then
+    with intents as (
+      insert into weave.deliveries
+        (tenant_id, environment_id, id, subscription_id, revision_id, event_id, event_type, ordering_key, sequence)
+      select
+        s.tenant_id, s.environment_id, weave.time_ordered_id(), s.id, s.revision_id, v_event, p_type,
+        case when s.ordered then p_ordering_key end,
+        case when s.ordered and p_ordering_key is not null then nextval('weave.ordering_sequence') end
+      from unnest(v_matches) s
+      returning *
+    )
     insert into weave.queue
       (tenant_id, environment_id, subscription_id, delivery_id, revision_id, event_id, ordering_key, sequence)
-    values (p_scope.tenant_id, p_scope.id, v_match.id, v_delivery, v_match.revision_id, v_event, v_key, v_sequence);
+    select tenant_id, environment_id, subscription_id, id, revision_id, event_id, ordering_key, sequence
+    from intents;
+  end if;
+  foreach v_match in array v_matches loop
     hint := hint || concat_ws('/', p_scope.tenant_id, p_scope.id, v_match.id);
   end loop;
 end $$;
@@ -976,8 +988,7 @@ begin
       left join lateral (
         select
           location, (q).delivery_id, (q).event_id, (q).attempts, (q).dropped_attempts, (q).granted_attempts,
-          (q).last_outcome, (q).ordering_key is not null as ordered, r.revision_id, r.timeout_seconds,
-          weave.seconds_to_give_up(q, r.give_up_seconds, t.unordered_at, t.idle) as seconds_left
+          (q).last_outcome, (q).ordering_key is not null as ordered, r.*
         from (
           select * from (
             select q.ctid as location, q from weave.queue q
@@ -997,11 +1008,11 @@ begin
           ) admitted
         ) locked
         cross join lateral (
-          select r.id as revision_id, r.give_up_seconds, r.timeout_seconds from weave.revisions r
+          select r.id as revision_id, r.timeout_seconds, weave.seconds_to_give_up(q, r, t.unordered_at, t.idle) as seconds_left
+          from weave.revisions r
           where (r.tenant_id, r.id) = (t.tenant_id, weave.revision_to_use(t.tenant_id, (q).revision_id, t.current_id))
           limit 1
         ) r
-        offset 0
       ) q on true
       left join lateral (
         select e.type, e.emitted_at, e.resource_id, e.environment_id is null as project_wide, e.traceparent, e.data
@@ -1164,15 +1175,11 @@ end $_$;
 CREATE FUNCTION weave.counted_seconds(p_from timestamp with time zone, p_until timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
     LANGUAGE plpgsql IMMUTABLE STRICT
     AS $$
-declare
-  v_seconds float8 := date_part('epoch', p_until - p_from);
-  v_idle tstzmultirange := p_idle * tstzmultirange(tstzrange(least(p_from, p_until), p_until));
 begin
-  -- A claim asks for every row, and only a query can add up several periods.
-  if v_idle @> range_merge(v_idle) then
-    return v_seconds - coalesce(date_part('epoch', upper(v_idle) - lower(v_idle)), 0);
-  end if;
-  return v_seconds - (select date_part('epoch', sum(upper(period) - lower(period))) from unnest(v_idle) as period);
+  return date_part('epoch', p_until - p_from) - coalesce((
+    select date_part('epoch', sum(upper(period) - lower(period)))
+    from unnest(p_idle * tstzmultirange(tstzrange(least(p_from, p_until), p_until))) as period
+  ), 0);
 end $$;
 
 CREATE FUNCTION weave.delete_scope(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS TABLE(id uuid, name text, deleted_at timestamp with time zone)
@@ -1383,6 +1390,31 @@ begin
 
   perform weave.remove_events(p_tenant, array[p_event]);
   return next;
+end $$;
+
+CREATE FUNCTION weave.erase_events(p_tenant uuid, p_events uuid[]) RETURNS integer
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    AS $$
+declare
+  v_events uuid[];
+begin
+  perform weave.lock_flows_of_events(p_tenant, p_events);
+  v_events := array(
+    select id from weave.events
+    where tenant_id = p_tenant and id = any (p_events) and resource_id is null
+    order by id
+    for update
+  );
+  return (weave.remove_events(p_tenant, v_events)).events;
 end $$;
 
 CREATE FUNCTION weave.events_between(p_tenant uuid, p_after uuid, p_before uuid, p_limit integer) RETURNS TABLE(id uuid, place uuid)
@@ -1880,13 +1912,13 @@ CREATE FUNCTION weave.is_controlled(f weave.flows) RETURNS boolean
     AS $$
   select f.ever_ordered
     or num_nonnulls(f.pause_reason, f.probe_at, f.rate_limit_per_second) > 0
-    or weave.is_rejecting(f.failures, f.recovered_at)
+    or weave.is_rejecting(f)
 $$;
 
-CREATE FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp with time zone) RETURNS boolean
+CREATE FUNCTION weave.is_rejecting(f weave.flows) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
-  select weave.has_failed_enough(p_failures) or weave.has_just_recovered(p_recovered_at)
+  select f.silent_since is null and (weave.has_failed_enough(f.failures) or weave.has_just_recovered(f.recovered_at))
 $$;
 
 CREATE FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) RETURNS boolean
@@ -2083,6 +2115,10 @@ begin
       d.event_type
   ) ranked;
 end $$;
+
+CREATE FUNCTION weave.name_key(p_name text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN lower(p_name);
 
 CREATE FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE
@@ -2773,11 +2809,147 @@ CREATE FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current u
     LANGUAGE sql STABLE
     RETURN CASE WHEN ((p_matched = p_current) OR weave.is_by_url(p_tenant, p_matched)) THEN p_current ELSE p_matched END;
 
-CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double precision, p_unordered_at timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
+CREATE FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) RETURNS TABLE(environment_id uuid, sort_key text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_custom_plan'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    AS $$
+declare
+  v_id uuid := weave.as_id(p_text);
+  v_key text := weave.name_key(p_text);
+begin
+  return query
+  select e.id, concat(weave.name_key(p.name), ' ', e.name)
+  from (
+    (
+      select id, name from weave.projects
+      where tenant_id = p_tenant and deleted_at is null and (p_project is null or id = p_project)
+        and weave.name_key(name) collate "C" ^@ v_key
+      order by weave.name_key(name) collate "C"
+      limit p_limit
+    )
+    union
+    select id, name from weave.projects
+    where tenant_id = p_tenant and (p_project is null or id = p_project)
+      and id = coalesce((select project_id from weave.environments where id = v_id), v_id)
+  ) p
+  cross join lateral (
+    select id, name from weave.environments
+    where (tenant_id, project_id) = (p_tenant, p.id) and deleted_at is null and (p_environment is null or id = p_environment)
+    order by name
+    limit p_limit
+  ) e;
+end $$;
+
+CREATE FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) RETURNS TABLE(environment_id uuid, id uuid, name text, url text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_custom_plan'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_key text := rtrim(weave.url_key(p_text), '/');
+begin
+  return query
+  select r.environment_id, r.id, r.name, r.url
+  from (
+    (
+      select project_id, environment_id, subscription_id, connection_id, id, name, url
+      from weave.revisions
+      where tenant_id = p_tenant and url is not null and weave.url_key(url) collate "C" ^@ v_key
+      order by weave.url_key(url) collate "C"
+    )
+    union all
+    select r.project_id, r.environment_id, r.subscription_id, r.connection_id, r.id, r.name, rtrim(c.base_url, '/') || r.path
+    from weave.connections c
+    cross join lateral (
+      select * from weave.revisions r where (r.environment_id, r.connection_id) = (c.environment_id, c.id) offset 0
+    ) r
+    where c.tenant_id = p_tenant and weave.url_key(c.base_url) collate "C" ^@ split_part(v_key, '/', 1)
+      and weave.url_key(rtrim(c.base_url, '/') || r.path) collate "C" ^@ v_key
+  ) r
+  where v_key <> ''
+    and (p_project is null or r.project_id = p_project)
+    and (p_environment is null or r.environment_id = p_environment)
+    and (p_resources = '{}' or p_resources && array[r.name, r.subscription_id::text, r.id::text, r.connection_id::text])
+    and (
+      select s.revision_id = r.id and s.deleted_at is null from weave.subscriptions s
+      where (s.tenant_id, s.environment_id, s.id) = (p_tenant, r.environment_id, r.subscription_id)
+    )
+  limit p_limit;
+end $$;
+
+CREATE TABLE weave.revisions (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    name text NOT NULL,
+    revision integer NOT NULL,
+    connection_id uuid,
+    binding_id uuid,
+    principal_id uuid NOT NULL,
+    signing_slot text,
+    url text,
+    path text NOT NULL,
+    event_types text[] NOT NULL,
+    statuses integer[],
+    format text NOT NULL,
+    envelope boolean DEFAULT true NOT NULL,
+    header_prefix text DEFAULT 'webhook'::text NOT NULL,
+    retry jsonb NOT NULL,
+    give_up_seconds double precision GENERATED ALWAYS AS (((retry ->> 'give_up_seconds'::text))::double precision) STORED,
+    timeout_seconds double precision,
+    rate_limit_per_second double precision,
+    ordered boolean DEFAULT false NOT NULL,
+    portal boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    kind text NOT NULL,
+    description text,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    disable_after_days double precision,
+    changed_by uuid,
+    changed_through text DEFAULT 'api'::text NOT NULL,
+    changes text[] DEFAULT '{}'::text[] NOT NULL,
+    signing text DEFAULT 'hmac'::text NOT NULL,
+    auth jsonb,
+    tls jsonb,
+    keep_responses boolean DEFAULT false NOT NULL,
+    send_traceparent boolean DEFAULT false NOT NULL,
+    own_header_names text[],
+    CONSTRAINT kind_has_its_address CHECK (
+CASE kind
+    WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
+    WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
+    ELSE false
+END),
+    CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
+    CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
+    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text]))),
+    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format = 'standard'::text))))
+);
+
+ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_unordered_at timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
     LANGUAGE sql STABLE
     AS $$
-  select case when p_give_up_seconds is not null and q.granted_attempts is null then
-    p_give_up_seconds + coalesce(q.lost_seconds, 0) - weave.counted_seconds(
+  select case
+    when r.give_up_seconds is null or q.granted_attempts is not null then null
+    when r.give_up_seconds - date_part('epoch', now() - weave.id_time(q.delivery_id)) > (r.retry -> 'ceiling_seconds')::float8
+    then (r.retry -> 'ceiling_seconds')::float8
+    else r.give_up_seconds + coalesce(q.lost_seconds, 0) - weave.counted_seconds(
       greatest(weave.id_time(q.delivery_id), q.unblocked_at, case when q.ordering_key is not null then p_unordered_at end),
       now(),
       p_idle
@@ -2955,59 +3127,6 @@ begin
   return v_environments;
 end $$;
 
-CREATE TABLE weave.revisions (
-    tenant_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    project_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    name text NOT NULL,
-    revision integer NOT NULL,
-    connection_id uuid,
-    binding_id uuid,
-    principal_id uuid NOT NULL,
-    signing_slot text,
-    url text,
-    path text NOT NULL,
-    event_types text[] NOT NULL,
-    statuses integer[],
-    format text NOT NULL,
-    envelope boolean DEFAULT true NOT NULL,
-    header_prefix text DEFAULT 'webhook'::text NOT NULL,
-    retry jsonb NOT NULL,
-    give_up_seconds double precision GENERATED ALWAYS AS (((retry ->> 'give_up_seconds'::text))::double precision) STORED,
-    timeout_seconds double precision,
-    rate_limit_per_second double precision,
-    ordered boolean DEFAULT false NOT NULL,
-    portal boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    kind text NOT NULL,
-    description text,
-    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
-    disable_after_days double precision,
-    changed_by uuid,
-    changed_through text DEFAULT 'api'::text NOT NULL,
-    changes text[] DEFAULT '{}'::text[] NOT NULL,
-    signing text DEFAULT 'hmac'::text NOT NULL,
-    auth jsonb,
-    tls jsonb,
-    keep_responses boolean DEFAULT false NOT NULL,
-    send_traceparent boolean DEFAULT false NOT NULL,
-    own_header_names text[],
-    CONSTRAINT kind_has_its_address CHECK (
-CASE kind
-    WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
-    WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
-    ELSE false
-END),
-    CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
-    CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
-    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text]))),
-    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format = 'standard'::text))))
-);
-
-ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
-
 CREATE FUNCTION weave.source_fingerprint(s weave.revisions) RETURNS text
     LANGUAGE sql STABLE
     RETURN encode(sha256(convert_to(concat_ws(' '::text, (s).id, (s).connection_id, (s).principal_id, (s).signing_slot, (s).path), 'UTF8'::name)), 'hex'::text);
@@ -3126,6 +3245,10 @@ begin
     perform weave.pass_breakers(p_tenant, array[v_delivery]);
   end if;
 end $$;
+
+CREATE FUNCTION weave.url_key(p_url text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN "left"(regexp_replace(lower(p_url), '^https?://'::text, ''::text), 500);
 
 CREATE FUNCTION weave.valid_traceparent(p_given text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT
@@ -4031,6 +4154,8 @@ CREATE INDEX activations_by_version ON weave.activations USING btree (tenant_id,
 
 CREATE INDEX attempts_by_response_key ON weave.attempts USING btree (response_key_id) WHERE (response_key_id IS NOT NULL);
 
+CREATE INDEX connections_by_url ON weave.connections USING btree (tenant_id, weave.url_key(base_url) COLLATE "C");
+
 CREATE INDEX deliveries_by_environment ON weave.deliveries USING btree (tenant_id, environment_id, id);
 
 CREATE INDEX deliveries_by_revision ON weave.deliveries USING btree (tenant_id, revision_id, id);
@@ -4079,6 +4204,8 @@ CREATE INDEX projects_by_name ON weave.projects USING btree (tenant_id, name, de
 
 CREATE UNIQUE INDEX projects_live_name ON weave.projects USING btree (tenant_id, name) WHERE (num_nonnulls(deleted_at) = 0);
 
+CREATE INDEX projects_searched ON weave.projects USING btree (tenant_id, weave.name_key((name)::text) COLLATE "C") WHERE (deleted_at IS NULL);
+
 CREATE INDEX purges_due ON weave.purges USING btree (due_at);
 
 CREATE INDEX queue_leases ON weave.queue USING btree (due) WHERE (leased_at IS NOT NULL);
@@ -4090,6 +4217,8 @@ CREATE INDEX queue_ready ON weave.queue USING btree (tenant_id, environment_id, 
 CREATE INDEX queue_retrying ON weave.queue USING btree (tenant_id, environment_id, delivery_id) WHERE ((attempts > 0) AND (leased_at IS NULL));
 
 CREATE INDEX queue_timers ON weave.queue USING btree (due) WHERE ((due IS NOT NULL) AND (leased_at IS NULL));
+
+CREATE INDEX revisions_by_url ON weave.revisions USING btree (tenant_id, weave.url_key(url) COLLATE "C") WHERE (url IS NOT NULL);
 
 CREATE INDEX subscriptions_active ON weave.subscriptions USING btree (tenant_id, project_id, environment_id) WHERE active;
 
@@ -4534,6 +4663,9 @@ GRANT ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_n
 REVOKE ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.erase_event(p_tenant uuid, p_environment uuid, p_event uuid) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.erase_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.erase_events(p_tenant uuid, p_events uuid[]) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.events_between(p_tenant uuid, p_after uuid, p_before uuid, p_limit integer) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.expire_events(p_days double precision, p_limit integer) FROM PUBLIC;
@@ -4596,7 +4728,7 @@ GRANT ALL ON FUNCTION weave.is_by_url(p_tenant uuid, p_revision uuid) TO weave_a
 
 REVOKE ALL ON FUNCTION weave.is_controlled(f weave.flows) FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.is_rejecting(p_failures integer, p_recovered_at timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.is_rejecting(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
 
@@ -4626,6 +4758,9 @@ REVOKE ALL ON FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, 
 GRANT ALL ON FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer, OUT events uuid[], OUT last uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.most_promising(p_flow weave.flows, p_after uuid, p_limit integer, OUT locations tid[], OUT first_type text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.name_key(p_name text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.name_key(p_name text) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.nests_deeper_than(p_json text, p_levels integer) FROM PUBLIC;
 
@@ -4694,7 +4829,15 @@ GRANT ALL ON FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) 
 REVOKE ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) TO weave_api_weave;
 
-REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, p_give_up_seconds double precision, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) TO weave_dispatcher_weave;
@@ -4702,8 +4845,6 @@ GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_de
 REVOKE ALL ON FUNCTION weave.settle_closed(p_tenant uuid, p_environment uuid, p_delivery uuid, p_token uuid, p_outcome text, p_http_status integer, p_duration_ms integer, p_provider_version text, p_reason text, p_expired boolean, p_response_key_id text, p_response_ciphertext text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.shut_environments(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
-
-GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.source_fingerprint(s weave.revisions) TO weave_api_weave;
@@ -4713,6 +4854,7 @@ REVOKE ALL ON FUNCTION weave.suggests_down(p_status integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION weave.tag_set(p_tags jsonb) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.tag_value(p_tag text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.tag_value(p_tag text) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.take_probe(f weave.flows, s weave.subscriptions) FROM PUBLIC;
 
@@ -4725,6 +4867,9 @@ GRANT ALL ON FUNCTION weave.tidy_backlog() TO weave_dispatcher_weave;
 REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.url_key(p_url text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.url_key(p_url text) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.valid_traceparent(p_given text) FROM PUBLIC;
 
@@ -4763,6 +4908,8 @@ GRANT SELECT ON TABLE weave.delivery_states TO weave_api_weave;
 GRANT SELECT ON TABLE weave.dispatch_control TO weave_api_weave;
 
 GRANT UPDATE(pauses) ON TABLE weave.dispatch_control TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.event_tags TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.events TO weave_api_weave;
 
