@@ -3518,8 +3518,12 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
     a.reason,
     COALESCE(a.generation, 0) AS attempts,
     COALESCE(q.granted_attempts, i.granted_attempts, a.granted_attempts) AS granted_attempts,
-    used.retry,
-    used.ordered,
+    ( SELECT r.retry
+           FROM weave.revisions r
+          WHERE ((r.tenant_id = d.tenant_id) AND (r.id = used.id))) AS retry,
+    ( SELECT r.ordered
+           FROM weave.revisions r
+          WHERE ((r.tenant_id = d.tenant_id) AND (r.id = used.id))) AS ordered,
     d.event_id,
     d.event_type,
     d.subscription_id,
@@ -3584,47 +3588,7 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
            FROM weave.subscriptions s_1
           WHERE ((s_1.tenant_id = d.tenant_id) AND (s_1.environment_id = d.environment_id) AND (s_1.id = d.subscription_id))
          LIMIT 1) s)
-     CROSS JOIN LATERAL ( SELECT r.tenant_id,
-            r.id,
-            r.project_id,
-            r.environment_id,
-            r.subscription_id,
-            r.name,
-            r.revision,
-            r.connection_id,
-            r.binding_id,
-            r.principal_id,
-            r.signing_slot,
-            r.url,
-            r.path,
-            r.event_types,
-            r.statuses,
-            r.format,
-            r.envelope,
-            r.header_prefix,
-            r.retry,
-            r.give_up_seconds,
-            r.timeout_seconds,
-            r.rate_limit_per_second,
-            r.ordered,
-            r.portal,
-            r.created_at,
-            r.kind,
-            r.description,
-            r.metadata,
-            r.disable_after_days,
-            r.changed_by,
-            r.changed_through,
-            r.changes,
-            r.signing,
-            r.auth,
-            r.tls,
-            r.keep_responses,
-            r.send_traceparent,
-            r.own_header_names
-           FROM weave.revisions r
-          WHERE ((r.tenant_id = d.tenant_id) AND (r.id = weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id)))
-         LIMIT 1) used)
+     CROSS JOIN LATERAL ( SELECT weave.revision_to_use(d.tenant_id, d.revision_id, s.revision_id) AS id) used)
      LEFT JOIN LATERAL ( SELECT q_1.tenant_id,
             q_1.environment_id,
             q_1.subscription_id,

@@ -218,6 +218,7 @@ test("every page shows markup as text, fits a phone, and has no serious fault fo
       "Overview",
       "Subscriptions",
       "billing",
+      "Events",
       "Deliveries",
       "Incidents",
       "The latest",
@@ -230,6 +231,10 @@ test("every page shows markup as text, fits a phone, and has no serious fault fo
     await button("New link").click();
     await inspect("a dialog");
     await page.keyboard.press("Escape");
+    await field("Search all customers").fill(url);
+    await page.keyboard.press("Enter");
+    await see("Results for");
+    await inspect("the search");
     await follow("Subscriptions");
     await follow("billing");
     await button("Replay").click();

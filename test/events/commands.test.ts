@@ -23,10 +23,10 @@ test("the commands in the support page emit, find and erase an event", async () 
   expect((await cli.json("events list")).items).toEqual([]);
 });
 
-test("a tag may hold a comma, and a search prints its results as tables", async () => {
+test("a tag may hold a comma, and a search prints a line for each result", async () => {
   const { tenant, cli } = await openWorkspace(weave, onTestFinished);
   await tenant.subscribeByUrl({ url: "http://127.0.0.1" }, { name: "erp" });
   const { id } = await cli.json("events emit a.b --data {} --tag", ["name:Lovelace, Ada"]);
   const { stdout } = await cli.run("events search", ["lovelace, ada"]);
-  expect(stdout).toMatch(new RegExp(`^events:\\nID .*\\n${id} .*erp`, "m"));
+  expect(stdout).toMatch(new RegExp(`^event +default/default +${id} +a\\.b .* erp: pending$`, "m"));
 });

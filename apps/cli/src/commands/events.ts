@@ -1,3 +1,4 @@
+import { describeSearch } from "../output/search-results.ts";
 import { type Family, field, list, onOne } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
 
@@ -36,6 +37,7 @@ export const events: Family = {
     {
       name: "search", summary: "Search the tenant for a customer, an id, a key, a tag or a URL", operation: "search",
       fields: [field("[text]", "what the ticket mentions, such as 1042", "text", "q")],
+      text: describeSearch,
       examples: ["1042", "hooks.example.com --output json"],
     },
     onOne("read", "event-id", "readEvent", "Show an event with its data"),
