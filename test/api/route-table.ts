@@ -122,6 +122,7 @@ export const routeTable = {
   listTenantDeliveries: { allowed: readers },
   readDelivery: { allowed: readers, on: incident },
   deliveryAttempts: { allowed: readers, on: incident },
+  readAttempt: { allowed: readers, on: incident },
   retryDelivery: { allowed: ["operator"], on: incident },
   resendDelivery: { allowed: ["operator"], on: delivered },
   hastenDelivery: { allowed: ["operator"], on: waiting },

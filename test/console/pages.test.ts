@@ -34,7 +34,7 @@ async function failInspectAndRetry(tenant) {
   await see("The receiver answered 503");
   await see(`"n": 1152921506151679042`);
   await button("Exact").click();
-  expect(await page.locator("pre").textContent()).toBe(data);
+  expect(await page.locator(".card > pre").textContent()).toBe(data);
 
   receiver.handler = () => 204;
   await button("Send now").click();
@@ -167,7 +167,7 @@ test("signing in keeps the address and its filters, and only allowed actions are
   expect(await page.locator(".row-link").allTextContents()).toEqual(["wanted"]);
 
   await follow("wanted");
-  await page.locator("pre").waitFor();
+  await page.locator(".card > pre").waitFor();
   expect(await page.locator(".page-head button").count()).toBe(0);
   await page.goto(`${page.url()}#token=${operator.token}`);
   await see("This token may not read event data");

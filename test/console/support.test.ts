@@ -27,10 +27,11 @@ async function search(text) {
 const fitsTheScreen = async () =>
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
 
-test("an order number leads to another customer's event, its failed delivery, the fix and a delivered one", async () => {
+test("an order number leads to another customer's event, the receiver's response, the fix and a delivered one", async () => {
   const tenant = await weave.newTenant();
   const customer = await addEnvironment(tenant, "live", "cus_42");
-  receiver.handler = ({ url }) => (url === "/orders" ? 204 : 422);
+  receiver.handler = ({ url }, response) =>
+    url === "/orders" ? 204 : void response.writeHead(422).end("Orders go to /orders");
   await customer.subscribeByUrl(receiver, { name: "erp", ...noRetries });
   const { id } = await customer.emit("order.paid", { order: 1042 }, { tags: ["order:1042"] });
   await customer.until({ status: "incident" });
@@ -45,6 +46,11 @@ test("an order number leads to another customer's event, its failed delivery, th
   await follow("order.paid");
   await status("Incident");
   await see("422");
+  await button("Keep failed responses").click();
+  await see("The next failed response will be");
+  await button("Send now").click();
+  await see("Orders go to /orders");
+  await see(`POST ${receiver.url}/hook`);
 
   await follow("erp");
   await button("Edit").click();

@@ -5,6 +5,7 @@ import { principalHandlers } from "./access/principals.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import { tokenHandlers } from "./access/tokens.ts";
 import type { Handlers } from "./call.ts";
+import { attemptDetailHandlers } from "./deliveries/attempt-details.ts";
 import { deliveryHandlers } from "./deliveries/deliveries.ts";
 import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
 import { replayHandlers } from "./deliveries/replay.ts";
@@ -34,6 +35,7 @@ export const handlers: Handlers = {
   ...scopeHandlers,
   ...tokenHandlers,
   ...deliveryHandlers,
+  ...attemptDetailHandlers,
   ...bulkDeliveryHandlers,
   ...replayHandlers,
   ...summaryHandlers,

@@ -1,4 +1,5 @@
 import type { BulkResult } from "@weave-outbox/sdk";
+import { attemptCommands } from "./attempts.ts";
 import { dryRun, type Family, field, list, onOne } from "./definition.ts";
 
 export const timeRange = [
@@ -55,6 +56,7 @@ export const deliveries: Family = {
     list("deliveryAttempts", "List a delivery's attempts, oldest first", "generation outcome http_status reason duration_ms started_at provider_version", {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
+    ...attemptCommands,
     onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt", { advice: goesNow }),
     onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now", { advice: goesNow }),
     onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more", { advice: goesNow }),

@@ -2,10 +2,11 @@ import type { ReactNode } from "react";
 import { targetOf } from "../subscriptions/wording.ts";
 import { formatLatency, formatMoment } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
+import { AttemptDetails } from "./attempt-details.tsx";
 import { explain } from "./explanations.ts";
 import type { Story } from "./story.ts";
 
-export function AttemptTimeline({ delivery, attempts, revision, revisions }: Story): ReactNode {
+export function AttemptTimeline({ delivery, attempts, subscription, revision, revisions }: Story): ReactNode {
   const targets = attempts.map((attempt) => {
     const used = revisions.find((one) => one.revision === attempt.revision);
     return used && targetOf(used);
@@ -39,6 +40,12 @@ export function AttemptTimeline({ delivery, attempts, revision, revisions }: Sto
           {delivery.status !== "delivered" &&
             remedies[index] !== remedies.at(-1) &&
             remedies[index] !== remedies[index + 1] && <small>{remedies[index]}</small>}
+          <AttemptDetails
+            delivery={delivery}
+            subscription={subscription}
+            generation={attempt.generation}
+            startsOpen={attempt === attempts.at(-1) && attempt.outcome === "RECEIVER_FAILURE"}
+          />
         </li>
       ))}
       {delivery.status === "leased" && (

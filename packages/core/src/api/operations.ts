@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Capability } from "../authority/roles.ts";
 import * as access from "./access.ts";
+import * as attemptDetails from "./attempt-details.ts";
 import * as connections from "./connections.ts";
 import * as deliveries from "./deliveries.ts";
 import * as erasure from "./erasure.ts";
@@ -35,7 +36,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -140,6 +141,7 @@ export const operations = {
   listTenantDeliveries: { summary: "List deliveries across the tenant", ...deliveryList },
   readDelivery: { summary: "Read a delivery", ...readsDeliveries, output: deliveries.delivery, portal: true },
   deliveryAttempts: { summary: "List a delivery's attempts, oldest first", ...readsDeliveries, input: numberedPageQuery, output: pageOf(deliveries.attempt), portal: true },
+  readAttempt: { summary: "Read one attempt, with its request and any kept response", ...readsDeliveries, input: attemptDetails.attemptQuery, output: attemptDetails.attemptDetails, portal: true },
   retryDelivery: { summary: "Give an incident one more attempt", ...retries, output: deliveries.delivery, portal: true },
   resendDelivery: { summary: "Give a delivered delivery one more attempt", ...retries, output: deliveries.delivery, portal: true },
   hastenDelivery: { summary: "Make a waiting delivery's next attempt now", ...retries, output: deliveries.delivery, portal: true },

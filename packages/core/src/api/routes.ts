@@ -54,6 +54,7 @@ export const routes = {
   listTenantDeliveries: ["GET", `${T}/deliveries`],
   readDelivery: ["GET", `${E}/deliveries/{id}`],
   deliveryAttempts: ["GET", `${E}/deliveries/{id}/attempts`],
+  readAttempt: ["GET", `${E}/deliveries/{id}/attempt`],
   retryDelivery: ["POST", `${E}/deliveries/{id}/retry`],
   resendDelivery: ["POST", `${E}/deliveries/{id}/resend`],
   hastenDelivery: ["POST", `${E}/deliveries/{id}/hasten`],
