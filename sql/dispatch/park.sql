@@ -23,7 +23,8 @@ begin
       not like 'weave.%'
   ) then
     perform weave.announce(
-      v_first.tenant_id, v_first.environment_id, v_first.subscription_id, 'weave.destination.parked', p_code
+      v_first.tenant_id, v_first.environment_id, v_first.subscription_id, 'weave.destination.parked', p_code,
+      v_first.delivery_id
     );
   end if;
 

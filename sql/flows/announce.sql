@@ -1,6 +1,8 @@
 -- Emits an operational event about a subscription, if its tenant has chosen where to receive them.
-create or replace function weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text)
-returns void
+-- p_delivery is the one whose failure prompted it, if there is one.
+create or replace function weave.announce(
+  p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text, p_delivery uuid default null
+) returns void
 language sql as $$
   select weave.append_events(
     p_tenant, array[inbox.project_id], array[inbox.id], array[p_type],
@@ -11,10 +13,20 @@ language sql as $$
   cross join lateral (
     select
       s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
-      e.name as environment, s.environment_id, p_cause as cause
+      e.name as environment, s.environment_id, p_cause as cause,
+      -- Some receivers take a token in the query.
+      split_part(coalesce(r.url, (
+        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
+      )), '?', 1) as url,
+      (
+        select weave.last_failure(f, array[p_delivery]) from weave.flows f
+        where (f.tenant_id, f.environment_id, f.subscription_id) = (s.tenant_id, s.environment_id, s.id)
+      ) as last_failure,
+      r.metadata
     from weave.subscriptions s
     join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
     join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
+    cross join lateral (select * from weave.revisions r where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id) limit 1) r
     where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null

@@ -65,7 +65,6 @@ declare
   v_counts boolean := not weave.blames_event(f, p_delivery, p_status);
 begin
   f.failures := least(f.failures + 1, 1000000);
-  f.failed_at := now();
   f.silent_since := case when p_status is null then coalesce(f.silent_since, now()) end;
   if v_counts and weave.has_failed_enough(f.failures) then
     f.failing_since := coalesce(f.failing_since, now());
@@ -117,9 +116,12 @@ begin
       for v_failure in
         select *
         from json_to_recordset(v_signal.failures)
-          as r ("deliveryId" uuid, "revisionId" uuid, status integer, "mayHold" boolean, gone boolean)
+          as r ("deliveryId" uuid, "revisionId" uuid, status integer, reason text, "mayHold" boolean, gone boolean)
         where weave.revision_to_use(f.tenant_id, r."revisionId", v_current) = r."revisionId"
       loop
+        f.failed_at := now();
+        f.failed_status := v_failure.status;
+        f.failed_reason := v_failure.reason;
         if not v_failure.gone then
           f := weave.after_failure(f, v_failure."deliveryId", v_failure.status, v_failure."mayHold");
         elsif f.pause_reason is null and v_failure."revisionId" = v_current then
@@ -132,10 +134,10 @@ begin
     if f is distinct from v_old then
       update weave.flows
       set (
-        failures, down_streak, failed_at, failing_since, silent_since, recovered_at,
+        failures, down_streak, failed_at, failed_status, failed_reason, failing_since, silent_since, recovered_at,
         probe_at, early_probe_at, early_probe_after, pauses, pause_reason
       ) = (
-        f.failures, f.down_streak, f.failed_at, f.failing_since, f.silent_since, f.recovered_at,
+        f.failures, f.down_streak, f.failed_at, f.failed_status, f.failed_reason, f.failing_since, f.silent_since, f.recovered_at,
         f.probe_at, f.early_probe_at, f.early_probe_after, f.pauses, f.pause_reason
       )
       where (tenant_id, environment_id, subscription_id) = (f.tenant_id, f.environment_id, f.subscription_id);

@@ -6,15 +6,27 @@ language sql security definer
 set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
 as $$
   insert into weave.attempt_tallies as t
-    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at)
-  select *, date_trunc('minute', now()), now()
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at, only_failed)
+  select *, date_trunc('minute', now()), now(), acknowledged = 0
   from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
+    as added (tenant_id, environment_id, subscription_id, acknowledged, failed, duration_ms)
   order by 1, 2, 3
   on conflict (tenant_id, environment_id, subscription_id, minute) do update
   set acknowledged = t.acknowledged + excluded.acknowledged,
       failed = t.failed + excluded.failed,
       total_duration_ms = t.total_duration_ms + excluded.total_duration_ms,
-      last_attempt_at = excluded.last_attempt_at
+      last_attempt_at = excluded.last_attempt_at,
+      only_failed = t.only_failed and excluded.only_failed;
+
+  insert into weave.tenant_tallies as t (tenant_id, minute, acknowledged, failed, total_duration_ms)
+  select tenant_id, date_trunc('minute', now()), sum(acknowledged), sum(failed), sum(duration_ms)
+  from unnest(p_tenants, p_acknowledged, p_failed, p_durations_ms) as added (tenant_id, acknowledged, failed, duration_ms)
+  group by tenant_id
+  order by tenant_id
+  on conflict (tenant_id, minute) do update
+  set acknowledged = t.acknowledged + excluded.acknowledged,
+      failed = t.failed + excluded.failed,
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms;
 $$;
 
 -- A subscription's newest tally stays, since it says when the last attempt was.
@@ -32,5 +44,10 @@ as $$
       offset 0
     )
     for update skip locked
-  ))
+  ));
+
+  delete from weave.tenant_tallies
+  where ctid = any (array(
+    select ctid from weave.tenant_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+  ));
 $$;

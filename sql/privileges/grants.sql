@@ -30,7 +30,7 @@ begin
       (v_api, array['applied_migrations', 'vital_signs']),
       (v_api, array['time_ordered_id', 'id_time', 'as_id']),
       (v_api, array['authenticate', 'authenticate_portal_link', 'resolve_scope', 'tenants_granting']),
-      (v_api, array['project_named', 'environment_named']),
+      (v_api, array['project_named', 'environment_named', 'search_projects', 'last_failure']),
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url', 'keeps_order']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
@@ -48,7 +48,8 @@ begin
   for v_grant in
     select g.privileges, name
     from (values
-      ('select', array['events', 'event_tags', 'deliveries', 'queue', 'attempts', 'incidents', 'attempt_tallies']),
+      ('select', array['events', 'event_tags', 'deliveries', 'queue', 'attempts', 'incidents']),
+      ('select', array['attempt_tallies', 'tenant_tallies']),
       ('select', array['revision_authority', 'delivery_states']),
       ('select, insert', array['projects', 'environments', 'audit_records']),
       ('select, insert', array['connections', 'revisions']),

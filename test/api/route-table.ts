@@ -136,6 +136,7 @@ export const routeTable = {
 
   readSession: { allowed: roles },
   readStatistics: { allowed: readers },
+  readTenantStatistics: { allowed: readers },
   listIncidentGroups: { allowed: readers },
   createPortalLink: { allowed: [everyRole], body: () => portalLink },
   listPortalLinks: { allowed: ["deployer"] },
@@ -144,7 +145,7 @@ export const routeTable = {
   createTenant: { allowed: ["platform_admin"], body: () => ({ name: unique() }) },
   listTenants: { allowed: ["platform_admin"] },
   createProject: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
-  listProjects: { allowed: ["tenant_admin"] },
+  listProjects: { allowed: ["tenant_admin", ...subscriptionReaders] },
   deleteProject: { allowed: ["tenant_admin"], on: async (t) => ({ project: await child(t, `${t.T}/projects`) }) },
   createEnvironment: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },
   listEnvironments: { allowed: ["tenant_admin"] },

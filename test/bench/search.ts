@@ -1,6 +1,7 @@
 import { seedEventHistory } from "../harness/event-history.ts";
 import { runOnce, startInstallation } from "../harness/index.ts";
 import { startPrivateServer } from "../harness/server.ts";
+import { seedTrouble } from "../harness/trouble.ts";
 import { alternate, median, now, whole } from "./rig/figures.ts";
 import { judge } from "./rig/report.ts";
 
@@ -39,14 +40,24 @@ const requests = {
   "all events since a time": ({ T, at }) => `${T}/events?${query({ since: at.toJSON() })}`,
   "an event": ({ E, event_id }) => `${E}/events/${event_id}`,
   "an event's deliveries": ({ E, event_id }) => `${E}/deliveries?${query({ event_id })}`,
+  "home: failing endpoints": ({ T }) => `${T}/subscription-health?${query({ state: "failing,blocked", limit: 10 })}`,
+  "home: what needs attention": ({ T }) => `${T}/subscription-health?${query({ state: "paused,degraded", limit: 10 })}`,
+  "home: a day's traffic": ({ T }) => `${T}/statistics?period=day`,
+  "home: a week's traffic": ({ T }) => `${T}/statistics?period=week`,
+  "home: customers": ({ T }) => `${T}/projects?${query({})}`,
+  "home: a customer by name": ({ T, name }) => `${T}/projects?${query({ search: name })}`,
+  "home: customers by the start of every name": ({ T }) => `${T}/projects?${query({ search: "cus" })}`,
+  "overview: trouble elsewhere": ({ T }) => `${T}/subscription-health?${query({ state: "failing,blocked,paused,degraded", limit: 10 })}`,
   "a delivery": ({ E, delivery_id }) => `${E}/deliveries/${delivery_id}`,
 };
 
 /** Returns a function that times one request. */
 async function seed(weave, events) {
   const started = now();
-  const customers = Math.max(1, Math.round(events / eventsPerCustomer));
+  const customers = Math.max(3, Math.round(events / eventsPerCustomer));
   const eventNumbered = await seedEventHistory(weave, customers, events);
+  // One customer in a hundred, but enough to fill a page at either size.
+  await seedTrouble(weave, Math.max(12, Math.round(customers / 100)));
   await runOnce(weave.db.adminUrl, "vacuum analyze");
   console.log(
     `Seeded ${whole(customers)} customers and ${whole(events)} events in ${whole((now() - started) / 1_000)} s`,

@@ -67,10 +67,20 @@ test("every response is what the old release returned, to each of its tokens and
     expect.soft(got, `${path} as ${as}`).toMatchObject({ status, ...(body && { body }) });
     expect.soft(got.items.length, `items of ${path} as ${as}`).toBe(records.length + added);
     for (const [n, record] of records.entries()) {
-      const item = record.id ? got.items.find(({ id }) => id === record.id) : got.items[n];
+      const key = ["id", "destination_id"].find((key) => record[key]);
+      const item = key ? got.items.find((item) => item[key] === record[key]) : got.items[n];
       expect.soft(item, `${record.id ?? record.name} in ${path} as ${as}`).toMatchObject(record);
     }
   }
+});
+
+test("the tenant's statistics include the attempts from before the upgrade", async () => {
+  const [tallied] = await db.sql(
+    "select sum(acknowledged)::int acknowledged, sum(failed)::int failed from weave.attempt_tallies where tenant_id = $1",
+    [weave.tenant_id],
+  );
+  expect(tallied.failed).toBeGreaterThan(0);
+  expect(await weave.ok("GET", `${weave.T}/statistics?period=week`)).toMatchObject(tallied);
 });
 
 test.each(["subscriptions", "deliveries", "events", "connections", "connection-source-bindings"])(

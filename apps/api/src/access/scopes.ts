@@ -1,6 +1,7 @@
-import { noSuchScope } from "@weave-outbox/core";
+import { noSuchScope, operations } from "@weave-outbox/core";
 import {
   ensureScope,
+  listProjects,
   listScopes,
   resolveScope,
   type ScopeRecord,
@@ -8,6 +9,7 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call, Handlers } from "../call.ts";
+import { reachOf } from "../search/reach.ts";
 
 /** Part of the call's tenant, as a request names it. */
 export async function namedScope(
@@ -41,6 +43,9 @@ export const scopeHandlers = {
   createProject: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
   createEnvironment: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
   listTenants: (call) => call.transact((tx) => listScopes(tx, null, call.input)),
-  listProjects: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
+  listProjects: (call) =>
+    call.transact((tx) =>
+      listProjects(tx, reachOf(call, ...operations.listProjects.capabilities), call.input),
+    ),
   listEnvironments: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
 } satisfies Partial<Handlers>;

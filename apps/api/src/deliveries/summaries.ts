@@ -1,4 +1,4 @@
-import { attemptStatistics, incidentGroups } from "@weave-outbox/store";
+import { attemptStatistics, incidentGroups, tenantStatistics } from "@weave-outbox/store";
 import type { Handlers } from "../call.ts";
 import { narrowedFilter } from "./filter.ts";
 
@@ -8,6 +8,9 @@ export const summaryHandlers = {
       const { revisionIds } = await narrowedFilter(call, tx, "delivery.read");
       return attemptStatistics(tx, call.scope, call.input.period, revisionIds);
     }),
+
+  readTenantStatistics: (call) =>
+    call.transact((tx) => tenantStatistics(tx, call.scope.tenantId, call.input.period)),
 
   listIncidentGroups: (call) =>
     call.transact(async (tx) => {

@@ -1,26 +1,23 @@
-import { found, type OutputOf } from "@weave-outbox/core";
+import { found, type OutputOf, type ParsedInputOf } from "@weave-outbox/core";
 import {
   appendEvent,
   healthOf,
+  listHealth,
   listRevisions,
   mapPage,
-  type PageRequest,
   type TenantScope,
 } from "@weave-outbox/store";
 import type { Call, Handlers } from "../call.ts";
+import { reachOf } from "../search/reach.ts";
 import { currentInPath, requireEnabled, revisionInPath } from "./revision-access.ts";
 import { shownSubscription } from "./shown.ts";
 
 const readers = ["delivery.read", "subscription.manage"] as const;
 
-function listHealth(call: Call<TenantScope, PageRequest>): Promise<OutputOf<"listSubscriptionHealth">> {
-  return call.transact(async (tx) => {
-    const page = await listRevisions(tx, call.scope, call.resourcesWith(...readers), {
-      ...call.input,
-      onlyCurrent: true,
-    });
-    return { ...page, items: await healthOf(tx, call.scope.tenantId, page.items) };
-  });
+function healthInReach(
+  call: Call<TenantScope, ParsedInputOf<"listSubscriptionHealth">>,
+): Promise<OutputOf<"listSubscriptionHealth">> {
+  return call.transact((tx) => listHealth(tx, reachOf(call, ...readers), call.input));
 }
 
 export const subscriptionHandlers = {
@@ -54,6 +51,6 @@ export const subscriptionHandlers = {
       return found(health, "subscription");
     }),
 
-  listSubscriptionHealth: listHealth,
-  listTenantSubscriptionHealth: listHealth,
+  listSubscriptionHealth: healthInReach,
+  listTenantSubscriptionHealth: healthInReach,
 } satisfies Partial<Handlers>;

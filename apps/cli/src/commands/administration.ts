@@ -1,7 +1,12 @@
 import type { OperationName } from "@weave-outbox/sdk";
-import { type Family, field, list, type RemoteCommand } from "./definition.ts";
+import { type Family, type Field, field, list, type RemoteCommand } from "./definition.ts";
 
-function scopeCommands(kind: string, create: OperationName, listAll: OperationName): RemoteCommand[] {
+function scopeCommands(
+  kind: string,
+  create: OperationName,
+  listAll: OperationName,
+  filters: Field[] = [],
+): RemoteCommand[] {
   return [
     {
       name: "create",
@@ -10,7 +15,7 @@ function scopeCommands(kind: string, create: OperationName, listAll: OperationNa
       fields: [field("[name]", "any text without a slash")],
       examples: ["NAME"],
     },
-    list(listAll, `List ${kind}s`, "id name created_at"),
+    list(listAll, `List ${kind}s`, "id name created_at", { fields: filters }),
   ];
 }
 
@@ -29,7 +34,9 @@ export const projects: Family = {
   name: "projects",
   summary: "Manage a tenant's projects",
   commands: [
-    ...scopeCommands("project", "createProject", "listProjects"),
+    ...scopeCommands("project", "createProject", "listProjects", [
+      field("--search <text>", "only names that start with this, in any case"),
+    ]),
     deletion("project", "deleteProject"),
   ],
 };

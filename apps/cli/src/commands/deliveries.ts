@@ -62,9 +62,9 @@ export const deliveries: Family = {
     onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more", { advice: goesNow }),
     onOne("close", "delivery-id", "closeDelivery", "Give up on an unfinished delivery or an incident"),
     {
-      name: "statistics", summary: "Count attempts over time, by outcome", operation: "readStatistics",
+      name: "statistics", summary: "Count attempts over time, by outcome", operation: "readStatistics", tenantWide: "readTenantStatistics",
       fields: [byName, field("--period <period>", "the last hour, day or week (default: day)")],
-      examples: ["--period hour"],
+      examples: ["--period hour", "--all-projects"],
     },
     {
       name: "incidents", summary: "Count open incidents by subscription and cause", operation: "listIncidentGroups",

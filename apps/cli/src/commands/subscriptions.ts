@@ -98,9 +98,10 @@ export const subscriptions: Family = {
       ],
       examples: ["orders --since 2026-10-20 --dry-run", "orders --include-unmatched --since 2026-10-01"],
     }),
-    list("listSubscriptionHealth", "Show the health of one subscription, or of all", "name state backlog oldest_age_seconds open_incidents success_rate mean_latency_ms failing_since", {
+    list("listSubscriptionHealth", "Show the health of one subscription, or of all", "project_name environment_name name state backlog oldest_age_seconds open_incidents success_rate mean_latency_ms failing_since last_failure.http_status last_failure.reason", {
       name: "health", id: "[name-or-id]", withId: "readSubscriptionHealth", tenantWide: "listTenantSubscriptionHealth",
-      examples: ["orders", "--all-projects --all"],
+      fields: [field("--state <states...>", "only those in these states: healthy, degraded, failing, blocked, paused or disabled", "list")],
+      examples: ["orders", "--all-projects --all", "--all-projects --state failing,blocked"],
     }),
     {
       name: "transfer", summary: "Take over a principal's subscriptions as new revisions", operation: "transferSubscriptions",

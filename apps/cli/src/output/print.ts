@@ -51,7 +51,9 @@ function rows(items: object[], columns: string[]): string {
   return table([
     heading,
     ...items.map((item) =>
-      columns.map((column) => cell(column.split(".").reduce((value, key) => Reflect.get(value, key), item))),
+      columns.map((column) =>
+        cell(column.split(".").reduce((value, key) => value && Reflect.get(value, key), item)),
+      ),
     ),
   ]);
 }

@@ -24,18 +24,24 @@ function Figure({
 }
 
 export function Figures({
-  statistics: { data },
+  statistics,
   health,
 }: {
   statistics: StatisticsRead;
   health?: Health[];
 }): ReactNode {
-  const attempts = data ? data.acknowledged + data.failed : 0;
-  const total = (key: "backlog" | "open_incidents"): number =>
-    health?.reduce((sum, one) => sum + one[key], 0) ?? 0;
-  const oldest = Math.max(0, ...(health ?? []).map(({ oldest_age_seconds }) => oldest_age_seconds ?? 0));
   return (
     <dl className="card figures">
+      <TrafficFigures statistics={statistics} />
+      <BacklogFigures health={health} />
+    </dl>
+  );
+}
+
+export function TrafficFigures({ statistics: { data } }: { statistics: StatisticsRead }): ReactNode {
+  const attempts = data ? data.acknowledged + data.failed : 0;
+  return (
+    <>
       <Figure
         label="Delivered"
         value={data && formatCount(data.acknowledged)}
@@ -51,6 +57,16 @@ export function Figures({
         value={data && formatLatency(data.mean_latency_ms)}
         note="mean per attempt"
       />
+    </>
+  );
+}
+
+function BacklogFigures({ health }: { health?: Health[] }): ReactNode {
+  const total = (key: "backlog" | "open_incidents"): number =>
+    health?.reduce((sum, one) => sum + one[key], 0) ?? 0;
+  const oldest = Math.max(0, ...(health ?? []).map(({ oldest_age_seconds }) => oldest_age_seconds ?? 0));
+  return (
+    <>
       <Figure
         label="Backlog"
         value={health && formatCount(total("backlog"))}
@@ -62,6 +78,6 @@ export function Figures({
         note={health && (total("open_incidents") ? "no longer retried" : "none is parked")}
         alarming={total("open_incidents") > 0}
       />
-    </dl>
+    </>
   );
 }

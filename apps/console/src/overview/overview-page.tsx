@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Link, useSearchParams } from "wouter";
+import { Link } from "wouter";
 import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
 import { concernOf, HealthBadge, useHealth } from "../subscriptions/health.tsx";
 import { NewSubscriptionButton } from "../subscriptions/new-subscription.tsx";
@@ -9,12 +9,13 @@ import { Card, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Charts } from "./activity.tsx";
+import { TroubleElsewhere, useTroubleElsewhere } from "./elsewhere.tsx";
 import { Figures } from "./figures.tsx";
-import { type Period, periods, useStatistics } from "./statistics.ts";
+import { periods, usePeriod, useStatistics } from "./statistics.ts";
 
 export function OverviewPage(): ReactNode {
-  const [search, setSearch] = useSearchParams();
-  const period = (Object.keys(periods) as Period[]).find((known) => known === search.get("period")) ?? "day";
+  const [period, setPeriod] = usePeriod();
+  const elsewhere = useTroubleElsewhere();
   const statistics = useStatistics(period);
   const health = useHealth();
   return (
@@ -23,16 +24,12 @@ export function OverviewPage(): ReactNode {
       summary="What was sent, how receivers responded, and what needs fixing."
       actions={
         <>
-          <Choice
-            label="Period"
-            options={periods}
-            value={period}
-            onChange={(period) => setSearch({ period })}
-          />
+          <Choice label="Period" options={periods} value={period} onChange={setPeriod} />
           {health.data?.length === 0 && <NewSubscriptionButton />}
         </>
       }
     >
+      <TroubleElsewhere {...elsewhere} />
       <Figures statistics={statistics} health={health.data} />
       <Charts statistics={statistics} />
       <Card title="Needs attention" aside={<Link href="/subscriptions">All subscriptions</Link>}>
@@ -51,8 +48,11 @@ export function OverviewPage(): ReactNode {
             }
             if (rows.length === 0) {
               return (
-                <Empty icon="check" title="All is well">
-                  No subscription is failing, paused or has an open incident.
+                <Empty
+                  icon="check"
+                  title={elsewhere.isClear ? "All is well" : "Nothing needs attention here"}
+                >
+                  No subscription in this environment is failing, paused or has an open incident.
                 </Empty>
               );
             }

@@ -7,6 +7,9 @@ export type ScopePath = string[];
 const tokenKey = "weave.token";
 const scopeKey = "weave.scope";
 
+/** Leads to the first page that suits the grants, once they are known. */
+export const startPage = "start";
+
 export function baseOf(scope: ScopePath): string {
   return `/console/${scope.map(encodeURIComponent).join("/")}`;
 }
@@ -20,7 +23,7 @@ export function adoptAddress(): { scope: ScopePath; token: string | null } {
   const isNamed = named.length === 3;
   const scope = isNamed ? named : (sessionStorage.getItem(scopeKey) ?? "default/default/default").split("/");
   sessionStorage.setItem(scopeKey, scope.join("/"));
-  const page = isNamed ? location.pathname.split("/").slice(5).join("/") : "";
+  const page = isNamed ? location.pathname.split("/").slice(5).join("/") : startPage;
   history.replaceState(history.state, "", `${baseOf(scope)}/${page}${location.search}`);
   return { scope, token: sessionStorage.getItem(tokenKey) };
 }
@@ -34,11 +37,11 @@ export function clientFor([tenant, project, environment]: ScopePath, token: stri
 export function signIn(scope: ScopePath, token: string): void {
   sessionStorage.setItem(tokenKey, token);
   if (location.pathname.startsWith(`${baseOf(scope)}/`)) location.reload();
-  else openScope(scope);
+  else openScope(scope, startPage);
 }
 
-export function openScope(scope: ScopePath): void {
-  location.assign(`${baseOf(scope)}/`);
+export function openScope(scope: ScopePath, page = ""): void {
+  location.assign(`${baseOf(scope)}/${page}`);
 }
 
 export function signOut(): void {

@@ -16,6 +16,12 @@ export interface Session extends OutputOf<"readSession"> {
   /** With no subscription, whether it is allowed on all of them. `otherIds` also name the resource. */
   may(capability: Capability, subscription?: Subscription, ...otherIds: string[]): boolean;
   maySome(capability: Capability): boolean;
+  /** Whether it is allowed on everything in the tenant. */
+  mayEverywhere(capability: Capability): boolean;
+  /** Whether it may fix some deliveries of that environment. */
+  mayFixIn(projectId: string, environmentId: string): boolean;
+  /** How far it sees subscriptions: in this environment alone, in some others, or throughout the tenant. */
+  reach: "environment" | "some" | "tenant";
   mayExport(eventTypes: string[]): boolean;
   mayMakeLinks: boolean;
 }
@@ -24,6 +30,16 @@ export const SessionContext = createContext<Session | null>(null);
 
 export function useSession(): Session {
   return use(SessionContext) as Session;
+}
+
+function reachOf(grants: Grant[], environmentId: string): Session["reach"] {
+  const seeing = grants.filter((grant) =>
+    (["delivery.read", "subscription.manage"] as const).some(
+      (capability) => grantsGiving([grant], capability, grant).length > 0,
+    ),
+  );
+  if (seeing.some(({ projectId }) => projectId === null)) return "tenant";
+  return seeing.some((grant) => grant.environmentId !== environmentId) ? "some" : "environment";
 }
 
 /** Decides what to offer with the rules that the API enforces. */
@@ -46,10 +62,15 @@ export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">)
     );
   const isPortal = answer.portal_link !== null;
   const maySome = (capability: Capability): boolean => grantsGiving(grants, capability, scope).length > 0;
+  const tenant = { ...scope, projectId: null, environmentId: null };
   return {
     ...answer,
     weave,
     maySome,
+    mayEverywhere: (capability) => can(grants, capability, tenant),
+    mayFixIn: (projectId, environmentId) =>
+      grantsGiving(grants, "delivery.retry", { ...scope, projectId, environmentId }).length > 0,
+    reach: reachOf(grants, scope.environmentId),
     may(capability, subscription, ...otherIds) {
       // Whatever a link can see is its own, including what it made after these grants were read.
       if (isPortal) return capability === "event.read" || maySome(capability);

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import type { Customer } from "../home/bulk-buttons.tsx";
 import { openScope } from "../session/credentials.ts";
 import { useChange, useRead } from "../session/requests.ts";
 import { useSession } from "../session/session.ts";
@@ -27,18 +28,19 @@ export function ScopeSwitcher(): ReactNode {
   );
 }
 
+function useProjects(search: string | undefined): Customer[] | undefined {
+  return useRead(["projects", search], (weave) => weave.listProjects({ search }), { everyMs: false }).data
+    ?.items;
+}
+
 function ScopeForm(): ReactNode {
-  const { scope, maySome } = useSession();
+  const { scope } = useSession();
   const [tenant = "", currentProject = "", environment] = scope.split("/");
   const [project, setProject] = useState(currentProject);
-  const options = { everyMs: false, enabled: maySome("project.manage") } as const;
-  const projects = useRead(["projects"], (weave) => weave.listProjects({ limit: 100 }), options);
-  const projectNames = projects.data?.items.map(({ name }) => name);
-  const environments = useRead(
-    ["environments", project],
-    (weave) => weave.with({ project }).listEnvironments({ limit: 100 }),
-    { ...options, enabled: projectNames?.includes(project) ?? false },
-  );
+  // The project that is open would narrow the suggestions to itself.
+  const search = (project !== currentProject && project.trim()) || undefined;
+  const suggested = useProjects(search);
+  const chosen = useProjects(project.trim() || undefined)?.find(({ name }) => name === project.trim());
   const open = useChange(async (weave, values: Record<string, string>) =>
     openScope((await weave.with(values).readSession()).scope.split("/")),
   );
@@ -50,7 +52,7 @@ function ScopeForm(): ReactNode {
         name="project"
         value={project}
         onChange={(event) => setProject(event.target.value)}
-        suggestions={projectNames}
+        suggestions={suggested?.map(({ name }) => name)}
         hint="One for each of your customers. A name or an id."
         required
       />
@@ -58,7 +60,7 @@ function ScopeForm(): ReactNode {
         label="Environment"
         name="environment"
         defaultValue={environment}
-        suggestions={environments.data?.items.map(({ name }) => name)}
+        suggestions={chosen?.environments.map(({ name }) => name)}
         required
       />
     </DialogForm>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { DeliveriesPage } from "../deliveries/deliveries-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
+import { HomePage } from "../home/home-page.tsx";
 import { IncidentsPage } from "../incidents/incidents-page.tsx";
 import { OverviewPage } from "../overview/overview-page.tsx";
 import { PortalLinksPage } from "../portal/portal-links-page.tsx";
@@ -18,10 +19,11 @@ export interface Section {
 
 /** The top-level pages that this token may open. */
 export function useSections(): Section[] {
-  const { may, maySome, portal_link, mayMakeLinks } = useSession();
+  const { may, maySome, portal_link, mayMakeLinks, reach } = useSession();
   const reads = maySome("delivery.read");
   const subscribes = reads || maySome("subscription.manage");
   const sections: Section[] = [
+    { path: "/home", title: "Home", icon: "home", page: HomePage, allowed: reach !== "environment" },
     { path: "/", title: "Overview", icon: "chart", page: OverviewPage, allowed: reads },
     {
       path: "/subscriptions",

@@ -4,6 +4,8 @@ import { DeliveryPage } from "../deliveries/delivery-page.tsx";
 import { EventPage } from "../events/event-page.tsx";
 import { SearchBox } from "../search/search-box.tsx";
 import { SearchPage } from "../search/search-page.tsx";
+import { startPage } from "../session/credentials.ts";
+import { useSession } from "../session/session.ts";
 import { SubscriptionPage } from "../subscriptions/subscription-page.tsx";
 import { Dialogs } from "../ui/dialog.tsx";
 import { Notices } from "../ui/notices.tsx";
@@ -14,6 +16,8 @@ import { Sidebar } from "./sidebar.tsx";
 
 export function Shell(): ReactNode {
   const sections = useSections();
+  const { reach } = useSession();
+  const firstHere = sections.find(({ path }) => path !== "/home") ?? sections[0];
   const [location] = useLocation();
   const main = useRef<HTMLElement>(null);
   const shownLocation = useRef(location);
@@ -39,9 +43,12 @@ export function Shell(): ReactNode {
           <Route path="/deliveries/:id">{({ id }) => <DeliveryPage key={id} id={id} />}</Route>
           <Route path="/events/:id">{({ id }) => <EventPage key={id} id={id} />}</Route>
           <Route path="/search" component={SearchPage} />
-          {sections[0] && (
+          <Route path={`/${startPage}`}>
+            <Redirect to={reach === "tenant" ? "/home" : "/"} replace />
+          </Route>
+          {firstHere && (
             <Route path="/">
-              <Redirect to={sections[0].path} replace />
+              <Redirect to={firstHere.path} replace />
             </Route>
           )}
           <Route>

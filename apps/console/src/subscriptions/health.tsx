@@ -1,11 +1,11 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
+import { explain } from "../deliveries/explanations.ts";
 import { everyItem, useRead } from "../session/requests.ts";
 import { counted } from "../ui/format.ts";
 import { Badge, type Tone } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { LastFailure } from "./last-failure.tsx";
 
 export type Health = OutputOf<"readSubscriptionHealth">;
 
@@ -35,15 +35,14 @@ export function HealthBadge({ health }: { health: Health }): ReactNode {
   return <Badge tone={tone}>{text}</Badge>;
 }
 
+function causeOf({ last_failure }: Health): string | null {
+  return last_failure && `${explain(last_failure).title}.`;
+}
+
 /** Why a subscription needs attention, if it does. */
-export function concernOf({
-  name,
-  state,
-  pause_reason,
-  failing_since,
-  blocked_keys,
-  open_incidents,
-}: Health): ReactNode {
+export function concernOf(health: Health): ReactNode {
+  const { state, pause_reason, failing_since, blocked_keys, open_incidents } = health;
+  const withCause = (concern: string): string => [concern, causeOf(health)].filter(Boolean).join(" ");
   if (pause_reason === "dispatch") return "All sending is paused. Deliveries wait until it is resumed.";
   if (state === "paused") {
     return pause_reason === "gone"
@@ -53,14 +52,11 @@ export function concernOf({
   if (state === "failing" && failing_since)
     return (
       <>
-        Began failing <Time at={failing_since} />. <LastFailure subscription={name} />
+        Began failing <Time at={failing_since} />. {causeOf(health)}
       </>
     );
-  if (state === "blocked") return `Incidents hold up ${counted(blocked_keys, "ordering key")}.`;
-  if (open_incidents > 0) return `${counted(open_incidents, "delivery", "deliveries")} did not get through.`;
-  return state === "degraded" ? (
-    <>
-      Every recent attempt has failed. <LastFailure subscription={name} />
-    </>
-  ) : null;
+  if (state === "blocked") return withCause(`Incidents hold up ${counted(blocked_keys, "ordering key")}.`);
+  if (open_incidents > 0)
+    return withCause(`${counted(open_incidents, "delivery", "deliveries")} did not get through.`);
+  return state === "degraded" ? withCause("Every recent attempt has failed.") : null;
 }

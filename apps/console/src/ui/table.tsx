@@ -38,18 +38,20 @@ export function Table<Row extends { id: string }>({ rows, columns }: Props<Row>)
 interface PagerProps {
   cursor: string | undefined;
   next: string | null;
+  /** For the first page and the next, where the list is not in order of time. */
+  labels?: [string, string];
   onTurn(cursor: string | undefined): void;
 }
 
-export function Pager({ cursor, next, onTurn }: PagerProps): ReactNode {
+export function Pager({ cursor, next, labels = ["Newest", "Older"], onTurn }: PagerProps): ReactNode {
   if (!cursor && !next) return null;
   return (
     <div className="card-foot">
       <button type="button" disabled={!cursor} onClick={() => onTurn(undefined)}>
-        Newest
+        {labels[0]}
       </button>
       <button type="button" disabled={!next} onClick={() => onTurn(next ?? undefined)}>
-        Older
+        {labels[1]}
       </button>
     </div>
   );

@@ -23,5 +23,6 @@ export function flowNews(
     return undefined;
   lane.hasReportedFailure = true;
   const mayHold = attemptLimit(revision.retry) === null;
-  return { deliveryId: lease.deliveryId, revisionId: revision.id, status, mayHold, gone };
+  const reason = end.kind === "failed" ? end.reason : null;
+  return { deliveryId: lease.deliveryId, revisionId: revision.id, status, reason, mayHold, gone };
 }

@@ -7,7 +7,7 @@ import * as deliveries from "./deliveries.ts";
 import * as erasure from "./erasure.ts";
 import * as events from "./events.ts";
 import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
-import { subscriptionHealth } from "./health.ts";
+import * as health from "./health.ts";
 import * as portal from "./portal.ts";
 import type { OperationName } from "./routes.ts";
 import * as scopes from "./scopes.ts";
@@ -36,7 +36,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, attemptDetails, connections, deliveries, erasure, events, { subscriptionHealth }, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, connections, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -65,8 +65,8 @@ const deliveryList = {
 };
 const healthList = {
   ...readsSubscriptions,
-  input: pageQuery,
-  output: pageOf(subscriptionHealth),
+  input: health.healthQuery,
+  output: pageOf(health.subscriptionHealth),
 };
 const scopeCreation = { input: scopes.scopeRequest, status: 201, output: scopes.scopeRecord } as const;
 const scopeList = { input: pageQuery, output: pageOf(scopes.scopeRecord) };
@@ -131,7 +131,7 @@ export const operations = {
   revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret, portal: true },
   rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret, portal: true },
   replaySubscription: { summary: "Send the events that it has not delivered", ...retries, input: deliveries.replayRequest, output: deliveries.bulkResult, portal: true },
-  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: subscriptionHealth, portal: true },
+  readSubscriptionHealth: { summary: "Read a subscription's health", ...readsSubscriptions, output: health.subscriptionHealth, portal: true },
   listSubscriptionHealth: { summary: "List every subscription's health", ...healthList, portal: true },
   listTenantSubscriptionHealth: { summary: "List health across the tenant", ...healthList },
   importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: inBulk.importRequest, output: inBulk.importResults, maxBodyBytes: 8 * 2 ** 20 },
@@ -155,6 +155,7 @@ export const operations = {
 
   readSession: { summary: "Show who the token or portal link is in this environment", ...needsSome(), output: portal.session, portal: true },
   readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: summaries.statisticsQuery, output: summaries.statistics, portal: true },
+  readTenantStatistics: { summary: "Count attempts over time across the tenant", ...needs("delivery.read"), input: summaries.periodQuery, output: summaries.statistics },
   listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: summaries.subscriptionFilter, output: summaries.incidentGroups, portal: true },
   createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: portal.portalLinkRequest, status: 201, output: portal.issuedPortalLink },
   listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(portal.portalLink) },
@@ -163,7 +164,7 @@ export const operations = {
   createTenant: { summary: "Create a tenant", ...needs("tenant.create"), ...scopeCreation },
   listTenants: { summary: "List tenants", ...needs("tenant.create"), ...scopeList },
   createProject: { summary: "Create a project", ...needs("project.manage"), ...scopeCreation },
-  listProjects: { summary: "List projects", ...needs("project.manage"), ...scopeList },
+  listProjects: { summary: "List projects, with their environments", ...needsSome("project.manage", "delivery.read", "subscription.manage"), input: scopes.projectQuery, output: pageOf(scopes.listedProject) },
   deleteProject: { summary: "Delete a project: stop its sends and purge its data", ...needs("project.manage"), output: scopes.deletedScope },
   createEnvironment: { summary: "Create an environment", ...needs("environment.manage"), ...scopeCreation },
   listEnvironments: { summary: "List environments", ...needs("environment.manage"), ...scopeList },

@@ -68,6 +68,7 @@ export const routes = {
 
   readSession: ["GET", `${E}/session`],
   readStatistics: ["GET", `${E}/statistics`],
+  readTenantStatistics: ["GET", `${T}/statistics`],
   listIncidentGroups: ["GET", `${E}/incident-groups`],
   createPortalLink: ["POST", `${E}/portal-links`],
   listPortalLinks: ["GET", `${E}/portal-links`],

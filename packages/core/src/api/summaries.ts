@@ -5,9 +5,8 @@ import { count, id, name, oneOf, time } from "./fields.ts";
 
 export const subscriptionFilter = z.strictObject({ subscription: name.optional() });
 
-export const statisticsQuery = subscriptionFilter.extend({
-  period: oneOf(["hour", "day", "week"]).default("day"),
-});
+export const periodQuery = z.strictObject({ period: oneOf(["hour", "day", "week"]).default("day") });
+export const statisticsQuery = subscriptionFilter.extend(periodQuery.shape);
 const tally = {
   acknowledged: count,
   failed: count,

@@ -22,6 +22,7 @@ export interface Failure {
   revisionId: string;
   /** Null if there was no response. */
   status: number | null;
+  reason: FailureReason | null;
   /** Its retry policy lets a breaker hold it back. */
   mayHold: boolean;
   /** The receiver asked for no more. */

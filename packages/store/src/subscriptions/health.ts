@@ -1,19 +1,32 @@
 import type { OutputOf } from "@weave-outbox/core";
 import type { Transaction } from "../database.ts";
 import { run } from "../statements.ts";
-import type { Revision } from "./revisions.ts";
 
 export type Health = OutputOf<"readSubscriptionHealth">;
 
-/** The health of these revisions' subscriptions, in their order. It reads the backlog, and no history. */
-export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[]): Promise<Health[]> {
+export interface SubscriptionPlace {
+  environment_id: string;
+  subscription_id: string;
+}
+
+/** The health of these subscriptions, in their order. It reads their backlogs, and no history. */
+export function healthOf(
+  tx: Transaction,
+  tenantId: string,
+  subscriptions: SubscriptionPlace[],
+): Promise<Health[]> {
   return run<Health>(
     tx,
     `with backlog as materialized (
-       select subscription_id, count(*)::integer as total, min(delivery_id::text collate "C")::uuid as oldest
-       from weave.queue
-       where tenant_id = $1 and environment_id = any ($2) and subscription_id = any ($3)
-       group by subscription_id
+       select b.*
+       from (select distinct unnest($2::uuid[])) as environment (id)
+       cross join lateral (
+         select subscription_id, count(*)::integer as total, min(delivery_id::text collate "C")::uuid as oldest,
+                max(delivery_id::text collate "C") filter (where attempts > 0)::uuid as newest_tried
+         from weave.queue
+         where (tenant_id, environment_id) = ($1, environment.id) and subscription_id = any ($3)
+         group by subscription_id
+       ) b
      )
      select
        s.name,
@@ -26,6 +39,8 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
          else 'healthy'
        end as state,
        s.id as destination_id, s.revision_id as subscription_id, s.project_id, s.environment_id,
+       (select p.name from weave.projects p where (p.tenant_id, p.id) = ($1, s.project_id)) as project_name,
+       (select e.name from weave.environments e where e.id = s.environment_id) as environment_name,
        coalesce(f.pause_reason, case when upper_inf(control.pauses) then 'dispatch' end) as pause_reason,
        f.failing_since, f.probe_at as next_probe_at,
        (
@@ -34,6 +49,7 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
          order by t.minute desc
          limit 1
        ) as last_attempt_at,
+       weave.last_failure(f, array[b.newest_tried, parked.newest]) as last_failure,
        coalesce(b.total, 0) as backlog,
        round(extract(epoch from now() - weave.id_time(b.oldest)), 3)::float8 as oldest_age_seconds,
        parked.total as open_incidents,
@@ -42,12 +58,20 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
        round(recent.acknowledged::numeric / recent.attempts, 4)::float8 as success_rate,
        round(recent.duration_ms / recent.attempts, 1)::float8 as mean_latency_ms
      from unnest($2::uuid[], $3::uuid[]) with ordinality as wanted (environment_id, id, n)
-     join weave.subscriptions s on (s.tenant_id, s.environment_id, s.id) = ($1, wanted.environment_id, wanted.id)
-     join weave.flows f on (f.tenant_id, f.environment_id, f.subscription_id) = ($1, s.environment_id, s.id)
+     cross join lateral (
+       select * from weave.subscriptions s
+       where (s.tenant_id, s.environment_id, s.id) = ($1, wanted.environment_id, wanted.id)
+       limit 1
+     ) s
+     cross join lateral (
+       select * from weave.flows f
+       where (f.tenant_id, f.environment_id, f.subscription_id) = ($1, s.environment_id, s.id)
+       limit 1
+     ) f
      cross join weave.dispatch_control control
      left join backlog b on b.subscription_id = s.id
      cross join lateral (
-       select count(*)::integer as total,
+       select count(*)::integer as total, max(i.delivery_id::text collate "C")::uuid as newest,
               count(distinct i.ordering_key) filter (where weave.keeps_order(s, i.revision_id))::integer as keys
        from weave.incidents i
        where (i.tenant_id, i.subscription_id) = ($1, s.id) and i.closed_at is null
@@ -62,8 +86,8 @@ export function healthOf(tx: Transaction, tenantId: string, revisions: Revision[
      order by wanted.n`,
     [
       tenantId,
-      revisions.map((revision) => revision.environment_id),
-      revisions.map((revision) => revision.subscription_id),
+      subscriptions.map(({ environment_id }) => environment_id),
+      subscriptions.map(({ subscription_id }) => subscription_id),
     ],
   );
 }

@@ -139,7 +139,7 @@ export function listRevisions(
   tx: Transaction,
   scope: TenantScope,
   resources: string[] | null,
-  query: PageRequest & { name?: string; onlyCurrent?: boolean },
+  query: PageRequest & { name?: string },
 ): Promise<Page<Revision>> {
   const where = within(
     subscriptions,
@@ -147,7 +147,6 @@ export function listRevisions(
     isAmong(resources),
     equalIfGiven(subscriptions.name, query.name),
     isLive,
-    query.onlyCurrent ? isCurrent : undefined,
   );
   return newestFirst(revisionsWithState(tx), revisions.id, where, query);
 }
