@@ -1,6 +1,6 @@
 -- What replay does beyond retrying incidents. The caller holds the subscription's flow, under which it chose.
 
--- The next stored events that a subscription's current types match, among p_limit of those between two places
+-- The next stored events that a subscription's current types and filter match, among p_limit of those between two places
 -- in time. `last` is the place to go on from, or null at the end.
 create or replace function weave.matching_events(
   p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer,
@@ -16,7 +16,11 @@ as $$
         and coalesce(e.environment_id = s.environment_id, true)
         -- A test event is addressed to one subscription.
         and e.type <> 'weave.test'
-        and weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
+        and case when weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
+          then s.filter is null or (
+            select weave.filterable(data, to_jsonb(tags)) from weave.events where (tenant_id, id) = (p_tenant, e.id)
+          ) @@ s.filter
+        end
     ), '{}'),
     case when count(*) = p_limit then max(e.place::text collate "C")::uuid end
   from weave.subscriptions s

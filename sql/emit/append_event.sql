@@ -30,7 +30,9 @@ begin
       select s from weave.subscriptions s
       where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
         and s.active
-        and weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+        and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+          then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
+        end
     ) as matches
     offset 0
   ) found;

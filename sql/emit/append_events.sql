@@ -51,7 +51,8 @@ begin
             and d.active
             and case
               when p_only_subscription is not null then d.id = p_only_subscription
-              else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
+              when weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
+                then d.filter is null or (select weave.filterable(i.data, i.tags)) @@ d.filter
             end
         ) as matches
       from unnest(

@@ -47,8 +47,8 @@ declare
 begin
   v_data := weave.trim_json(v_data);
   v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
-      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
+    when type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$'
+      then 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space'
     when type like 'weave.%'
       or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
       then format('type %s is reserved for Weave''s own events; choose another', type)

@@ -7,3 +7,9 @@ return case
   when p_built_in or p_type like 'weave.%' then p_type = any (p_event_types)
   else p_type = any (p_event_types) or p_type like any (p_wildcard_patterns)
 end;
+
+create or replace function weave.wildcard_patterns(p_event_types text[]) returns text[]
+language plpgsql immutable as $$
+begin
+  return array(select replace(replace(t, '_', '\_'), '*', '%') from unnest(p_event_types) t where t like '%*');
+end $$;

@@ -31,6 +31,7 @@ begin
       (v_api, array['time_ordered_id', 'id_time', 'as_id']),
       (v_api, array['authenticate', 'authenticate_portal_link', 'resolve_scope', 'tenants_granting']),
       (v_api, array['project_named', 'environment_named', 'search_projects', 'last_failure']),
+      (v_api, array['try_filter']),
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url', 'keeps_order']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),

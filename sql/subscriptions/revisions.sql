@@ -22,9 +22,8 @@ begin
   update weave.subscriptions
   set revision_id = new.id,
       event_types = new.event_types,
-      wildcard_patterns = array(
-        select replace(replace(t, '_', '\_'), '*', '%') from unnest(new.event_types) t where t like '%*'
-      ),
+      wildcard_patterns = weave.wildcard_patterns(new.event_types),
+      filter = new.filter_path::jsonpath,
       ordered = new.ordered
   where (tenant_id, environment_id, id) = (new.tenant_id, new.environment_id, new.subscription_id);
 

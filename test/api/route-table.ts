@@ -108,6 +108,7 @@ export const routeTable = {
   disableSubscription: { allowed: ["deployer"], on: subscription },
   pauseSubscription: { allowed: ["deployer"], on: subscription },
   resumeSubscription: { allowed: ["deployer"], on: subscription },
+  tryFilter: { allowed: [everyRole], body: () => ({ event_types: ["*"], filter: { a: 1 } }) },
   testSubscription: { allowed: ["deployer"], on: subscription },
   revealSecret: { allowed: ["deployer"], on: subscription },
   rotateSecret: { allowed: ["deployer"], on: subscription },

@@ -19,6 +19,7 @@ const inTable = [
 const others = [
   "baseline",
   "import",
+  "filters",
   "everyday",
   "tuning",
   "noisy",

@@ -29,3 +29,28 @@ test("a wildcard matches the types under its words and no other, in fan-out and 
     { seed: 1, numRuns: 30 },
   );
 });
+
+test.each([
+  ["orders/create", "orders/*"],
+  ["user:created", "user:*"],
+  ["Push Hook", "*"],
+  ["Merge Request/opened", "Merge Request/*"],
+  ["v2.account[id].updated", "v2.account[id].*"],
+])("%s is emitted by SQL and HTTP, and found by name and by %s", async (type, prefix) => {
+  const tenant = await weave.newTenant();
+  const nearMiss = type.replace(/[/: ]|\[id\]/, ".x");
+  for (const wanted of [type, prefix, nearMiss]) {
+    await tenant.subscribeByUrl({ url: "http://127.0.0.1" }, { event_types: [wanted] });
+  }
+  expect((await tenant.emit(type)).deliveries).toBe(2);
+  await tenant.emitMany(1, type);
+  for (const event_type of [type, prefix]) expect(await tenant.deliveries({ event_type })).toHaveLength(4);
+});
+
+test.each(["a  b", " a", "a/", "a,b", 'a"b', "a\\b", "a*", "a%", "a\n", "é", "a./b"])(
+  "SQL and HTTP both refuse the type %j",
+  async (type) => {
+    expect((await weave.request("POST", `${weave.E}/events`, { type, data: {} })).status).toBe(422);
+    await expect(weave.emitMany(1, type)).rejects.toMatchObject({ code: "WV422" });
+  },
+);

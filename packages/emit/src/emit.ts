@@ -7,7 +7,7 @@ import { channelOf, notATransaction, type Transaction } from "./transactions.ts"
 export interface EmitRequest {
   /** `tenant/project/environment` by names, or an environment id. */
   scope: string;
-  /** Dotted words, such as `invoice.settled`. */
+  /** Such as `invoice.settled`, `orders/create` or `Push Hook`. */
   type: string;
   /** Any JSON value. A string is sent as a JSON string; ready-made JSON text goes in `rawJson(text)`. */
   data: unknown;

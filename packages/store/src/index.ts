@@ -43,6 +43,7 @@ export * from "./subscriptions/authority.ts";
 export * from "./subscriptions/backlog.ts";
 export * from "./subscriptions/bindings.ts";
 export * from "./subscriptions/connections.ts";
+export * from "./subscriptions/filter-trial.ts";
 export * from "./subscriptions/flow-control.ts";
 export * from "./subscriptions/health.ts";
 export * from "./subscriptions/list-health.ts";

@@ -17,6 +17,7 @@ export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveReques
     ...{
       name,
       event_types,
+      filter: current.filter,
       statuses,
       format,
       ordered,

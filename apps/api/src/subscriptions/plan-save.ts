@@ -1,6 +1,6 @@
 // Deciding a save needs no database, so that one save and a whole import follow the same rules.
 import { isDeepStrictEqual } from "node:util";
-import { defaultRetryPolicy, type ParsedInputOf, Problem } from "@weave-outbox/core";
+import { compileFilter, defaultRetryPolicy, type ParsedInputOf, Problem } from "@weave-outbox/core";
 import type { FormatName } from "@weave-outbox/core/wire";
 import {
   type EnvironmentScope,
@@ -97,9 +97,13 @@ export function optionsOf(
     );
   }
   const current = earlier.at(-1);
+  const { filter = {} } = request;
+  const filter_path = compileFilter(filter);
   return {
     name,
     event_types,
+    filter: filter_path === null ? null : filter,
+    filter_path,
     format,
     envelope,
     header_prefix,
@@ -157,7 +161,8 @@ export function finishPlan(
 }
 
 function changedFields(previous: Revision, terms: Options & Address & { portal: boolean }): string[] {
-  const { kind, binding_id, principal_id, path, connection_id, own_header_names, ...named } = terms;
+  const { kind, binding_id, principal_id, path, connection_id, own_header_names, filter_path, ...named } =
+    terms;
   const compared = { ...named, ...(kind === "reviewed" && { path }) };
   return [
     ...Object.entries(compared).flatMap(([field, value]) =>

@@ -1,12 +1,15 @@
-import { found, type OutputOf, type ParsedInputOf } from "@weave-outbox/core";
+import { compileFilter, found, type OutputOf, type ParsedInputOf } from "@weave-outbox/core";
 import {
   appendEvent,
   healthOf,
   listHealth,
   listRevisions,
   mapPage,
+  revisionIds,
   type TenantScope,
+  tryFilter,
 } from "@weave-outbox/store";
+
 import type { Call, Handlers } from "../call.ts";
 import { reachOf } from "../search/reach.ts";
 import { currentInPath, requireEnabled, revisionInPath } from "./revision-access.ts";
@@ -31,6 +34,18 @@ export const subscriptionHandlers = {
 
   readSubscription: async (call) =>
     shownSubscription(call, await call.transact((tx) => revisionInPath(call, tx, ...readers))),
+
+  tryFilter: (call) =>
+    call.transact(async (tx) => {
+      const { event_types, filter } = call.input;
+      const { portalLink } = call.caller;
+      // The results tell something of each event's data, so a customer may try only events that were theirs.
+      if (!portalLink) call.require("event.read");
+      const own = portalLink
+        ? await revisionIds(tx, call.scope, { resources: call.resourcesWith("delivery.read") })
+        : null;
+      return { events: await tryFilter(tx, call.scope, event_types, compileFilter(filter), own) };
+    }),
 
   async testSubscription(call) {
     const { id, deliveries, hint } = await call.transact(async (tx) => {

@@ -17,6 +17,7 @@ const noFix = new Set([
   "description",
   "metadata",
   "event_types",
+  "filter",
   "portal",
   "disable_after_days",
   "rate_limit_per_second",

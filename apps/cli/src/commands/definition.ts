@@ -10,6 +10,7 @@ export type FieldKind =
   | "headers"
   | "pairs"
   | "nulls"
+  | "object"
   | "data"
   | "data-file"
   | "secret-file"

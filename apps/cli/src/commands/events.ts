@@ -10,7 +10,7 @@ export const events: Family = {
     {
       name: "emit", summary: "Emit an event", operation: "emitEvent",
       fields: [
-        field("[type]", "dotted words, such as invoice.settled"),
+        field("[type]", "such as invoice.settled or orders/create"),
         field("--data <json>", "any JSON, delivered byte for byte", "data"),
         field("--data-file <file>", "the data from a file, or - for standard input", "data-file", "data"),
         field("--idempotency-key <key>", "the same key and content gives the same event"),

@@ -3,8 +3,14 @@ import { bulk, timeRange } from "./deliveries.ts";
 import { receiverCredentials } from "./receiver-credentials.ts";
 
 // biome-ignore format: a table
-const settings = [
+const selection = [
   field("--event-types <types...>", "exact types, prefixes such as 'invoice.*', or '*'", "list"),
+  field("--filter <json>", `only events whose data or tags match, such as '{"region": "eu"}'`, "object"),
+];
+
+// biome-ignore format: a table
+const settings = [
+  ...selection,
   field("--url <url>", "where to deliver"),
   field("--secret <secret>", "with --url: a secret that the receiver already holds"),
   field("--header <header...>", "with --url: 'Name: value', sent with every request", "headers", "headers"),
@@ -78,6 +84,11 @@ export const subscriptions: Family = {
     onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
     onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
     onOne("test", "name-or-id", "testSubscription", "Send a weave.test event"),
+    {
+      name: "try-filter", summary: "Show which recent events a filter would let through", operation: "tryFilter",
+      fields: selection,
+      examples: [`--event-types 'order.*' --filter '{"total": {"$gte": 100}}'`],
+    },
     onOne("secret", "name-or-id", "revealSecret", "Reveal the signing secret; this is audited", { advice: whichSecretSigns }),
     onOne("rotate-secret", "name-or-id", "rotateSecret", "Rotate the signing secret, with an overlap", {
       fields: [

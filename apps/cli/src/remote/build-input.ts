@@ -14,6 +14,7 @@ const converters: Record<FieldKind, (given: never, flag: string) => unknown> = {
   headers: (given: string[], flag) => Object.fromEntries(given.map((line) => toHeader(line, flag))),
   pairs: (given: string[], flag) => Object.fromEntries(given.map((pair) => toPair(pair, flag))),
   nulls: (given: string[]) => Object.fromEntries(toList(given).map((key) => [key, null])),
+  object: (given: string, flag) => parseObject(given, flag),
   data: (given: string, flag) => parseJson(given, flag, rawJson),
   "data-file": async (file: string) => parseJson(await readText(file), sourceName(file), rawJson),
   "secret-file": async (file: string) => (await readText(file)).replace(/^[\r\n]+|[\r\n]+$/g, ""),

@@ -20,6 +20,11 @@ const reasons: Record<NonNullable<Event["unmatched"]> | "unknown", Reason> = {
     brief: "its subscription was disabled",
     whole: "When the event was emitted, every subscription that took its type was disabled.",
   },
+  filtered: {
+    brief: "it was filtered out",
+    whole:
+      "When the event was emitted, every enabled subscription that took its type had a filter that it did not match.",
+  },
   unknown: {
     brief: "no subscription matched",
     whole: "No subscription matched the event when it was emitted. Weave did not yet record why.",

@@ -5,7 +5,7 @@ import { ConfirmButton } from "../ui/buttons.tsx";
 import { Copyable } from "../ui/copy.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { DialogForm } from "../ui/dialog-form.tsx";
-import { Field, listOf, Select, type Values } from "../ui/form.tsx";
+import { Field, Select, typesOf, type Values } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page, Tags } from "../ui/page.tsx";
 import { Badge, Empty, Loaded } from "../ui/states.tsx";
@@ -86,7 +86,7 @@ export function PortalLinksPage(): ReactNode {
 
 function LinkForm(): ReactNode {
   const create = useChange((weave, { event_types, seconds }: Values) =>
-    weave.createPortalLink({ event_types: listOf(event_types), expires_in_seconds: Number(seconds) }),
+    weave.createPortalLink({ event_types: typesOf(event_types), expires_in_seconds: Number(seconds) }),
   );
   const showLink = ({ url }: { url: string }): ReactNode => (
     <>

@@ -5,6 +5,7 @@ import { DeleteButton } from "./switches.tsx";
 import { describeSettings } from "./wording.ts";
 
 const sending = [
+  "filter",
   "format",
   "signing",
   "auth",

@@ -37,6 +37,7 @@ const settings: Record<string, Setting> = {
   url: { label: "URL", text: ({ url }) => url },
   path: { label: "Path", text: ({ path }) => path },
   connection_revision_id: { label: "Connection" },
+  filter: { label: "Filter", text: ({ filter }) => filter && JSON.stringify(filter) },
   description: { label: "Description", text: ({ description }) => description },
   event_types: { label: "Events", text: ({ event_types }) => event_types.join(", ") },
   format: { label: "Format", text: ({ format }) => formats[format] },

@@ -20,6 +20,7 @@ function faultsIn(error: Error): { field: string; part?: string; message: string
     .map(({ path, message }) => {
       const [, field = "", part] = path.split("/");
       if (part && ["auth", "tls"].includes(field)) return { field: `${field}.${part}`, message };
+      if (field === "filter" && part) return { field, message, part: path.split("/").slice(2).join(" ") };
       const isNamedPart = ["headers", "metadata"].includes(field);
       return { field, message, part: isNamedPart ? part : undefined };
     })

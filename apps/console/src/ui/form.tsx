@@ -19,6 +19,14 @@ export function listOf(text = ""): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
 
+/** An event type may hold spaces, so only commas separate them. */
+export function typesOf(text = ""): string[] {
+  return text
+    .split(",")
+    .map((type) => type.trim())
+    .filter(Boolean);
+}
+
 interface Labels {
   label: string;
   hint?: string;

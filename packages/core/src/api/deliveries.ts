@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { deliveryStatuses, failureReasons, incidentCodes, outcomeCodes } from "../delivery/codes.ts";
+import { eventTypePattern } from "./event-type-names.ts";
 import { count, cursorError, dryRun, flag, id, name, oneOf, pageQuery, time, typedTime } from "./fields.ts";
-import { eventTypePattern } from "./subscriptions.ts";
 
 const range = {
   since: typedTime.optional().describe("Made at or after this time."),

@@ -2,17 +2,10 @@ import { z } from "zod";
 import { isBuiltInEventType } from "../built-in-events.ts";
 import { RawJson } from "../json/raw-json.ts";
 import { delivery, runsForward } from "./deliveries.ts";
+import { eventType } from "./event-type-names.ts";
 import { count, id, pageQuery, time, typedTime } from "./fields.ts";
 
 export const maxDataBytes = 2 ** 20;
-
-export const eventType = z
-  .string()
-  .max(200)
-  .regex(
-    /^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$/,
-    "must be dotted words of letters, digits, _ and -, such as invoice.settled",
-  );
 
 export const storableText = z
   .string()
@@ -69,7 +62,12 @@ export const place = {
   environment_name: z.string(),
 };
 
-const unmatchedReasons = ["no_subscriptions", "type_not_subscribed", "subscription_disabled"] as const;
+const unmatchedReasons = [
+  "no_subscriptions",
+  "type_not_subscribed",
+  "subscription_disabled",
+  "filtered",
+] as const;
 
 export const eventSummary = z.object({
   id,

@@ -127,6 +127,7 @@ export const operations = {
   disableSubscription: { summary: "Stop matching new events; by URL, also park the backlog", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
   pauseSubscription: { summary: "Hold deliveries back; they still accrue", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
   resumeSubscription: { summary: "Send again after a pause", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
+  tryFilter: { summary: "Show which recent events a filter would let through", ...managesSubscriptions, input: subscriptions.filterTrialRequest, output: subscriptions.filterTrial, portal: true },
   testSubscription: { summary: "Send a weave.test event", ...managesSubscriptions, status: 202, output: events.acceptedEvent, portal: true },
   revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret, portal: true },
   rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret, portal: true },

@@ -40,6 +40,7 @@ export const routes = {
   disableSubscription: ["POST", `${E}/subscriptions/{id}/disable`, "repeatable"],
   pauseSubscription: ["POST", `${E}/subscriptions/{id}/pause`, "repeatable"],
   resumeSubscription: ["POST", `${E}/subscriptions/{id}/resume`, "repeatable"],
+  tryFilter: ["POST", `${E}/filters/try`, "repeatable"],
   testSubscription: ["POST", `${E}/subscriptions/{id}/test`],
   revealSecret: ["GET", `${E}/subscriptions/{id}/secret`],
   rotateSecret: ["POST", `${E}/subscriptions/{id}/secret/rotate`],

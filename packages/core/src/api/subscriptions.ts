@@ -1,21 +1,15 @@
 import { z } from "zod";
 import { operationalEventTypes } from "../built-in-events.ts";
 import { defaultBackoff, type RetryPolicy } from "../delivery/retry-policy.ts";
+import { eventTypePattern } from "./event-type-names.ts";
 import { id, name, oneOf, pageQuery, text, time } from "./fields.ts";
+import { filter } from "./filters.ts";
 import { authEdit, credentialRequestFields, shownCredentialFields } from "./receiver-credentials.ts";
 import { headers, path, url } from "./targets.ts";
 
 const formats = ["weave", "standard", "plain"] as const;
 const maxWaitSeconds = 30 * 86_400;
 const seconds = z.number().min(0.01).max(maxWaitSeconds);
-
-export const eventTypePattern = z
-  .string()
-  .max(200)
-  .regex(
-    /^([A-Za-z0-9_-]+\.)*([A-Za-z0-9_-]+|\*)$/,
-    "must be an event type, a prefix such as invoice.*, or *",
-  );
 
 export const eventTypes = z
   .array(
@@ -62,6 +56,7 @@ const ifRevision = z
 const options = {
   name,
   event_types: eventTypes,
+  filter: filter.optional(),
   statuses: z.array(z.int().min(200).max(299)).min(1).max(100).optional(),
   format: oneOf(formats).optional(),
   retry: retry.optional(),
@@ -170,6 +165,7 @@ export const subscription = z.object({
   url: z.string().nullable(),
   path: z.string(),
   event_types: z.array(z.string()),
+  filter: z.record(z.string(), z.unknown()).nullable(),
   statuses: z.array(z.int()).nullable().describe("Null accepts any 2xx."),
   format: z.enum(formats),
   envelope: z.boolean(),
@@ -208,6 +204,13 @@ export const subscription = z.object({
 });
 export const savedSubscription = subscription.extend({ secret: z.string().optional() });
 export const subscriptionQuery = pageQuery.extend({ name: name.optional() });
+
+export const filterTrialRequest = z.strictObject({ event_types: eventTypes, filter });
+export const filterTrial = z.object({
+  events: z
+    .array(z.object({ id, type: z.string(), emitted_at: time, matches: z.boolean() }))
+    .describe("The latest 20 application events of those types, among the environment's last 1,000."),
+});
 
 export const rotationRequest = z.strictObject({
   overlap_seconds: z.number().min(0).max(maxWaitSeconds).default(86_400),

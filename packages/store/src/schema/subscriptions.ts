@@ -1,6 +1,6 @@
 import type { RetryPolicy, SecretPurpose, ShownAuth, ShownTls } from "@weave-outbox/core";
 import type { FormatName, FormatOptions, Signing } from "@weave-outbox/core/wire";
-import { boolean, doublePrecision, integer, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import { boolean, doublePrecision, integer, json, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import { created_at, id, inEnvironment, inProject, named, time, weave } from "./columns.ts";
 
 export const connections = weave.table("connections", {
@@ -54,6 +54,8 @@ export const revisions = weave.table("revisions", {
   ordered: boolean().notNull(),
   disable_after_days: doublePrecision(),
   keep_responses: boolean().notNull(),
+  filter: json().$type<Record<string, unknown>>(),
+  filter_path: text(),
   send_traceparent: boolean().notNull(),
   own_header_names: text().array(),
   description: text(),

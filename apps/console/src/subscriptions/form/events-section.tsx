@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { useSession } from "../../session/session.ts";
-import { Checkbox, Field, listOf } from "../../ui/form.tsx";
+import { Checkbox, Field, typesOf } from "../../ui/form.tsx";
 import type { FormSection, SectionProps } from "./section.ts";
 
 function Fields({ current }: SectionProps): ReactNode {
   const offered = useSession().portal_link?.event_types;
   const [text, setText] = useState(current?.event_types.join(", ") ?? "");
-  const chosen = listOf(text);
+  const chosen = typesOf(text);
   const toggle = (type: string): void =>
     setText(
       (chosen.includes(type) ? chosen.filter((other) => other !== type) : [...chosen, type]).join(", "),
@@ -38,5 +38,5 @@ function Fields({ current }: SectionProps): ReactNode {
 
 export const eventsSection: FormSection = {
   Fields,
-  read: ({ event_types }) => ({ event_types: listOf(event_types) }),
+  read: ({ event_types }) => ({ event_types: typesOf(event_types) }),
 };

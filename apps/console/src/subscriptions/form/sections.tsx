@@ -4,6 +4,7 @@ import type { Values } from "../../ui/form.tsx";
 import { authSection } from "./auth-section.tsx";
 import { certificatesSection } from "./certificates-section.tsx";
 import { eventsSection } from "./events-section.tsx";
+import { filterSection } from "./filter-section.tsx";
 import { headersSection } from "./headers-section.tsx";
 import { metadataSection } from "./metadata-section.tsx";
 import { responsesSection } from "./responses-section.tsx";
@@ -14,6 +15,7 @@ import { targetSection } from "./target-section.tsx";
 const sections: Record<string, FormSection> = {
   targetSection,
   eventsSection,
+  filterSection,
   responsesSection,
   sendingSection,
   authSection,
