@@ -13,6 +13,7 @@ begin
       'tokenId', k.id,
       'principalId', who.id,
       'principalName', who.name,
+      'isPerson', who.kind = 'person',
       'scope', json_build_object('tenantId', t.id, 'projectId', s.project_id, 'environmentId', s.environment_id),
       'scopeName', concat_ws('/', t.name, s.project_name, s.environment_name),
       'grants', array(

@@ -39,6 +39,15 @@ const incident = (t) => delivery(t, "thing.refused", "incident");
 const waiting = (t) => delivery(t, "thing.postponed", "retry");
 const delivered = (t) => delivery(t, "thing.happened", "delivered");
 
+async function person(t) {
+  const [row] = await t.db.sql(
+    `insert into weave.principals (tenant_id, name, kind, issuer, subject, deactivated_at)
+     values ('00000000-0000-0000-0000-000000000000', $1, 'person', 'https://login.example.com', $1, now()) returning id`,
+    [unique()],
+  );
+  return row;
+}
+
 /** The routes of principals, tokens and grants, which are the same in a tenant and at platform level. */
 function accessRoutes(level, allowed, baseOf, role) {
   const principal = (t) => t.ok("POST", `${baseOf(t)}/principals`, { name: unique() });
@@ -143,6 +152,7 @@ export const routeTable = {
   listPortalLinks: { allowed: ["deployer"] },
   revokePortalLink: { allowed: ["deployer"], on: (t) => t.ok("POST", `${t.E}/portal-links`, portalLink) },
 
+  reactivatePerson: { allowed: ["platform_admin"], on: person },
   createTenant: { allowed: ["platform_admin"], body: () => ({ name: unique() }) },
   listTenants: { allowed: ["platform_admin"] },
   createProject: { allowed: ["tenant_admin"], body: () => ({ name: unique() }) },

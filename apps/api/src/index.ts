@@ -16,6 +16,7 @@ import { readinessOf } from "./http/readiness.ts";
 import { createServer } from "./http/server.ts";
 
 export { signedInUrl } from "./console/signed-in-url.ts";
+export { Provider, reasonOf } from "./sign-in/provider.ts";
 
 const closeWaitMs = 2_000;
 

@@ -3,6 +3,7 @@ import { readSslSettings } from "@weave-outbox/store";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { dnsServer, type EgressProxy, egressProxy } from "./egress/egress-settings.ts";
+import { isPrivateEnough, type OidcSettings, oidcIssuer, oidcScopes } from "./oidc-settings.ts";
 
 export class SettingError extends Error {
   override readonly name = "SettingError";
@@ -97,6 +98,7 @@ const secretSettings = [
   "WEAVE_DATABASE_URL",
   "WEAVE_SCHEDULER_DATABASE_URL",
   "WEAVE_MASTER_KEY",
+  "WEAVE_OIDC_CLIENT_SECRET",
   "WEAVE_EGRESS_PROXY",
 ];
 
@@ -123,7 +125,23 @@ export const settingsSchema = z.object({
     .url({ protocol: /^https?$/, error: "must be an origin, such as https://webhooks.example.com" })
     .transform((url) => new URL(url).origin)
     .optional()
-    .describe("The origin in portal links. Without it, `http://` and the host that the request named."),
+    .describe(
+      "The origin in portal links and for signing in. Without it, `http://` and the host that the request named.",
+    ),
+  WEAVE_OIDC_ISSUER: oidcIssuer.optional().describe("The OpenID Connect provider that people sign in with."),
+  WEAVE_OIDC_CLIENT_ID: z.string().optional().describe("Weave's client at that provider."),
+  WEAVE_OIDC_CLIENT_SECRET: z.string().optional().describe("That client's secret."),
+  WEAVE_OIDC_CLIENT_SECRET_FILE: secretFile,
+  WEAVE_OIDC_SCOPES: oidcScopes
+    .prefault("openid profile email offline_access")
+    .describe("The scopes to ask for. Some providers send groups only for a scope such as `groups`."),
+  WEAVE_OIDC_GROUPS_CLAIM: z.string().default("groups").describe("The claim that lists a person's groups."),
+  WEAVE_OIDC_RECHECK_SECONDS: whole(1, 3_600, 300).describe(
+    "The longest that a person's groups are trusted before the provider is asked again.",
+  ),
+  WEAVE_OIDC_SESSION_SECONDS: whole(1, 30 * 86_400, 43_200).describe(
+    "How long a session lasts from sign-in.",
+  ),
   WEAVE_METRICS_PORT: whole(0, 65_535, 9464).describe(
     "The port of `/metrics`, `/health/live` and `/health/ready`, in every process.",
   ),
@@ -212,6 +230,7 @@ export interface Settings {
   egressProxy: EgressProxy | undefined;
   dnsServers: string[];
   publicUrl: string | undefined;
+  oidc: OidcSettings | undefined;
   maxActiveSubscriptions: number;
   retentionDays: number | undefined;
   dispatch: {
@@ -246,7 +265,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     ? disagreements(parsed.data)
     : parsed.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
   for (const name of Object.keys(given)) {
-    if (name.startsWith("WEAVE_DISPATCH_") && !(name in settingsSchema.shape))
+    if (/^WEAVE_(DISPATCH|OIDC)_/.test(name) && !(name in settingsSchema.shape))
       faults.push(`${name}: there is no such setting`);
   }
   if (!parsed.success || faults.length > 0) throw new SettingError(faults.join("\n"));
@@ -265,6 +284,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     masterKeys: variables.WEAVE_MASTER_KEY,
     httpPrivateNetworks: variables.WEAVE_HTTP_PRIVATE_NETWORKS,
     publicUrl: variables.WEAVE_PUBLIC_URL,
+    oidc: oidcOf(variables),
     urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
     egressProxy: variables.WEAVE_EGRESS_PROXY,
     dnsServers: variables.WEAVE_DNS_SERVERS,
@@ -285,6 +305,34 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
   };
 }
 
+function oidcOf(variables: Variables): OidcSettings | undefined {
+  const { WEAVE_OIDC_ISSUER: issuer, WEAVE_PUBLIC_URL: publicUrl } = variables;
+  const { WEAVE_OIDC_CLIENT_ID: clientId, WEAVE_OIDC_CLIENT_SECRET: clientSecret } = variables;
+  if (!issuer || !publicUrl || !clientId || !clientSecret) return undefined;
+  return {
+    issuer,
+    publicUrl,
+    clientId,
+    clientSecret,
+    scopes: variables.WEAVE_OIDC_SCOPES,
+    groupsClaim: variables.WEAVE_OIDC_GROUPS_CLAIM,
+    recheckSeconds: variables.WEAVE_OIDC_RECHECK_SECONDS,
+    sessionSeconds: variables.WEAVE_OIDC_SESSION_SECONDS,
+  };
+}
+
+function oidcFaults(variables: Variables): string[] {
+  const needed = ["WEAVE_OIDC_ISSUER", "WEAVE_OIDC_CLIENT_ID", "WEAVE_OIDC_CLIENT_SECRET"] as const;
+  const given = needed.find((name) => variables[name]);
+  if (!given) return [];
+  const faults = [...needed, "WEAVE_PUBLIC_URL" as const, "WEAVE_MASTER_KEY" as const]
+    .filter((name) => !variables[name]?.length)
+    .map((name) => `${name}: is required for signing in, since ${given} is set`);
+  if (variables.WEAVE_PUBLIC_URL && !isPrivateEnough(variables.WEAVE_PUBLIC_URL))
+    faults.push("WEAVE_PUBLIC_URL: must be https for signing in, or sessions could be read on the way");
+  return faults;
+}
+
 function readSettingFile(variable: string, file: string): string {
   let text: string;
   try {
@@ -303,6 +351,7 @@ function disagreements(variables: Variables): string[] {
   const parts = variables.WEAVE_DISPATCH_CREDENTIAL_MS + variables.WEAVE_DISPATCH_HTTP_MS;
   const readsFiles = variables.WEAVE_SECRET_GRANTS.some(({ provider }) => provider === "file");
   return [
+    ...oidcFaults(variables),
     lease <= attempt &&
       `WEAVE_DISPATCH_LEASE_MS: ${lease} must be more than WEAVE_DISPATCH_ATTEMPT_MS, ${attempt}`,
     attempt < parts &&

@@ -2,9 +2,13 @@ import { found, Problem } from "@weave-outbox/core";
 import {
   createPrincipal,
   deactivatePrincipal,
+  endSessions,
+  findGroup,
   findPrincipal,
+  listPeopleGranted,
   listPrincipals,
   type Principal,
+  reactivatePrincipal,
   scopeOf,
   type Transaction,
 } from "@weave-outbox/store";
@@ -30,13 +34,20 @@ const inTenant = {
     call.transact(async (tx) => {
       const home = await namedScope(call, tx, call.input.scope);
       requireManages(call, home);
-      const principal = await createPrincipal(tx, home, call.input.name);
-      await call.audit(tx, "principal.create", principal.id, { name: principal.name }, home);
+      const { name, kind } = call.input;
+      const sameGroup = kind === "group" && (await findGroup(tx, home, name));
+      if (sameGroup) return sameGroup;
+      const principal = await createPrincipal(tx, home, name, kind);
+      await call.audit(tx, "principal.create", principal.id, { name, kind }, home);
       return principal;
     }),
 
-  listPrincipals: (call) =>
-    call.transact((tx) => listPrincipals(tx, scopesWith(call, "grant.manage"), call.input)),
+  listPrincipals(call) {
+    // People belong to the platform, so a tenant sees only those who have access to it.
+    const list =
+      call.input.kind === "person" && call.caller.scope.tenantId ? listPeopleGranted : listPrincipals;
+    return call.transact((tx) => list(tx, scopesWith(call, "grant.manage"), call.input));
+  },
 
   deactivatePrincipal: (call) =>
     call.transact(async (tx) => {
@@ -59,4 +70,15 @@ export const principalHandlers = {
   createPlatformPrincipal: inTenant.createPrincipal,
   listPlatformPrincipals: inTenant.listPrincipals,
   deactivatePlatformPrincipal: inTenant.deactivatePrincipal,
+
+  // The identity provider will always name the same person, so unlike a member they cannot be made anew.
+  reactivatePerson: (call) =>
+    call.transact(async (tx) => {
+      const principal = await findPrincipal(tx, call.idOf("person"));
+      const person = found(principal?.kind === "person" ? principal : undefined, "person");
+      if (!person.deactivated_at) return person;
+      await endSessions(tx, person.id);
+      await call.audit(tx, "principal.reactivate", person.id);
+      return reactivatePrincipal(tx, person.id);
+    }),
 } satisfies Partial<Handlers>;

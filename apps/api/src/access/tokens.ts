@@ -10,6 +10,10 @@ const inTenant = {
       const { principal_id, expires_at } = call.input;
       const principal = await managedPrincipal(call, tx, principal_id);
       requireActive(principal);
+      if (principal.kind !== "member") {
+        const message = `A ${principal.kind} has no API tokens. Create a principal of kind member for them.`;
+        throw new Problem("WV-VALIDATION", message, "/principal_id");
+      }
       if (expires_at && expires_at.getTime() <= Date.now()) {
         throw new Problem("WV-VALIDATION", "expires_at is in the past.", "/expires_at");
       }

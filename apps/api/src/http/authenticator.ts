@@ -8,11 +8,14 @@ import {
   portalTokenPrefix,
   roleCapabilities,
   scopeNameSchema,
+  sessionBearer,
 } from "@weave-outbox/core";
 import { Batcher } from "@weave-outbox/runtime";
 import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
+import type { FastifyRequest } from "fastify";
 import { forbidden } from "../call.ts";
 import { admitPortalLink } from "../portal/admission.ts";
+import type { SignIn } from "../sign-in/routes.ts";
 
 interface Lookup {
   credential: Credential;
@@ -34,10 +37,12 @@ const parts = [
  */
 export class Authenticator {
   readonly #db: Database;
+  readonly #signIn: SignIn | undefined;
   readonly #waiting = new Map<string, Promise<Caller | null>>();
   readonly #batcher: Batcher<Lookup>;
 
-  constructor(db: Database) {
+  constructor(db: Database, signIn: SignIn | undefined) {
+    this.#signIn = signIn;
     this.#db = db;
     this.#batcher = new Batcher(async (lookups) => {
       this.#waiting.clear();
@@ -54,15 +59,21 @@ export class Authenticator {
   }
 
   /** The caller, if the token is good, the path's scope exists and some grant opens the operation there. */
-  async admit(authorization: string | undefined, path: PathScope, operation: Operation): Promise<Caller> {
-    const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+  async admit(request: FastifyRequest, path: PathScope, operation: Operation): Promise<Caller> {
+    const bearer = /^bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+    const token = bearer === sessionBearer ? this.#signIn?.cookies.sessionOf(request) : bearer;
     if (token?.startsWith(portalTokenPrefix))
-      return admitPortalLink(this.#db, credentialOf(token, path), operation);
-    const caller = token && (await this.#lookUp(token, path));
+      return admitPortalLink(this.#db, credentialOf(token, path), operation, (maker) =>
+        this.#withGroups(maker),
+      );
+    const holder = token ? await this.#lookUp(token, path) : null;
+    const caller = holder && (await this.#withGroups(holder));
     if (!caller) {
       throw new Problem(
         "WV-UNAUTHENTICATED",
-        "Send Authorization: Bearer with an API token that has not expired or been revoked.",
+        bearer === sessionBearer
+          ? "Your session has ended. Sign in again."
+          : "Send Authorization: Bearer with an API token that has not expired or been revoked.",
       );
     }
     const missing = parts.find(([part, id]) => path[part] !== undefined && caller.scope[id] === null)?.[0];
@@ -74,6 +85,11 @@ export class Authenticator {
       throw forbidden(operation.capabilities, "or");
     }
     return caller;
+  }
+
+  /** Null for a person whose session has ended, as all have if signing in is turned off. */
+  async #withGroups(caller: Caller): Promise<Caller | null> {
+    return caller.isPerson ? (this.#signIn?.sessions.withGroups(caller) ?? null) : caller;
   }
 
   #lookUp(token: string, { tenant, project, environment }: PathScope): Promise<Caller | null> {

@@ -6,6 +6,7 @@ import { Counter } from "prom-client";
 import getRawBody from "raw-body";
 import type { z } from "zod";
 import { Call, type Handlers, type Services } from "../call.ts";
+import type { SignIn } from "../sign-in/routes.ts";
 import { Authenticator, type PathScope } from "./authenticator.ts";
 import { parseBody, validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
@@ -29,12 +30,19 @@ declare module "fastify" {
 
 type Request = FastifyRequest<{ Params: PathScope & { id?: string } }>;
 
+interface Parts {
+  context: ServiceContext;
+  services: Services;
+  handlers: Handlers;
+  signIn: SignIn | undefined;
+}
+
 /** Makes a route of each operation: admit, read, validate, handle, serialize. */
 export async function operationRoutes(
   server: FastifyInstance,
-  { context, services, handlers }: { context: ServiceContext; services: Services; handlers: Handlers },
+  { context, services, handlers, signIn }: Parts,
 ): Promise<void> {
-  const authenticator = new Authenticator(services.db);
+  const authenticator = new Authenticator(services.db, signIn);
   const pendingRequests = new LoadLimit(maxPendingRequests);
   const pendingBytes = new LoadLimit(maxPendingBytes);
   const callersBytes = new LoadLimit(maxPendingBytesPerCaller);
@@ -74,7 +82,7 @@ export async function operationRoutes(
       async preValidation(request: Request) {
         const { headers, params } = request;
         request.releases = [pendingRequests.take(1)];
-        request.caller = await authenticator.admit(headers.authorization, params, operation);
+        request.caller = await authenticator.admit(request, params, operation);
         if (params.id?.includes("\0")) throw new Problem("WV-NOT-FOUND", "There is nothing by that name.");
         if (!takesBody) return;
         const length = headers["content-length"];

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import cookie from "@fastify/cookie";
 import { Problem } from "@weave-outbox/core";
 import type { ServiceContext } from "@weave-outbox/runtime";
 import fastify, { type FastifyInstance } from "fastify";
 import type { Handlers, Services } from "../call.ts";
 import { consolePages } from "../console/pages.ts";
+import { createSignIn, signInRoutes } from "../sign-in/routes.ts";
 import { describeRoutes } from "./openapi.ts";
 import { operationRoutes } from "./operation-routes.ts";
 import { refuseConnection, replyWithProblem, requestTimeoutMs } from "./problem-reply.ts";
@@ -46,7 +48,11 @@ export function createServer(
     if (await isReady()) return { status: "ok" };
     throw new Problem("WV-UNAVAILABLE", "The database is not answering, or needs `weave migrate`.");
   });
+  const signIn = createSignIn(services, logger);
+  // No hook: only a session's request pays for reading cookies.
+  server.register(cookie, { hook: false });
+  signInRoutes(server, services, logger, signIn);
   describeRoutes(server, services.settings.publicUrl);
-  server.register(operationRoutes, { context, services, handlers });
+  server.register(operationRoutes, { context, services, handlers, signIn });
   return server;
 }

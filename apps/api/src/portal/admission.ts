@@ -16,12 +16,14 @@ export async function admitPortalLink(
   db: Database,
   credential: Credential,
   operation: Operation,
+  withGroups: (maker: Caller) => Promise<Caller | null>,
 ): Promise<Caller> {
   const access = await authenticatePortalLink(db, credential);
-  if (!access) {
+  const maker = access && (await withGroups(access.maker));
+  if (!access || !maker) {
     throw new Problem("WV-UNAUTHENTICATED", "This link has expired or been revoked. Ask for a new one.");
   }
-  const { link, environmentId, maker, subscriptions } = access;
+  const { link, environmentId, subscriptions } = access;
   if (!operation.portal || maker.scope.environmentId !== environmentId) {
     throw new Problem(
       "WV-FORBIDDEN",

@@ -11,7 +11,12 @@ export const portalLinkHandlers = {
       if (missing.length > 0) throw forbidden(missing);
       // Each new link clears away old ones, so they cannot pile up and no timer is needed.
       await prunePortalLinks(tx, scope.tenantId);
-      const link = await issuePortalLink(tx, scope, { ...input, token_id: caller.tokenId });
+      const link = await issuePortalLink(
+        tx,
+        scope,
+        { ...input, token_id: caller.tokenId },
+        caller.sessionEndsAt,
+      );
       await call.audit(tx, "portal_link.create", link.id, input);
       const origin = call.services.settings.publicUrl ?? `http://${call.host}`;
       const segments = [scope.tenantId, scope.projectId, scope.environmentId];

@@ -1,4 +1,12 @@
-import { found, httpConnector, missingSubscriptionAuthority, Problem } from "@weave-outbox/core";
+import {
+  type Capability,
+  found,
+  type Grant,
+  httpConnector,
+  missingSubscriptionAuthority,
+  ownerAmong,
+  Problem,
+} from "@weave-outbox/core";
 import { findConnection, type Transaction, takeFanOutLock } from "@weave-outbox/store";
 import { forbidden } from "../call.ts";
 import {
@@ -12,20 +20,29 @@ import {
 
 type ReviewedRequest = Exclude<SaveRequest, { url: string }>;
 
-/** Plans a revision on a reviewed connection, pinned to the caller, and takes the project's fan-out lock. */
+/** Plans a revision on a reviewed connection, pinned to the caller or their group, and takes the project's fan-out lock. */
 export async function planOnConnection(tx: Transaction, save: Save, request: ReviewedRequest): Promise<Plan> {
   const { call, scope, subscriptionId } = save;
   const { connection_revision_id: connectionId, signing_slot: signingSlot, path } = request;
   requireTurnToSave(save, request);
   const options = optionsOf(save, request, "weave", [200, 202, 204]);
   const connection = found(await findConnection(tx, scope, connectionId), "connection revision");
-  const missing = missingSubscriptionAuthority(
-    call.caller.grants,
-    { scope, name: options.name, subscriptionId },
-    { connectionId, connectionName: connection.name },
-    options.event_types,
-  );
+  const lackedBy = (grants: Grant[]): Capability[] =>
+    missingSubscriptionAuthority(
+      grants,
+      { scope, name: options.name, subscriptionId },
+      { connectionId, connectionName: connection.name },
+      options.event_types,
+    );
+  const { principalId, grants } = call.caller;
+  const missing = lackedBy(grants);
   if (missing.length > 0) throw forbidden(missing);
+  const ownerId = ownerAmong(principalId, grants, (held) => lackedBy(held).length === 0);
+  if (!ownerId) {
+    const message =
+      "One of your groups must own this subscription, and none has all the roles that it takes. Ask an administrator to grant them all to one group.";
+    throw new Problem("WV-FORBIDDEN", message);
+  }
 
   if (connection.connector_version_id !== httpConnector.published_version_id) {
     throw misconfigured("The connection is not a weave-http@1.0.0 revision. Create one on that connector.");
@@ -46,7 +63,7 @@ export async function planOnConnection(tx: Transaction, save: Save, request: Rev
     kind: "reviewed",
     connection_id: connectionId,
     binding_id: save.newId(),
-    principal_id: call.caller.principalId,
+    principal_id: ownerId,
     signing_slot: signingSlot,
     signing: "hmac",
     auth: null,

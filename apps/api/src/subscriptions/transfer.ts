@@ -23,6 +23,8 @@ async function transferOne(call: CallTo<"transferSubscriptions">, owned: Revisio
       const request = mergeEdit(call, owned, { if_revision: revision });
       const plan = await planOne(call, tx, scopeOf(owned), request, { portal: false, enables: false });
       if (!plan.previous?.enabled) return "It was disabled meanwhile.";
+      if (plan.revision.principal_id === owned.principal_id)
+        return "It would stay with the same group. Transfer it as someone who is not in that group.";
       if ((await authorityOf(tx, tenant_id, id))?.permission !== "intact") {
         return "Its binding was revoked. Save it again if it should send.";
       }

@@ -16,17 +16,20 @@ const byPrincipal = field("--principal-id <id>", "only this principal's");
 // biome-ignore format: a table
 export const principals: Family = {
   name: "principals",
-  summary: "Manage the people and services that may call the API",
+  summary: "Manage the people, groups and services that may call the API",
   commands: [
     {
       name: "create", summary: "Create a principal", operation: "createPrincipal", platform: "createPlatformPrincipal",
-      fields: [field("[name]", "a person or a service"), ...narrowing],
-      examples: ["billing-service"],
+      fields: [field("[name]", "a service, or a group at the identity provider"), field("--kind <kind>", "member (the default) or group"), ...narrowing],
+      examples: ["billing-service", "support --kind group"],
     },
-    list("listPrincipals", "List principals", "id name project_id environment_id deactivated_at", { platform: "listPlatformPrincipals" }),
+    list("listPrincipals", "List principals", "id name kind project_id environment_id deactivated_at", {
+      platform: "listPlatformPrincipals", fields: [field("--kind <kind>", "only member, group or person")],
+    }),
     onOne("deactivate", "principal-id", "deactivatePrincipal", "End a principal's tokens and authority", {
       platform: "deactivatePlatformPrincipal", fields: [dryRun],
     }),
+    onOne("reactivate", "principal-id", "reactivatePerson", "Let a deactivated person sign in again"),
   ],
 };
 

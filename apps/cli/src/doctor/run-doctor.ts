@@ -7,6 +7,7 @@ import { checkBacklog, checkDispatchers } from "./delivery-checks.ts";
 import { type Finding, fail, hasFailure, ok, warn } from "./finding.ts";
 import { checkNeighbours } from "./neighbour-checks.ts";
 import { checkHandles, checkMasterKeys } from "./secret-checks.ts";
+import { checkSignIn } from "./sign-in-checks.ts";
 
 export async function runDoctor({ output }: { output: string }): Promise<void> {
   const findings = await examine();
@@ -37,7 +38,11 @@ async function examine(): Promise<Finding[]> {
     return db;
   };
   try {
-    return [ok("settings", "All are valid"), ...(await examineDatabase(settings, open))];
+    return [
+      ok("settings", "All are valid"),
+      ...(await examineDatabase(settings, open)),
+      ...(await checkSignIn(settings.oidc)),
+    ];
   } finally {
     await Promise.all(opened.map((db) => db.close()));
   }

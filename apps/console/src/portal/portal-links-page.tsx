@@ -88,9 +88,12 @@ function LinkForm(): ReactNode {
   const create = useChange((weave, { event_types, seconds }: Values) =>
     weave.createPortalLink({ event_types: typesOf(event_types), expires_in_seconds: Number(seconds) }),
   );
-  const showLink = ({ url }: { url: string }): ReactNode => (
+  const showLink = ({ url, expires_at }: OutputOf<"createPortalLink">): ReactNode => (
     <>
       <p>Whoever has this link can use it, and it is shown only this once.</p>
+      <p>
+        It ends <Time at={expires_at} />, or sooner if your own token or session does.
+      </p>
       <div className="well">
         <Copyable text={url} what="link" />
       </div>

@@ -1,4 +1,7 @@
+import { portalTokenPrefix, sessionBearer } from "@weave-outbox/core/authority";
 import { createClient, type WeaveClient } from "@weave-outbox/sdk";
+import { announce } from "../ui/notices.tsx";
+import { endProviderSession } from "./provider.ts";
 
 /** Tenant, project and environment, by ids or names. */
 export type ScopePath = string[];
@@ -44,7 +47,14 @@ export function openScope(scope: ScopePath, page = ""): void {
   location.assign(`${baseOf(scope)}/${page}`);
 }
 
-export function signOut(): void {
+export async function signOut(): Promise<void> {
+  const token = sessionStorage.getItem(tokenKey);
+  // Even in a tab that has a token, since the page would otherwise come back signed in by the session.
+  const hasEnded = token?.startsWith(portalTokenPrefix) || (await endProviderSession());
+  if (!hasEnded && token === sessionBearer) {
+    announce("You are still signed in, because the server did not respond. Try again.", true);
+    return;
+  }
   sessionStorage.removeItem(tokenKey);
   location.reload();
 }

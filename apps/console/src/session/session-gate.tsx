@@ -27,7 +27,7 @@ export function SessionGate({ scope, token, children }: Props): ReactNode {
   }, [scope, token]);
 
   if (refusal && token?.startsWith(portalTokenPrefix)) return <LinkRefused refusal={refusal} />;
-  if (refusal || !token) return <SignIn scope={scope} refusal={refusal} />;
+  if (refusal || !token) return <SignIn scope={scope} refusal={refusal} token={token} />;
   if (!session)
     return (
       <p className="doorway muted" role="status">

@@ -1,9 +1,11 @@
+import { sessionBearer } from "@weave-outbox/core/authority";
 import { WeaveApiError } from "@weave-outbox/sdk";
-import type { FormEvent, ReactNode } from "react";
+import { type FormEvent, type ReactNode, useEffect, useState } from "react";
 import logo from "../shell/logo.svg";
 import { Field, valuesOf } from "../ui/form.tsx";
 import { Callout } from "../ui/states.tsx";
 import { type ScopePath, signIn } from "./credentials.ts";
+import { providerRefusal, readProviderStatus, signInWithProvider } from "./provider.ts";
 
 function Doorway({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
@@ -24,14 +26,42 @@ function submit(event: FormEvent<HTMLFormElement>): void {
   signIn(scope.split("/"), token);
 }
 
-export function SignIn({ scope, refusal }: { scope: ScopePath; refusal?: Error }): ReactNode {
-  const isBadToken = refusal instanceof WeaveApiError && refusal.status === 401;
+interface Props {
+  scope: ScopePath;
+  /** The one that was refused, if any. */
+  token: string | null;
+  refusal?: Error;
+}
+
+export function SignIn({ scope, token, refusal }: Props): ReactNode {
+  const [hasProvider, setHasProvider] = useState(false);
+  useEffect(() => {
+    readProviderStatus().then(
+      ({ enabled, signed_in }) => {
+        // A new tab has no token yet, but shares the browser's session.
+        if (signed_in && !token && !providerRefusal) signIn(scope, sessionBearer);
+        else setHasProvider(enabled);
+      },
+      () => setHasProvider(false),
+    );
+  }, [scope, token]);
+
+  const isBadToken = token !== sessionBearer && refusal instanceof WeaveApiError && refusal.status === 401;
+  const fault = isBadToken ? "That token is unknown, has expired or was revoked." : refusal?.message;
   return (
     <Doorway title="Sign in to Weave Outbox">
-      {refusal && (
+      {(providerRefusal ?? fault) && (
         <Callout tone="bad" alert>
-          {isBadToken ? "That token is unknown, has expired or was revoked." : refusal.message}
+          {providerRefusal ?? fault}
         </Callout>
+      )}
+      {hasProvider && (
+        <>
+          <button type="button" className="primary" onClick={() => signInWithProvider(scope)}>
+            Sign in with your organization
+          </button>
+          <p className="muted">Or use a token.</p>
+        </>
       )}
       <form className="stack" onSubmit={submit}>
         <Field
@@ -49,7 +79,7 @@ export function SignIn({ scope, refusal }: { scope: ScopePath; refusal?: Error }
           required
           hint="As tenant/project/environment."
         />
-        <button type="submit" className="primary">
+        <button type="submit" className={hasProvider ? undefined : "primary"}>
           Sign in
         </button>
       </form>

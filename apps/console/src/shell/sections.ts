@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { AccessPage, useAccessRights } from "../access/access-page.tsx";
 import { DeliveriesPage } from "../deliveries/deliveries-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
 import { HomePage } from "../home/home-page.tsx";
@@ -20,6 +21,7 @@ export interface Section {
 /** The top-level pages that this token may open. */
 export function useSections(): Section[] {
   const { may, maySome, portal_link, mayMakeLinks, reach } = useSession();
+  const { managesAccess } = useAccessRights();
   const reads = maySome("delivery.read");
   const subscribes = reads || maySome("subscription.manage");
   const sections: Section[] = [
@@ -48,6 +50,7 @@ export function useSections(): Section[] {
       page: PortalLinksPage,
       allowed: mayMakeLinks,
     },
+    { path: "/access", title: "Access", icon: "key", page: AccessPage, allowed: managesAccess },
   ];
   return sections.filter(({ allowed }) => allowed);
 }

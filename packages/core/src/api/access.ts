@@ -15,9 +15,24 @@ const scoped = { id, project_id: id.nullable(), environment_id: id.nullable(), c
 
 export const principalRequest = z.strictObject({
   name: text(200),
+  kind: oneOf(["member", "group"])
+    .default("member")
+    .describe("A member has tokens. A group has the exact name of one at the identity provider."),
   scope: narrowing.describe("Its home: it can hold no grant outside it."),
 });
-export const principal = z.object({ ...scoped, name: z.string(), deactivated_at: time.nullable() });
+const principalKinds = ["member", "group", "person"] as const;
+export const principal = z.object({
+  ...scoped,
+  name: z.string(),
+  kind: z.enum(principalKinds),
+  groups: z.array(z.string()).describe("A person's, as the identity provider last named them."),
+  deactivated_at: time.nullable(),
+});
+export const principalQuery = pageQuery.extend({
+  kind: oneOf(principalKinds)
+    .optional()
+    .describe("In a tenant, `person` lists the people who have access to it."),
+});
 
 export const tokenRequest = z.strictObject({
   principal_id: id,
@@ -32,6 +47,7 @@ export const token = z.object({
   expires_at: time.nullable(),
   revoked_at: time.nullable(),
 });
+export const listedToken = token.extend({ principal_name: z.string() });
 export const issuedToken = token.extend({ token: z.string().describe("Shown only this once.") });
 
 export const grantRequest = z.strictObject({
@@ -50,6 +66,12 @@ export const grant = z.object({
   role: z.enum(roles),
   resources: z.array(z.string()),
   revoked_at: time.nullable(),
+});
+export const listedGrant = grant.extend({
+  principal_name: z.string(),
+  principal_kind: z.enum(principalKinds),
+  project_name: z.string().nullable(),
+  environment_name: z.string().nullable(),
 });
 export const revocationRequest = z.strictObject({ dry_run: dryRun });
 const dependents = count.describe("Active subscriptions whose deliveries become incidents as a result.");

@@ -74,13 +74,13 @@ const scopeList = { input: pageQuery, output: pageOf(scopes.scopeRecord) };
 // biome-ignore format: one operation a line
 const inTenant = {
   createPrincipal: { summary: "Create a principal", ...managesAccess, input: access.principalRequest, status: 201, output: access.principal },
-  listPrincipals: { summary: "List principals", ...managesAccess, input: pageQuery, output: pageOf(access.principal) },
+  listPrincipals: { summary: "List principals", ...managesAccess, input: access.principalQuery, output: pageOf(access.principal) },
   deactivatePrincipal: { summary: "End a principal's tokens and authority", ...managesAccess, input: access.revocationRequest, output: access.deactivatedPrincipal },
   createToken: { summary: "Issue a token", ...managesAccess, input: access.tokenRequest, status: 201, output: access.issuedToken },
-  listTokens: { summary: "List tokens", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.token) },
+  listTokens: { summary: "List tokens", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.listedToken) },
   revokeToken: { summary: "Revoke a token", ...managesAccess, output: access.token },
   createGrant: { summary: "Grant a role", ...managesAccess, input: access.grantRequest, status: 201, output: access.grant },
-  listGrants: { summary: "List grants", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.grant) },
+  listGrants: { summary: "List grants", ...managesAccess, input: access.byPrincipalQuery, output: pageOf(access.listedGrant) },
   revokeGrant: { summary: "Revoke a grant", ...managesAccess, input: access.revocationRequest, output: access.revokedGrant },
   listAudit: { summary: "Read the audit trail", ...needsSome("audit.read"), input: access.auditQuery, output: pageOf(access.auditRecord) },
 } as const;
@@ -181,6 +181,7 @@ export const operations = {
   createPlatformPrincipal: forPlatform(inTenant.createPrincipal),
   listPlatformPrincipals: forPlatform(inTenant.listPrincipals),
   deactivatePlatformPrincipal: forPlatform(inTenant.deactivatePrincipal),
+  reactivatePerson: { summary: "Let a deactivated person sign in again", ...platform, output: access.principal },
   createPlatformToken: forPlatform(inTenant.createToken),
   listPlatformTokens: forPlatform(inTenant.listTokens),
   revokePlatformToken: forPlatform(inTenant.revokeToken),

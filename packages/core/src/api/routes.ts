@@ -104,6 +104,7 @@ export const routes = {
   createPlatformPrincipal: ["POST", "/admin/principals"],
   listPlatformPrincipals: ["GET", "/admin/principals"],
   deactivatePlatformPrincipal: ["POST", "/admin/principals/{id}/deactivate", "repeatable"],
+  reactivatePerson: ["POST", "/admin/principals/{id}/reactivate", "repeatable"],
   createPlatformToken: ["POST", "/admin/tokens"],
   listPlatformTokens: ["GET", "/admin/tokens"],
   revokePlatformToken: ["POST", "/admin/tokens/{id}/revoke", "repeatable"],

@@ -24,6 +24,8 @@ export interface Grant extends Scope {
   role: Role;
   /** Ids or names. Empty means every resource in the scope. */
   resources: string[];
+  /** Set where a person has it through a group. */
+  groupId?: string;
 }
 
 export function covers(outer: Scope, inner: Scope): boolean {

@@ -54,6 +54,21 @@ export function missingSubscriptionAuthority(
   ];
 }
 
+/**
+ * Who will own a subscription that this principal saves: itself if its own grants are enough, or else the first
+ * of its groups whose grants are. Sending cannot rest on a person's groups, which only a session keeps current.
+ */
+export function ownerAmong(
+  principalId: string,
+  grants: Grant[],
+  suffice: (held: Grant[]) => boolean,
+): string | undefined {
+  const holderOf = ({ groupId }: Grant): string => groupId ?? principalId;
+  return [principalId, ...grants.map(holderOf)].find((holder) =>
+    suffice(grants.filter((grant) => holderOf(grant) === holder)),
+  );
+}
+
 /** Whether a subscription revision may send an event of this type now. */
 export function sendingVerdict(facts: AuthorityFacts, eventType: string): Verdict {
   if (facts.permission !== "intact") return facts.permission;

@@ -15,6 +15,9 @@ export interface Caller {
   portalLink?: { id: string; event_types: string[]; expires_at: string };
   principalId: string;
   principalName: string;
+  /** Whether the token is the session of someone who signed in. */
+  isPerson: boolean;
+  sessionEndsAt?: string;
   /** What the request's path names. A part that it leaves out, or that does not exist, is null. */
   scope: Scope;
   scopeName: string;

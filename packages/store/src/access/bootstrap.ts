@@ -50,6 +50,7 @@ async function furnish(tx: Transaction, names: ScopeNames): Promise<Bootstrapped
     .where(
       and(
         eq(principals.tenant_id, platformTenantId),
+        eq(principals.kind, "member"),
         eq(principals.name, principalName),
         isNull(principals.deactivated_at),
       ),

@@ -1,13 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { and, eq, isNull, or } from "drizzle-orm";
+import { and, eq, getTableColumns, isNull, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
-import { grants } from "../schema/index.ts";
+import { environments, grants, principals, projects } from "../schema/index.ts";
 import { equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
 import { lockRecord, only, run } from "../statements.ts";
 import { nowUnlessSet } from "../times.ts";
 
 export type GrantRecord = typeof grants.$inferSelect;
+
+export interface NamedGrant extends GrantRecord {
+  principal_name: string;
+  principal_kind: (typeof principals.$inferSelect)["kind"];
+  project_name: string | null;
+  environment_name: string | null;
+}
 
 /** The same grant again is the same record, so that revoking it leaves no twin in force. */
 export async function ensureGrant(
@@ -56,12 +63,24 @@ export function listGrants(
   tx: Transaction,
   scopes: TenantScope[],
   query: PageRequest & { principal_id?: string },
-): Promise<Page<GrantRecord>> {
+): Promise<Page<NamedGrant>> {
   const where = and(
     or(...scopes.map((scope) => within(grants, scope))),
     equalIfGiven(grants.principal_id, query.principal_id),
   );
-  return newestFirst(tx.select().from(grants), grants.id, where, query);
+  const named = tx
+    .select({
+      ...getTableColumns(grants),
+      principal_name: principals.name,
+      principal_kind: principals.kind,
+      project_name: projects.name,
+      environment_name: environments.name,
+    })
+    .from(grants)
+    .innerJoin(principals, eq(principals.id, grants.principal_id))
+    .leftJoin(projects, and(eq(projects.tenant_id, grants.tenant_id), eq(projects.id, grants.project_id)))
+    .leftJoin(environments, eq(environments.id, grants.environment_id));
+  return newestFirst(named, grants.id, where, query);
 }
 
 export async function revokeGrant(tx: Transaction, id: string): Promise<GrantRecord> {

@@ -1,5 +1,5 @@
 import { portalTokenPrefix } from "@weave-outbox/core";
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import type { Database, Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { portalLinks } from "../schema/index.ts";
@@ -25,9 +25,10 @@ export async function issuePortalLink(
   tx: Transaction,
   scope: EnvironmentScope,
   terms: { token_id: string; event_types: string[]; expires_in_seconds: number },
+  latestEnd: string | null = null,
 ): Promise<PortalLink & { token: string }> {
   const token = newToken(portalTokenPrefix);
-  const expires_at = secondsFromNow(terms.expires_in_seconds);
+  const expires_at = sql`least(${secondsFromNow(terms.expires_in_seconds)}, ${latestEnd}::timestamptz)`;
   const values = { ...scopeKeys(scope), ...terms, expires_at, sha256: hashToken(token) };
   return { ...only(await tx.insert(portalLinks).values(values).returning(fields)), token };
 }

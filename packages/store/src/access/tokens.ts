@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { and, eq, or } from "drizzle-orm";
+import type { PgInsertValue } from "drizzle-orm/pg-core";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { principals, tokens } from "../schema/index.ts";
@@ -22,7 +23,7 @@ export function hashToken(token: string): Buffer {
 
 export async function issueToken(
   tx: Transaction,
-  values: Omit<typeof tokens.$inferInsert, "sha256">,
+  values: Omit<PgInsertValue<typeof tokens>, "sha256">,
 ): Promise<Token & { token: string }> {
   const token = newToken("wv_");
   const row = { ...values, sha256: hashToken(token) };
@@ -41,9 +42,12 @@ export function listTokens(
   tx: Transaction,
   homes: TenantScope[],
   query: PageRequest & { principal_id?: string },
-): Promise<Page<Token>> {
+): Promise<Page<Token & { principal_name: string }>> {
   return newestFirst(
-    tx.select(fields).from(tokens).innerJoin(principals, eq(principals.id, tokens.principal_id)),
+    tx
+      .select({ ...fields, principal_name: principals.name })
+      .from(tokens)
+      .innerJoin(principals, eq(principals.id, tokens.principal_id)),
     tokens.id,
     and(
       or(...homes.map((home) => within(principals, home))),

@@ -24,7 +24,11 @@ export const environments = weave.table("environments", {
 export const principals = weave.table("principals", {
   ...inPartOfTenant,
   ...named,
-  kind: text().$type<"member" | "environment">().notNull().default("member"),
+  /** Or `environment`, for the principals that no query returns. */
+  kind: text().$type<"member" | "group" | "person">().notNull().default("member"),
+  issuer: text(),
+  subject: text(),
+  groups: text().array().notNull().default([]),
   deactivated_at: timestamp(time),
 });
 
@@ -37,6 +41,16 @@ export const tokens = weave.table("tokens", {
   created_at,
   expires_at: timestamp(time),
   revoked_at: timestamp(time),
+});
+
+export const sessions = weave.table("sessions", {
+  ...inTenant,
+  token_id: uuid().notNull(),
+  key_id: text().notNull(),
+  ciphertext: text().notNull(),
+  checked_at: timestamp(time).notNull().defaultNow(),
+  checking_until: timestamp(time),
+  expires_at: timestamp(time).notNull(),
 });
 
 export const portalLinks = weave.table("portal_links", {

@@ -1,0 +1,1 @@
+create unique index concurrently people_by_subject on weave.principals (issuer, subject) where kind = 'person';
