@@ -103,15 +103,27 @@ CREATE FUNCTION weave.add_tallies(p_tenants uuid[], p_environments uuid[], p_sub
     SET standard_conforming_strings TO 'on'
     AS $$
   insert into weave.attempt_tallies as t
-    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at)
-  select *, date_trunc('minute', now()), now()
+    (tenant_id, environment_id, subscription_id, acknowledged, failed, total_duration_ms, minute, last_attempt_at, only_failed)
+  select *, date_trunc('minute', now()), now(), acknowledged = 0
   from unnest(p_tenants, p_environments, p_subscriptions, p_acknowledged, p_failed, p_durations_ms)
+    as added (tenant_id, environment_id, subscription_id, acknowledged, failed, duration_ms)
   order by 1, 2, 3
   on conflict (tenant_id, environment_id, subscription_id, minute) do update
   set acknowledged = t.acknowledged + excluded.acknowledged,
       failed = t.failed + excluded.failed,
       total_duration_ms = t.total_duration_ms + excluded.total_duration_ms,
-      last_attempt_at = excluded.last_attempt_at
+      last_attempt_at = excluded.last_attempt_at,
+      only_failed = t.only_failed and excluded.only_failed;
+
+  insert into weave.tenant_tallies as t (tenant_id, minute, acknowledged, failed, total_duration_ms)
+  select tenant_id, date_trunc('minute', now()), sum(acknowledged), sum(failed), sum(duration_ms)
+  from unnest(p_tenants, p_acknowledged, p_failed, p_durations_ms) as added (tenant_id, acknowledged, failed, duration_ms)
+  group by tenant_id
+  order by tenant_id
+  on conflict (tenant_id, minute) do update
+  set acknowledged = t.acknowledged + excluded.acknowledged,
+      failed = t.failed + excluded.failed,
+      total_duration_ms = t.total_duration_ms + excluded.total_duration_ms;
 $$;
 
 CREATE FUNCTION weave.admit(p_tenant uuid, p_environment uuid, p_subscription uuid, p_wanted integer, p_idle tstzmultirange) RETURNS weave.admission
@@ -269,6 +281,8 @@ CREATE TABLE weave.flows (
     unordered_at timestamp with time zone,
     tidy_at timestamp with time zone,
     tidy_after uuid,
+    failed_status smallint,
+    failed_reason text,
     CONSTRAINT flows_pause_reason_check CHECK ((pause_reason = ANY (ARRAY['operator'::text, 'gone'::text]))),
     CONSTRAINT pause_has_reason CHECK (((pause_reason IS NOT NULL) = upper_inf(pauses)))
 )
@@ -298,7 +312,6 @@ declare
   v_counts boolean := not weave.blames_event(f, p_delivery, p_status);
 begin
   f.failures := least(f.failures + 1, 1000000);
-  f.failed_at := now();
   f.silent_since := case when p_status is null then coalesce(f.silent_since, now()) end;
   if v_counts and weave.has_failed_enough(f.failures) then
     f.failing_since := coalesce(f.failing_since, now());
@@ -320,7 +333,7 @@ begin
   return f;
 end $$;
 
-CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) RETURNS void
+CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text, p_delivery uuid DEFAULT NULL::uuid) RETURNS void
     LANGUAGE sql
     AS $$
   select weave.append_events(
@@ -332,10 +345,20 @@ CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription
   cross join lateral (
     select
       s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
-      e.name as environment, s.environment_id, p_cause as cause
+      e.name as environment, s.environment_id, p_cause as cause,
+      -- Some receivers take a token in the query.
+      split_part(coalesce(r.url, (
+        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
+      )), '?', 1) as url,
+      (
+        select weave.last_failure(f, array[p_delivery]) from weave.flows f
+        where (f.tenant_id, f.environment_id, f.subscription_id) = (s.tenant_id, s.environment_id, s.id)
+      ) as last_failure,
+      r.metadata
     from weave.subscriptions s
     join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
     join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
+    cross join lateral (select * from weave.revisions r where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id) limit 1) r
     where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
@@ -635,9 +658,12 @@ begin
       for v_failure in
         select *
         from json_to_recordset(v_signal.failures)
-          as r ("deliveryId" uuid, "revisionId" uuid, status integer, "mayHold" boolean, gone boolean)
+          as r ("deliveryId" uuid, "revisionId" uuid, status integer, reason text, "mayHold" boolean, gone boolean)
         where weave.revision_to_use(f.tenant_id, r."revisionId", v_current) = r."revisionId"
       loop
+        f.failed_at := now();
+        f.failed_status := v_failure.status;
+        f.failed_reason := v_failure.reason;
         if not v_failure.gone then
           f := weave.after_failure(f, v_failure."deliveryId", v_failure.status, v_failure."mayHold");
         elsif f.pause_reason is null and v_failure."revisionId" = v_current then
@@ -650,10 +676,10 @@ begin
     if f is distinct from v_old then
       update weave.flows
       set (
-        failures, down_streak, failed_at, failing_since, silent_since, recovered_at,
+        failures, down_streak, failed_at, failed_status, failed_reason, failing_since, silent_since, recovered_at,
         probe_at, early_probe_at, early_probe_after, pauses, pause_reason
       ) = (
-        f.failures, f.down_streak, f.failed_at, f.failing_since, f.silent_since, f.recovered_at,
+        f.failures, f.down_streak, f.failed_at, f.failed_status, f.failed_reason, f.failing_since, f.silent_since, f.recovered_at,
         f.probe_at, f.early_probe_at, f.early_probe_after, f.pauses, f.pause_reason
       )
       where (tenant_id, environment_id, subscription_id) = (f.tenant_id, f.environment_id, f.subscription_id);
@@ -694,6 +720,7 @@ begin
       'tokenId', k.id,
       'principalId', who.id,
       'principalName', who.name,
+      'isPerson', who.kind = 'person',
       'scope', json_build_object('tenantId', t.id, 'projectId', s.project_id, 'environmentId', s.environment_id),
       'scopeName', concat_ws('/', t.name, s.project_name, s.environment_name),
       'grants', array(
@@ -1723,6 +1750,33 @@ begin
   return v_code;
 end $$;
 
+CREATE TABLE weave.principals (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid,
+    environment_id uuid,
+    name text NOT NULL,
+    kind text DEFAULT 'member'::text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    deactivated_at timestamp with time zone,
+    issuer text,
+    subject text,
+    groups text[] DEFAULT '{}'::text[] NOT NULL,
+    CONSTRAINT kind_is_known CHECK ((kind = ANY (ARRAY['member'::text, 'environment'::text, 'person'::text, 'group'::text]))),
+    CONSTRAINT only_a_person_has_a_subject CHECK (((kind = 'person'::text) = ((issuer IS NOT NULL) AND (subject IS NOT NULL))))
+);
+
+ALTER TABLE ONLY weave.principals FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.groups_of(p_person uuid) RETURNS SETOF weave.principals
+    LANGUAGE sql STABLE
+    AS $$
+  select * from weave.principals
+  where kind = 'group'
+    and deactivated_at is null
+    and name = any ((select groups from weave.principals where id = p_person)::text[])
+$$;
+
 CREATE FUNCTION weave.handles_in_use() RETURNS TABLE(tenant_id uuid, project_id uuid, environment_id uuid, scope_name text, handle text)
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -1932,6 +1986,74 @@ CREATE FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) RETURNS
     AS $$
   select s.ordered or weave.revision_to_use(s.tenant_id, p_matched, s.revision_id) <> s.revision_id
 $$;
+
+CREATE FUNCTION weave.landing_scope(p_person uuid, p_wanted text[]) RETURNS SETOF text[]
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  with wanted as (
+    select t.id as tenant_id, s.project_id, s.environment_id
+    from weave.tenants t
+    cross join lateral weave.resolve_scope(t.id, p_wanted[2], p_wanted[3]) s
+    where (t.id = weave.as_id(p_wanted[1]) or t.name = p_wanted[1]) and s.environment_id is not null
+  )
+  select case when reaches_wanted then p_wanted else reached.names end
+  from weave.grants g
+  cross join lateral (
+    select exists (
+      select from wanted w
+      where g.tenant_id in (w.tenant_id, '00000000-0000-0000-0000-000000000000')
+        and coalesce(g.project_id = w.project_id, true)
+        and coalesce(g.environment_id = w.environment_id, true)
+    )
+  ) as test (reaches_wanted)
+  left join lateral (
+    select array[t.name, p.name, e.name]::text[] as names
+    from weave.tenants t
+    join weave.projects p on p.tenant_id = t.id and p.deleted_at is null
+    join weave.environments e on (e.tenant_id, e.project_id) = (t.id, p.id) and e.deleted_at is null
+    where g.tenant_id in (t.id, '00000000-0000-0000-0000-000000000000')
+      and coalesce(g.project_id = p.id, true)
+      and coalesce(g.environment_id = e.id, true)
+    limit 1
+  ) as reached on true
+  where g.revoked_at is null
+    and g.principal_id in (select p_person union all select id from weave.groups_of(p_person))
+  order by reaches_wanted desc, reached.names is null, g.id
+  limit 1
+$$;
+
+CREATE FUNCTION weave.last_failure(f weave.flows, p_deliveries uuid[]) RETURNS json
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select json_build_object(
+      'at', to_char(at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'),
+      'code', code, 'http_status', http_status, 'reason', reason
+    )
+    from (
+      select
+        f.failed_at as at, case when f.failed_status is null then 'DELIVERY_FAILED' else 'RECEIVER_FAILURE' end as code,
+        f.failed_status as http_status, f.failed_reason as reason
+      where num_nonnulls(f.failed_status, f.failed_reason) > 0
+      union all
+      select a.*
+      from unnest(p_deliveries) as given (id)
+      cross join lateral (
+        select a.finished_at, a.outcome, a.http_status, a.reason from weave.attempts a
+        where (a.tenant_id, a.environment_id, a.delivery_id) = (f.tenant_id, f.environment_id, given.id)
+        order by a.generation desc
+        limit 1
+      ) a
+      where a.outcome <> 'ACK'
+    ) failures
+    order by at desc
+    limit 1
+  );
+end $$;
 
 CREATE FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) RETURNS SETOF weave.flows
     LANGUAGE sql
@@ -2379,7 +2501,8 @@ begin
       not like 'weave.%'
   ) then
     perform weave.announce(
-      v_first.tenant_id, v_first.environment_id, v_first.subscription_id, 'weave.destination.parked', p_code
+      v_first.tenant_id, v_first.environment_id, v_first.subscription_id, 'weave.destination.parked', p_code,
+      v_first.delivery_id
     );
   end if;
 
@@ -2529,7 +2652,12 @@ CREATE FUNCTION weave.prune_tallies(p_days integer) RETURNS void
       offset 0
     )
     for update skip locked
-  ))
+  ));
+
+  delete from weave.tenant_tallies
+  where ctid = any (array(
+    select ctid from weave.tenant_tallies where minute < now() - make_interval(days => p_days) for update skip locked
+  ));
 $$;
 
 CREATE FUNCTION weave.purge_deleted(p_limit integer) RETURNS TABLE(removed json, emptied json)
@@ -2846,6 +2974,32 @@ begin
   ) e;
 end $$;
 
+CREATE FUNCTION weave.search_projects(p_tenant uuid, p_among uuid[], p_text text, p_after uuid, p_limit integer) RETURNS SETOF weave.projects
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_custom_plan'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET enable_sort TO 'off'
+    AS $$
+declare
+  v_key text := weave.name_key(p_text);
+  v_after_key text := coalesce((select weave.name_key(name) from weave.projects where (tenant_id, id) = (p_tenant, p_after)), '');
+begin
+  return query
+  select * from weave.projects
+  where tenant_id = p_tenant and deleted_at is null and (p_among is null or id = any (p_among))
+    and weave.name_key(name) collate "C" ^@ v_key
+    and weave.name_key(name) collate "C" >= v_after_key
+    -- Names may differ only in case.
+    and (weave.name_key(name) <> v_after_key or id > p_after)
+  order by weave.name_key(name) collate "C", id
+  limit p_limit;
+end $$;
+
 CREATE FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) RETURNS TABLE(environment_id uuid, id uuid, name text, url text)
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -2955,6 +3109,31 @@ CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_uno
       p_idle
     )
   end
+$$;
+
+CREATE FUNCTION weave.session_access(p_token uuid, p_tenant uuid) RETURNS json
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select json_build_object(
+    'uncheckedSeconds', extract(epoch from now() - s.checked_at),
+    'expiresAt', s.expires_at,
+    'grants', array(
+      select json_build_object(
+        'role', g.role, 'tenantId', nullif(g.tenant_id, s.tenant_id), 'projectId', g.project_id,
+        'environmentId', g.environment_id, 'resources', g.resources, 'groupId', g.principal_id
+      )
+      from weave.groups_of(k.principal_id) as team
+      join weave.grants g on g.tenant_id in (s.tenant_id, p_tenant) and g.principal_id = team.id
+      where g.revoked_at is null
+      order by team.id desc
+    )
+  )
+  from weave.sessions s
+  join weave.tokens k on (k.tenant_id, k.id) = (s.tenant_id, s.token_id)
+  where (s.tenant_id, s.token_id) = ('00000000-0000-0000-0000-000000000000', p_token)
 $$;
 
 CREATE FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[] DEFAULT NULL::text[], p_response_ciphertexts text[] DEFAULT NULL::text[]) RETURNS SETOF uuid
@@ -3403,7 +3582,8 @@ CREATE TABLE weave.attempt_tallies (
     acknowledged integer NOT NULL,
     failed integer NOT NULL,
     total_duration_ms bigint NOT NULL,
-    last_attempt_at timestamp with time zone
+    last_attempt_at timestamp with time zone,
+    only_failed boolean DEFAULT false NOT NULL
 )
 WITH (fillfactor='80');
 
@@ -3756,20 +3936,6 @@ CREATE TABLE weave.portal_links (
 
 ALTER TABLE ONLY weave.portal_links FORCE ROW LEVEL SECURITY;
 
-CREATE TABLE weave.principals (
-    tenant_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    project_id uuid,
-    environment_id uuid,
-    name text NOT NULL,
-    kind text DEFAULT 'member'::text NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    deactivated_at timestamp with time zone,
-    CONSTRAINT principals_kind_check CHECK ((kind = ANY (ARRAY['member'::text, 'environment'::text])))
-);
-
-ALTER TABLE ONLY weave.principals FORCE ROW LEVEL SECURITY;
-
 CREATE TABLE weave.purges (
     tenant_id uuid NOT NULL,
     project_id uuid NOT NULL,
@@ -3954,6 +4120,18 @@ CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
                     a.authority) terms) AS terms
    FROM weave.revision_authority a;
 
+CREATE TABLE weave.sessions (
+    tenant_id uuid NOT NULL,
+    token_id uuid NOT NULL,
+    key_id text NOT NULL,
+    ciphertext text NOT NULL,
+    checked_at timestamp with time zone DEFAULT now() NOT NULL,
+    checking_until timestamp with time zone,
+    expires_at timestamp with time zone NOT NULL
+);
+
+ALTER TABLE ONLY weave.sessions FORCE ROW LEVEL SECURITY;
+
 CREATE TABLE weave.subscription_cursors (
     tenant_id uuid NOT NULL,
     environment_id uuid NOT NULL,
@@ -3968,6 +4146,17 @@ CREATE TABLE weave.tenant_cursor (
     last_tenant_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL,
     CONSTRAINT tenant_cursor_singleton_check CHECK (singleton)
 );
+
+CREATE TABLE weave.tenant_tallies (
+    tenant_id uuid NOT NULL,
+    minute timestamp with time zone NOT NULL,
+    acknowledged bigint NOT NULL,
+    failed bigint NOT NULL,
+    total_duration_ms bigint NOT NULL
+)
+WITH (fillfactor='80');
+
+ALTER TABLE ONLY weave.tenant_tallies FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.tokens (
     tenant_id uuid NOT NULL,
@@ -4087,6 +4276,9 @@ ALTER TABLE ONLY weave.run_transitions
 ALTER TABLE ONLY weave.schema_release
     ADD CONSTRAINT schema_release_pkey PRIMARY KEY (singleton);
 
+ALTER TABLE ONLY weave.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (tenant_id, token_id);
+
 ALTER TABLE ONLY weave.source_bindings
     ADD CONSTRAINT source_bindings_pkey PRIMARY KEY (tenant_id, environment_id, id);
 
@@ -4101,6 +4293,9 @@ ALTER TABLE ONLY weave.subscriptions
 
 ALTER TABLE ONLY weave.tenant_cursor
     ADD CONSTRAINT tenant_cursor_pkey PRIMARY KEY (singleton);
+
+ALTER TABLE ONLY weave.tenant_tallies
+    ADD CONSTRAINT tenant_tallies_pkey PRIMARY KEY (tenant_id, minute);
 
 ALTER TABLE ONLY weave.tenants
     ADD CONSTRAINT tenants_name_key UNIQUE (name);
@@ -4146,11 +4341,17 @@ CREATE UNIQUE INDEX events_idempotent ON weave.events USING btree (tenant_id, en
 
 CREATE INDEX events_listed ON weave.events USING btree (tenant_id, environment_id, id) WHERE (resource_id IS NULL);
 
+CREATE INDEX flows_failing ON weave.flows USING btree (tenant_id, subscription_id) WHERE (num_nonnulls(failing_since) = 1);
+
 CREATE INDEX flows_in_trouble ON weave.flows USING btree (tenant_id, environment_id, subscription_id) WHERE ((failing_since IS NOT NULL) OR (pause_reason = 'gone'::text));
+
+CREATE INDEX flows_paused ON weave.flows USING btree (tenant_id, subscription_id) WHERE (num_nonnulls(pause_reason) = 1);
 
 CREATE INDEX flows_to_tidy ON weave.flows USING btree (tidy_at) WHERE (tidy_at IS NOT NULL);
 
 CREATE INDEX grants_held ON weave.grants USING btree (tenant_id, principal_id) WHERE (revoked_at IS NULL);
+
+CREATE INDEX groups_by_name ON weave.principals USING btree (name) WHERE (kind = 'group'::text);
 
 CREATE INDEX incidents_by_environment ON weave.incidents USING btree (tenant_id, environment_id, delivery_id);
 
@@ -4161,6 +4362,8 @@ CREATE INDEX incidents_open_in_environment ON weave.incidents USING btree (tenan
 CREATE INDEX incidents_open_in_tenant ON weave.incidents USING btree (tenant_id, delivery_id) WHERE (num_nonnulls(closed_at) = 0);
 
 CREATE INDEX incidents_order ON weave.incidents USING btree (tenant_id, subscription_id, ordering_key, sequence) WHERE ((closed_at IS NULL) AND (ordering_key IS NOT NULL));
+
+CREATE UNIQUE INDEX people_by_subject ON weave.principals USING btree (issuer, subject) WHERE (kind = 'person'::text);
 
 CREATE INDEX portal_links_by_expiry ON weave.portal_links USING btree (tenant_id, expires_at);
 
@@ -4184,9 +4387,17 @@ CREATE INDEX queue_timers ON weave.queue USING btree (due) WHERE ((due IS NOT NU
 
 CREATE INDEX revisions_by_url ON weave.revisions USING btree (tenant_id, weave.url_key(url) COLLATE "C") WHERE (url IS NOT NULL);
 
+CREATE INDEX sessions_by_expiry ON weave.sessions USING btree (tenant_id, expires_at);
+
 CREATE INDEX subscriptions_active ON weave.subscriptions USING btree (tenant_id, project_id, environment_id) WHERE active;
 
+CREATE INDEX subscriptions_disabled ON weave.subscriptions USING btree (tenant_id, id) WHERE ((NOT active) AND (num_nulls(deleted_at) = 1));
+
+CREATE INDEX subscriptions_listed ON weave.subscriptions USING btree (tenant_id, id) WHERE (num_nonnulls(deleted_at) = 0);
+
 CREATE UNIQUE INDEX subscriptions_named ON weave.subscriptions USING btree (tenant_id, environment_id, name) WHERE (deleted_at IS NULL);
+
+CREATE INDEX tallies_only_failed ON weave.attempt_tallies USING btree (tenant_id, minute) INCLUDE (environment_id, subscription_id) WHERE only_failed;
 
 CREATE TRIGGER adopt AFTER INSERT ON weave.revisions FOR EACH ROW EXECUTE FUNCTION weave.adopt_revision();
 
@@ -4259,6 +4470,9 @@ ALTER TABLE ONLY weave.revisions
 ALTER TABLE ONLY weave.run_transitions
     ADD CONSTRAINT run_transitions_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
 
+ALTER TABLE ONLY weave.sessions
+    ADD CONSTRAINT sessions_tenant_id_token_id_fkey FOREIGN KEY (tenant_id, token_id) REFERENCES weave.tokens(tenant_id, id);
+
 ALTER TABLE ONLY weave.source_bindings
     ADD CONSTRAINT source_bindings_tenant_id_revision_id_fkey FOREIGN KEY (tenant_id, revision_id) REFERENCES weave.revisions(tenant_id, id);
 
@@ -4324,6 +4538,8 @@ CREATE POLICY backup ON weave.revisions FOR SELECT TO pg_read_all_data USING (tr
 
 CREATE POLICY backup ON weave.run_transitions FOR SELECT TO pg_read_all_data USING (true);
 
+CREATE POLICY backup ON weave.sessions FOR SELECT TO pg_read_all_data USING (true);
+
 CREATE POLICY backup ON weave.source_bindings FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.stored_secrets FOR SELECT TO pg_read_all_data USING (true);
@@ -4331,6 +4547,8 @@ CREATE POLICY backup ON weave.stored_secrets FOR SELECT TO pg_read_all_data USIN
 CREATE POLICY backup ON weave.subscription_cursors FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.subscriptions FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.tenant_tallies FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.tenants FOR SELECT TO pg_read_all_data USING (true);
 
@@ -4398,6 +4616,8 @@ CREATE POLICY owner ON weave.revisions TO weave USING (true);
 
 CREATE POLICY owner ON weave.run_transitions TO weave USING (true);
 
+CREATE POLICY owner ON weave.sessions TO weave USING (true);
+
 CREATE POLICY owner ON weave.source_bindings TO weave USING (true);
 
 CREATE POLICY owner ON weave.stored_secrets TO weave USING (true);
@@ -4405,6 +4625,8 @@ CREATE POLICY owner ON weave.stored_secrets TO weave USING (true);
 CREATE POLICY owner ON weave.subscription_cursors TO weave USING (true);
 
 CREATE POLICY owner ON weave.subscriptions TO weave USING (true);
+
+CREATE POLICY owner ON weave.tenant_tallies TO weave USING (true);
 
 CREATE POLICY owner ON weave.tenants TO weave USING (true);
 
@@ -4425,6 +4647,8 @@ ALTER TABLE weave.queue ENABLE ROW LEVEL SECURITY;
 ALTER TABLE weave.revisions ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.run_transitions ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.sessions ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.source_bindings ENABLE ROW LEVEL SECURITY;
 
@@ -4476,6 +4700,8 @@ CREATE POLICY tenant ON weave.revisions TO weave_api_weave USING ((tenant_id = (
 
 CREATE POLICY tenant ON weave.run_transitions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
+CREATE POLICY tenant ON weave.sessions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
 CREATE POLICY tenant ON weave.source_bindings TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.stored_secrets TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
@@ -4484,9 +4710,13 @@ CREATE POLICY tenant ON weave.subscription_cursors TO weave_api_weave USING ((te
 
 CREATE POLICY tenant ON weave.subscriptions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
+CREATE POLICY tenant ON weave.tenant_tallies TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
 CREATE POLICY tenant ON weave.tenants TO weave_api_weave USING (((id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")) OR (( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif") = '00000000-0000-0000-0000-000000000000'::uuid)));
 
 CREATE POLICY tenant ON weave.tokens TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+ALTER TABLE weave.tenant_tallies ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.tenants ENABLE ROW LEVEL SECURITY;
 
@@ -4521,7 +4751,7 @@ REVOKE ALL ON FUNCTION weave.after_acknowledgment(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.after_failure(f weave.flows, p_delivery uuid, p_status integer, p_may_hold boolean) FROM PUBLIC;
 
-REVOKE ALL ON FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription uuid, p_type text, p_cause text, p_delivery uuid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.announce_flow_change() FROM PUBLIC;
 
@@ -4657,6 +4887,16 @@ REVOKE ALL ON FUNCTION weave.furnish_tenant() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.give_up(p_location tid) FROM PUBLIC;
 
+GRANT SELECT,INSERT ON TABLE weave.principals TO weave_api_weave;
+
+GRANT UPDATE(name) ON TABLE weave.principals TO weave_api_weave;
+
+GRANT UPDATE(deactivated_at) ON TABLE weave.principals TO weave_api_weave;
+
+GRANT UPDATE(groups) ON TABLE weave.principals TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.groups_of(p_person uuid) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.handles_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.handles_in_use() TO weave_dispatcher_weave;
 
@@ -4698,6 +4938,12 @@ REVOKE ALL ON FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) FROM
 
 REVOKE ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.landing_scope(p_person uuid, p_wanted text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.landing_scope(p_person uuid, p_wanted text[]) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.last_failure(f weave.flows, p_deliveries uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.last_failure(f weave.flows, p_deliveries uuid[]) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.lock_flows_of(p_tenant uuid, p_deliveries uuid[]) TO weave_api_weave;
@@ -4796,12 +5042,18 @@ GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_cur
 REVOKE ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.search_projects(p_tenant uuid, p_among uuid[], p_text text, p_after uuid, p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.search_projects(p_tenant uuid, p_among uuid[], p_text text, p_after uuid, p_limit integer) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.session_access(p_token uuid, p_tenant uuid) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.session_access(p_token uuid, p_tenant uuid) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.settle(p_tenants uuid[], p_environments uuid[], p_deliveries uuid[], p_tokens uuid[], p_actions text[], p_outcomes text[], p_http_statuses integer[], p_durations_ms integer[], p_provider_versions text[], p_reasons text[], p_delays_ms double precision[], p_codes text[], p_signals json, p_expired boolean, p_response_key_ids text[], p_response_ciphertexts text[]) TO weave_dispatcher_weave;
@@ -4885,10 +5137,6 @@ GRANT SELECT,INSERT,DELETE ON TABLE weave.portal_links TO weave_api_weave;
 
 GRANT UPDATE(revoked_at) ON TABLE weave.portal_links TO weave_api_weave;
 
-GRANT SELECT,INSERT ON TABLE weave.principals TO weave_api_weave;
-
-GRANT UPDATE(deactivated_at) ON TABLE weave.principals TO weave_api_weave;
-
 GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
 
 GRANT UPDATE(generation) ON TABLE weave.source_bindings TO weave_api_weave;
@@ -4904,6 +5152,10 @@ GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.stored_secrets TO weave_api_wea
 GRANT SELECT,INSERT ON TABLE weave.tenants TO weave_api_weave;
 
 GRANT UPDATE(operations_environment_id) ON TABLE weave.tenants TO weave_api_weave;
+
+GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.sessions TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.tenant_tallies TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.tokens TO weave_api_weave;
 
