@@ -65,15 +65,12 @@ test("a filter takes events by their tags", async () => {
 const scalar = fc.constantFrom("a", "ab", "b", "1", 'q"\\$@', "é", "", 1, 2, -1.5, 1e-7, true, false, null);
 const ordered = scalar.filter((value) => ["string", "number"].includes(typeof value));
 const key = fc.constantFrom("a", "b", 'we"ird\\', "last", "0");
-const { value: data } = fc.letrec((tie) => ({
-  value: fc.oneof(
-    { maxDepth: 3 },
-    scalar,
-    fc.array(scalar, { maxLength: 2 }),
-    fc.dictionary(key, tie("value")),
-    fc.dictionary(key, tie("value")),
-  ),
-}));
+const others = [fc.array(scalar, { maxLength: 2 }), fc.dictionary(key, scalar, { minKeys: 3, maxKeys: 5 })];
+const member = fc.oneof(scalar, scalar, ...others);
+const data = fc.oneof(member, {
+  arbitrary: fc.record({ a: member, b: member, 'we"ird\\': member, last: member }),
+  weight: 9,
+});
 const condition = fc.oneof(
   scalar,
   fc.record({ $in: fc.array(scalar, { minLength: 1, maxLength: 3 }) }),
@@ -82,7 +79,11 @@ const condition = fc.oneof(
   fc.record({ $prefix: fc.constantFrom("a", "", "1") }),
   fc.dictionary(fc.constantFrom("$gt", "$gte", "$lt", "$lte"), ordered, { minKeys: 1, maxKeys: 2 }),
 );
-const path = fc.array(key, { minLength: 1, maxLength: 2 }).map((steps) => steps.join("."));
+const path = fc.oneof(
+  key,
+  key,
+  fc.tuple(key, key).map((steps) => steps.join(".")),
+);
 const plain = fc.dictionary(path, condition, { minKeys: 1, maxKeys: 1 });
 const filters = fc.oneof(
   plain,
@@ -121,10 +122,7 @@ function model(filter, event) {
 }
 
 test("a filter means what the docs say, on data of any shape", async () => {
-  const cases = fc.sample(
-    fc.tuple(filters, fc.oneof(data, { arbitrary: fc.dictionary(key, data, { minKeys: 4 }), weight: 5 })),
-    { seed: 1, numRuns: 3_000 },
-  );
+  const cases = fc.sample(fc.tuple(filters, data), { seed: 1, numRuns: 5_000 });
   const rows = await weave.db.sql(
     `select (weave.filterable(data, null) @@ filter::jsonpath) is true as passes
      from unnest($1::text[], $2::text[]) with ordinality as cases (filter, data, n) order by n`,
