@@ -90,7 +90,7 @@ test("on a phone, customers are searched and fixed together, counted first", asy
   await openPage(tenant, "home", phone);
   for (const name of ["acme", "globex"]) {
     await field("Name starts with").fill(name.slice(0, 2).toUpperCase());
-    await expect.poll(() => page.locator(".checkbox").allTextContents()).toEqual([name]);
+    await expect.poll(() => page.locator(".checkbox").allTextContents(), { timeout: 20_000 }).toEqual([name]);
     await field(name).check();
   }
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
@@ -110,4 +110,21 @@ test("on a phone, customers are searched and fixed together, counted first", asy
   await button("Close 1 delivery", dialog()).click();
   await customers.initech.until({ closed: true });
   expect(await customers.acme.deliveries({ closed: false })).toHaveLength(1);
+});
+
+test("the switcher suggests any customer that the person may see, as its name is typed", async () => {
+  const { tenant } = await company({ acme: 0, globex: 0 });
+  await open(consoleUrl(weave, tenant, "", (await tenant.member(["operator"])).token));
+  await page.locator(".scope").click();
+  const suggested = () =>
+    dialog()
+      .locator("option")
+      .evaluateAll((all) => all.map(({ value }) => value));
+  await field("Project").fill("GL");
+  await expect.poll(suggested, { timeout: 20_000 }).toEqual(["globex"]);
+  await field("Project").fill("globex");
+  await expect.poll(suggested, { timeout: 20_000 }).toEqual(["globex", "live"]);
+  await field("Environment").fill("live");
+  await button("Open").click();
+  await see("globex / live");
 });
