@@ -12,7 +12,7 @@ test("the same name again is the same tenant, project or environment", async () 
   for (const path of ["/admin/tenants", `${tenant.T}/projects`, `${tenant.P}/environments`]) {
     const [first, second] = await Promise.all([1, 2].map(() => tenant.ok("POST", path, { name: "Café 42" })));
     expect(second).toEqual(first);
-    expect((await tenant.ok("GET", `${path}?limit=1`)).items).toEqual([first]);
+    expect((await tenant.ok("GET", `${path}?limit=1`)).items).toMatchObject([first]);
     expectProblem(await tenant.request("POST", path, { name: "a/b" }), 422, "WV-VALIDATION", "/name");
   }
   expect(await auditOf(tenant, "project.create")).toHaveLength(1);

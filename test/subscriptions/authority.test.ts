@@ -62,14 +62,10 @@ test("a grant on one connection shows only it and its bindings", async () => {
     404,
     "WV-NOT-FOUND",
   );
-  for (const path of [
-    `${E}/connections/${other.connection_revision_id}`,
-    `${T}/grants`,
-    `${T}/audit`,
-    `${T}/projects`,
-  ]) {
+  for (const path of [`${E}/connections/${other.connection_revision_id}`, `${T}/grants`, `${T}/audit`]) {
     expectProblem(await limited.request("GET", path), 403, "WV-FORBIDDEN");
   }
+  expectProblem(await limited.request("POST", `${T}/projects`, { name: "new" }), 403, "WV-FORBIDDEN");
 });
 
 test("a URL needs only subscription.manage and read authority, and cannot take a reviewed name over", async () => {
