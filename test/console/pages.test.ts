@@ -2,7 +2,7 @@ import axe from "axe-core";
 import { expect } from "vitest";
 import { openBreakers } from "../harness/scenario.ts";
 import { consoleUrl, loaded } from "./browser.ts";
-import { button, dialog, follow, open, page, receiver, see, status, test, weave } from "./driver.ts";
+import { button, dialog, field, follow, open, page, receiver, see, status, test, weave } from "./driver.ts";
 import { seedEnvironment } from "./history.ts";
 
 const markup = `<img src=x onerror=alert(1)>`;

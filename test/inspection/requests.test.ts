@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { explicitMode, openTerminal } from "../cli/terminal.ts";
@@ -103,15 +104,19 @@ test("the body and the response are only for those who may read the event", asyn
 test("the command line shows an attempt as text, and its curl command repeats the request", async () => {
   const answer = "<b>Bad</b>\x1b[2J\x9b\x07\u202e\r\nResponse: HTTP 200\rgone";
   const tenant = await shop(weave, failWith(answer), {
-    keep_responses: true,
     headers: { "X-It's": "a-key" },
   });
   await tenant.edit({ url: `${tenant.receiver.url}/it's/$(pwd)?q=[1]{a,b}\\` });
-  const { id } = await tenant.attempt(awkward);
   const cli = openTerminal(explicitMode(weave.url, tenant));
   onTestFinished(cli.close);
+  await cli.json("subscriptions update shop --keep-responses --send-traceparent");
+  const { id } = await tenant.attempt(awkward);
+  expect(await cli.json("subscriptions update shop --reset keep_responses")).toMatchObject({
+    keep_responses: false,
+    send_traceparent: true,
+  });
   const [shown, curl] = await Promise.all(
-    ["inspect", "curl"].map((name) => cli.run(`deliveries ${name} ${id}`)),
+    ["inspect", "curl"].map((name) => cli.run(`deliveries ${name} ${id} --generation 1`)),
   );
 
   expect(shown.stdout).toContain(
@@ -127,4 +132,14 @@ test("the command line shows an attempt as text, and its curl command repeats th
   const [original, copy] = tenant.receiver.requests;
   expect(copy).toMatchObject({ method: "POST", url: original.url, text: original.text });
   expect(copy.headers).toMatchObject({ "webhook-id": original.headers["webhook-id"], "x-it's": "********" });
+});
+
+test("a built-in event's body needs the authority to read its record", async () => {
+  const tenant = await shop(weave, () => 204, { format: "weave", event_types: ["run.transition"] });
+  await tenant.ok("POST", `${tenant.E}/runs/${randomUUID()}/transitions`, { status: "running" });
+  const [delivery] = await tenant.until({ status: "delivered" });
+  const requestFor = async (role) =>
+    (await tenant.inspect(delivery, (await tenant.member([role])).token)).request;
+  expectAsReceived(await requestFor("viewer"), tenant.receiver.requests[0]);
+  expect((await requestFor("operator")).body).toBeNull();
 });

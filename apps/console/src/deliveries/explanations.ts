@@ -16,7 +16,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   RECEIVER_FAILURE: {
     title: "The receiver refused it",
     remedy:
-      "Look in the receiver's log for this event id and fix the cause. The body of an answer is not kept.",
+      "Find the cause in the receiver's response, if it was kept, or in its log under this event id. Then fix it.",
   },
   DELIVERY_FAILED: {
     title: "The request did not get through",
