@@ -280,7 +280,7 @@ test("someone with no grant is refused, and so is a deactivated person until the
   account.groups.push("support");
   await person.begin();
   await person.see(person.name);
-  expect(person.page.url()).toBe(`${weave.url}/console/${tenant.scope}/`);
+  await person.page.waitForURL(`${weave.url}/console/${tenant.scope}/home`);
 
   const principal_id = (await person.call("GET", `${tenant.E}/session`)).body.principal_id;
   expect((await weave.request("POST", "/admin/tokens", { principal_id })).status).toBe(422);

@@ -114,7 +114,7 @@ export function signInRoutes(
       const isAsWanted = scope === null || scope.join("/") === pending.scope.join("/");
       const url = isAsWanted
         ? consoleUrl(publicUrl, pending.scope, pending.page)
-        : consoleUrl(publicUrl, scope);
+        : consoleUrl(publicUrl, scope, "start");
       return reply.redirect(`${url}#token=${sessionBearer}`, 303);
     } catch (error) {
       return refuse(reply, error, pending);
