@@ -224,9 +224,8 @@ begin
   update weave.subscriptions
   set revision_id = new.id,
       event_types = new.event_types,
-      wildcard_patterns = array(
-        select replace(replace(t, '_', '\_'), '*', '%') from unnest(new.event_types) t where t like '%*'
-      ),
+      wildcard_patterns = weave.wildcard_patterns(new.event_types),
+      filter = new.filter_path::jsonpath,
       ordered = new.ordered
   where (tenant_id, environment_id, id) = (new.tenant_id, new.environment_id, new.subscription_id);
 
@@ -430,7 +429,9 @@ begin
       select s from weave.subscriptions s
       where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
         and s.active
-        and weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+        and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+          then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
+        end
     ) as matches
     offset 0
   ) found;
@@ -521,7 +522,8 @@ begin
             and d.active
             and case
               when p_only_subscription is not null then d.id = p_only_subscription
-              else weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
+              when weave.matches(d.event_types, d.wildcard_patterns, i.type, i.resource_id is not null)
+                then d.filter is null or (select weave.filterable(i.data, i.tags)) @@ d.filter
             end
         ) as matches
       from unnest(
@@ -836,7 +838,8 @@ CREATE TABLE weave.subscriptions (
     ordered boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     enabled_at timestamp with time zone,
-    deleted_at timestamp with time zone
+    deleted_at timestamp with time zone,
+    filter jsonpath
 )
 WITH (vacuum_truncate='false');
 
@@ -920,8 +923,8 @@ declare
 begin
   v_data := weave.trim_json(v_data);
   v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$'
-      then 'type must be dotted words of letters, digits, _ and -, such as invoice.settled, up to 200 characters'
+    when type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$'
+      then 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space'
     when type like 'weave.%'
       or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
       then format('type %s is reserved for Weave''s own events; choose another', type)
@@ -1625,6 +1628,20 @@ begin
   from (select distinct tenant_id, subscription_id, ordering_key from unnest(v_rows) where ordering_key is not null) freed;
 end $$;
 
+CREATE FUNCTION weave.filterable(p_data text, p_tags jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  for v_try in 1..3 loop
+    begin
+      return jsonb_build_object('data', p_data::jsonb, 'tags', coalesce(p_tags, '[]'));
+    exception when data_exception then
+      p_data := case v_try when 1 then weave.without_odd_escapes(p_data) else weave.without_vast_numbers(p_data) end;
+    end;
+  end loop;
+  return jsonb_build_object('tags', coalesce(p_tags, '[]'));
+end $$;
+
 CREATE FUNCTION weave.find_scope(p_scope text, p_create boolean) RETURNS weave.environments
     LANGUAGE plpgsql
     AS $$
@@ -2189,7 +2206,11 @@ CREATE FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subsc
         and coalesce(e.environment_id = s.environment_id, true)
         -- A test event is addressed to one subscription.
         and e.type <> 'weave.test'
-        and weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
+        and case when weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
+          then s.filter is null or (
+            select weave.filterable(data, to_jsonb(tags)) from weave.events where (tenant_id, id) = (p_tenant, e.id)
+          ) @@ s.filter
+        end
     ), '{}'),
     case when count(*) = p_limit then max(e.place::text collate "C")::uuid end
   from weave.subscriptions s
@@ -3082,6 +3103,8 @@ CREATE TABLE weave.revisions (
     keep_responses boolean DEFAULT false NOT NULL,
     send_traceparent boolean DEFAULT false NOT NULL,
     own_header_names text[],
+    filter json,
+    filter_path text,
     CONSTRAINT kind_has_its_address CHECK (
 CASE kind
     WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
@@ -3414,6 +3437,35 @@ CREATE FUNCTION weave.trim_json(p_json text) RETURNS text
     RETURN CASE WHEN ((ascii(p_json) > 32) AND (get_byte(convert_to(p_json, 'UTF8'::name), (octet_length(p_json) - 1)) > 32)) THEN p_json ELSE btrim(p_json, ' 	
 '::text) END;
 
+CREATE FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_types text[], p_filter jsonpath, p_only_revisions uuid[], p_limit integer) RETURNS TABLE(id uuid, type text, emitted_at timestamp with time zone, matches boolean)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+  select id, type, emitted_at, coalesce(weave.filterable(data, to_jsonb(tags)) @@ p_filter, false)
+  from (
+    select *
+    from (
+      select id, type, emitted_at, data, tags from weave.events
+      where (tenant_id, environment_id) = (p_tenant, p_environment) and resource_id is null
+      order by id desc
+      limit 1000
+    ) e
+    where weave.matches(p_event_types, (select weave.wildcard_patterns(p_event_types)), type, false)
+      and (p_only_revisions is null or exists (
+        select from weave.deliveries d
+        where (d.tenant_id, d.event_id) = (p_tenant, e.id) and (d.revision_id = any (p_only_revisions)) is true
+        offset 0
+      ))
+    order by id desc
+    limit p_limit
+  ) latest
+$$;
+
 CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -3528,18 +3580,41 @@ end $$;
 CREATE FUNCTION weave.why_unmatched(p_tenant uuid, p_environment uuid, p_type text) RETURNS SETOF text
     LANGUAGE sql STABLE
     AS $$
-  select case bool_or(weave.matches(s.event_types, s.wildcard_patterns, p_type, false))
-    when true then 'subscription_disabled'
-    when false then 'type_not_subscribed'
-    else 'no_subscriptions'
+  select case
+    when count(*) = 0 then 'no_subscriptions'
+    else case bool_or(s.active) filter (where weave.matches(s.event_types, s.wildcard_patterns, p_type, false))
+      when true then 'filtered'
+      when false then 'subscription_disabled'
+      else 'type_not_subscribed'
+    end
   end
   from weave.subscriptions s
   where (s.tenant_id, s.environment_id) = (p_tenant, p_environment) and s.deleted_at is null
 $$;
 
+CREATE FUNCTION weave.wildcard_patterns(p_event_types text[]) RETURNS text[]
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+begin
+  return array(select replace(replace(t, '_', '\_'), '*', '%') from unnest(p_event_types) t where t like '%*');
+end $$;
+
 CREATE FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) RETURNS tstzmultirange
     LANGUAGE sql STABLE
     RETURN CASE WHEN p_paused THEN (p_pauses + tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) ELSE (p_pauses - tstzmultirange(tstzrange(now(), NULL::timestamp with time zone))) END;
+
+CREATE FUNCTION weave.without_odd_escapes(p_json text) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+declare
+  -- After this, every backslash begins an escape and every quote bounds a string.
+  v_json text := replace(replace(p_json, '\\', '\u005c'), '\"', '\u0022');
+begin
+  -- Valid JSON has no raw control character, so one can stand in for the \u of a whole pair meanwhile.
+  v_json := regexp_replace(v_json, '\\u([dD][89abAB]..)\\u([dD][c-fC-F]..)', E'\x01\\1\x01\\2', 'g');
+  v_json := regexp_replace(v_json, '\\u[dD][89a-fA-F]..', '\\uffff', 'g');
+  return replace(replace(v_json, '\u0000', '\u0001'), E'\x01', '\u');
+end $$;
 
 CREATE FUNCTION weave.without_resends(p_rows weave.queue[]) RETURNS weave.queue[]
     LANGUAGE plpgsql
@@ -3560,6 +3635,18 @@ begin
   ) freed;
   return array(select q from unnest(p_rows) q where q.delivery_id <> all (v_resends));
 end $$;
+
+CREATE FUNCTION weave.without_vast_numbers(p_json text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  select string_agg(
+    case when n % 2 = 0 then part else regexp_replace(
+      regexp_replace(part, '([eE][+-]?)0*[1-9][0-9]{4,}', '\1' || '9999', 'g'), '([0-9]{200}[0-9]{200})[0-9]+', '\1', 'g'
+    ) end,
+    '"' order by n
+  )
+  from string_to_table(p_json, '"') with ordinality as parts (part, n)
+$$;
 
 CREATE TABLE weave.activations (
     tenant_id uuid NOT NULL,
@@ -3764,7 +3851,8 @@ CREATE VIEW weave.delivery_states WITH (security_invoker='true') AS
             s_1.ordered,
             s_1.created_at,
             s_1.enabled_at,
-            s_1.deleted_at
+            s_1.deleted_at,
+            s_1.filter
            FROM weave.subscriptions s_1
           WHERE ((s_1.tenant_id = d.tenant_id) AND (s_1.environment_id = d.environment_id) AND (s_1.id = d.subscription_id))
          LIMIT 1) s)
@@ -4333,7 +4421,7 @@ CREATE INDEX events_built_in_by_age ON weave.events USING btree (tenant_id, weav
 
 CREATE INDEX events_built_in_by_scope ON weave.events USING btree (tenant_id, project_id, environment_id) WHERE (resource_id IS NOT NULL);
 
-CREATE INDEX events_by_key ON weave.events USING btree (tenant_id, idempotency_key, id) WHERE (idempotency_key IS NOT NULL);
+CREATE INDEX events_by_key ON weave.events USING btree (tenant_id, idempotency_key, id) WHERE ((idempotency_key IS NOT NULL) AND (resource_id IS NULL));
 
 CREATE INDEX events_by_type ON weave.events USING btree (tenant_id, type, id, environment_id) WHERE (resource_id IS NULL);
 
@@ -4875,6 +4963,8 @@ GRANT SELECT ON TABLE weave.queue TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.file_as_closed(p_rows weave.queue[]) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.filterable(p_data text, p_tags jsonb) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.find_scope(p_scope text, p_create boolean) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.finished_events(p_tenant uuid, p_events uuid[]) FROM PUBLIC;
@@ -5082,6 +5172,9 @@ GRANT ALL ON FUNCTION weave.tidy_backlog() TO weave_dispatcher_weave;
 
 REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_types text[], p_filter jsonpath, p_only_revisions uuid[], p_limit integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_types text[], p_filter jsonpath, p_only_revisions uuid[], p_limit integer) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.url_key(p_url text) FROM PUBLIC;
@@ -5098,10 +5191,16 @@ GRANT ALL ON FUNCTION weave.wake_timers(p_limit integer) TO weave_dispatcher_wea
 
 REVOKE ALL ON FUNCTION weave.why_unmatched(p_tenant uuid, p_environment uuid, p_type text) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.wildcard_patterns(p_event_types text[]) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.with_pause(p_pauses tstzmultirange, p_paused boolean) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.without_odd_escapes(p_json text) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.without_resends(p_rows weave.queue[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.without_vast_numbers(p_json text) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.activations TO weave_api_weave;
 

@@ -70,8 +70,8 @@ function indexFor(
   const ofType = type && `type = ${bind(type)}`;
   if (key !== undefined) {
     return {
-      // An environment has one event of a key, so there is no order to keep.
-      source: `${events} where ${here} and idempotency_key = ${bind(key)} ${environment ? "offset 0" : ""}`,
+      // An environment has one event of a key, so there is no order to keep. The tenant has events_by_key.
+      source: `${events} where ${here} and idempotency_key = ${bind(key)} ${environment ? "offset 0" : "and resource_id is null"}`,
       conditions: [ofType && `(${ofType}) is true`, tags && "wanted.tag = any (tags)"],
     };
   }
