@@ -16,6 +16,7 @@ as $$
         and coalesce(e.environment_id = s.environment_id, true)
         -- A test event is addressed to one subscription.
         and e.type <> 'weave.test'
+        and not coalesce('weave:test' = any (e.tags), false)
         and case when weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
           then s.filter is null or (
             select weave.filterable(data, to_jsonb(tags)) from weave.events where (tenant_id, id) = (p_tenant, e.id)
@@ -26,7 +27,7 @@ as $$
   from weave.subscriptions s
   cross join (
     (
-      select id as place, id, project_id, environment_id, type, resource_id from weave.events
+      select id as place, id, project_id, environment_id, type, resource_id, tags from weave.events
       where p_event is null and (tenant_id, environment_id) = (p_tenant, p_environment) and resource_id is null
         and id > p_after and id < p_before
       order by 1
@@ -34,14 +35,14 @@ as $$
     )
     union all
     (
-      select weave.place_in_time(emitted_at, id), id, project_id, environment_id, type, resource_id from weave.events
+      select weave.place_in_time(emitted_at, id), id, project_id, environment_id, type, resource_id, tags from weave.events
       where p_event is null and tenant_id = p_tenant and resource_id is not null
         and weave.place_in_time(emitted_at, id) > p_after and weave.place_in_time(emitted_at, id) < p_before
       order by 1
       limit p_limit
     )
     union all
-    select place, id, project_id, environment_id, type, resource_id
+    select place, id, project_id, environment_id, type, resource_id, tags
     from (select * from weave.events where (tenant_id, id) = (p_tenant, p_event) limit 1) one
     cross join weave.place_in_time(emitted_at, id) as place
     where place > p_after and place < p_before

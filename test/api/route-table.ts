@@ -31,6 +31,13 @@ const subscription = (t) => t.subscribeByUrl(t.receiver, { event_types: ["never.
 const reviewed = (t) => t.subscribe(t.receiver, { event_types: ["never.sent"] });
 const binding = async (t) => ({ id: (await reviewed(t)).binding_id });
 
+async function eventType(t) {
+  const id = unique();
+  // Once there is a catalogue, the other routes can subscribe only to what is in it.
+  await t.ok("POST", `${t.T}/event-types`, { event_types: [{ name: id }, { name: "never.sent" }] });
+  return { id };
+}
+
 async function delivery(t, type, status) {
   const { id } = await t.emit(type);
   return (await t.until({ event_id: id, status }))[0];
@@ -149,6 +156,12 @@ export const routeTable = {
   readTenantStatistics: { allowed: readers },
   listIncidentGroups: { allowed: readers },
   createPortalLink: { allowed: [everyRole], body: () => portalLink },
+  saveEventTypes: { allowed: ["deployer"], body: () => ({ event_types: [{ name: "a.b" }], dry_run: true }) },
+  listEventTypes: { allowed: roles },
+  readEventType: { allowed: roles, on: eventType },
+  deleteEventType: { allowed: ["deployer"], on: eventType },
+  listOfferedEventTypes: { allowed: roles },
+  readOfferedEventType: { allowed: roles, on: eventType },
   listPortalLinks: { allowed: ["deployer"] },
   revokePortalLink: { allowed: ["deployer"], on: (t) => t.ok("POST", `${t.E}/portal-links`, portalLink) },
 

@@ -222,6 +222,7 @@ test("every page shows markup as text, fits a phone, and has no serious fault fo
       "Deliveries",
       "Incidents",
       "The latest",
+      "Event types",
       "Portal links",
     ]) {
       await follow(name);

@@ -5,6 +5,7 @@ import { principalHandlers } from "./access/principals.ts";
 import { scopeHandlers } from "./access/scopes.ts";
 import { tokenHandlers } from "./access/tokens.ts";
 import type { Handlers } from "./call.ts";
+import { eventTypeHandlers } from "./catalogue/event-types.ts";
 import { attemptDetailHandlers } from "./deliveries/attempt-details.ts";
 import { deliveryHandlers } from "./deliveries/deliveries.ts";
 import { bulkDeliveryHandlers } from "./deliveries/in-bulk.ts";
@@ -40,6 +41,7 @@ export const handlers: Handlers = {
   ...replayHandlers,
   ...summaryHandlers,
   ...eventHandlers,
+  ...eventTypeHandlers,
   ...erasureHandlers,
   ...searchHandlers,
   ...sourceHandlers,

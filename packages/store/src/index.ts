@@ -10,6 +10,7 @@ export * from "./access/scopes.ts";
 export * from "./access/scopes-in-bulk.ts";
 export * from "./access/sessions.ts";
 export * from "./access/tokens.ts";
+export * from "./catalogue/event-types.ts";
 export * from "./connecting/connection-error.ts";
 export * from "./connecting/encryption.ts";
 export { openSession } from "./connecting/pool.ts";

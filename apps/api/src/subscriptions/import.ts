@@ -11,6 +11,7 @@ import {
 } from "@weave-outbox/store";
 import type { z } from "zod";
 import type { CallTo, Handlers } from "../call.ts";
+import { Catalogue } from "../catalogue/catalogue.ts";
 import { validate } from "../http/input.ts";
 import { requireFitForPortal } from "../portal/confinement.ts";
 import { ImportScopes } from "./import-scopes.ts";
@@ -84,6 +85,7 @@ async function importRound(
     lines.map(({ entry }, n) => ({ environmentId: found[n]?.environmentId ?? null, name: entry.name })),
   );
   const newId = await reserveIds(tx, idsPerLine * lines.length);
+  const catalogue = await Catalogue.seenBy(call, tx);
   const scopes = new ImportScopes(call, newId);
   const plans = new Map<string, Plan>();
   const later: Line[] = [];
@@ -103,6 +105,7 @@ async function importRound(
       { call, scope, subscriptionId, earlier, through: "import", portal, enables: true, newId },
       entry,
     );
+    catalogue.requireMatches(entry.event_types, earlier.at(-1)?.event_types);
     if (portal) requireFitForPortal(earlier);
     const undone = [
       ...(place.wasDeleted ? ["its project or environment was deleted"] : []),

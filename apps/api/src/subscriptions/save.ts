@@ -8,8 +8,9 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import type { Call, Handlers } from "../call.ts";
+import { Catalogue } from "../catalogue/catalogue.ts";
 import { mergeEdit } from "./merge-edit.ts";
-import type { Plan, Save, SaveRequest } from "./plan-save.ts";
+import { type Plan, requireTurnToSave, type Save, type SaveRequest } from "./plan-save.ts";
 import { planOnConnection } from "./reviewed-form.ts";
 import { changing, requireRoomForOneMore } from "./revision-access.ts";
 import { shownAfresh, shownSubscription } from "./shown.ts";
@@ -31,6 +32,8 @@ export async function planOne(
   const subscriptionId = earlier[0]?.subscription_id ?? newId();
   const through = call.caller.portalLink ? "portal" : "api";
   const save: Save = { call, scope, subscriptionId, earlier, through, portal, enables, newId };
+  requireTurnToSave(save, request);
+  (await Catalogue.seenBy(call, tx)).requireMatches(request.event_types, earlier.at(-1)?.event_types);
   const plan = await ("url" in request ? planByUrl(tx, save, request) : planOnConnection(tx, save, request));
   if (plan.enables)
     requireRoomForOneMore(call, (await countEnabled(tx, tenantId, [projectId])).get(projectId));

@@ -11,6 +11,7 @@ import {
 } from "@weave-outbox/store";
 
 import type { Call, Handlers } from "../call.ts";
+import { testEventFor } from "../catalogue/test-event.ts";
 import { reachOf } from "../search/reach.ts";
 import { currentInPath, requireEnabled, revisionInPath } from "./revision-access.ts";
 import { shownSubscription } from "./shown.ts";
@@ -52,8 +53,8 @@ export const subscriptionHandlers = {
       const revision = await currentInPath(call, tx, "subscription.manage");
       requireEnabled(revision);
       const { id, name, subscription_id } = revision;
-      await call.audit(tx, "subscription.test", id, { name });
-      const event = { scope: call.scope, type: "weave.test", data: JSON.stringify({ subscription: name }) };
+      const event = await testEventFor(call, tx, revision);
+      await call.audit(tx, "subscription.test", id, { name, ...call.input });
       return appendEvent(tx, event, { onlySubscriptionId: subscription_id });
     });
     call.services.wake(hint);

@@ -20,7 +20,10 @@ test("every route has a command", () => {
     tenantWide,
     platform,
   ]);
-  expect(Object.keys(routes).filter((route) => !reached.includes(route))).toEqual(["importSubscriptions"]);
+  expect(Object.keys(routes).filter((route) => !reached.includes(route))).toEqual([
+    "saveEventTypes",
+    "importSubscriptions",
+  ]);
 });
 
 test("a command takes an id exactly when its route has one", () => {

@@ -3,6 +3,7 @@ import { dispatch, environments, operationalEvents, projects, tenants } from "./
 import { connections, connector, sourceBindings } from "./connections.ts";
 import type { Family } from "./definition.ts";
 import { deliveries } from "./deliveries.ts";
+import { eventTypes } from "./event-types.ts";
 import { activations, definitions, events, runs } from "./events.ts";
 import { portalLinks } from "./portal-links.ts";
 import { subscriptions } from "./subscriptions.ts";
@@ -28,7 +29,7 @@ const auth: Family = {
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Webhooks:": [auth, subscriptions, events, deliveries, portalLinks],
+  "Webhooks:": [auth, subscriptions, events, eventTypes, deliveries, portalLinks],
   "Workflow notifications:": [connector, connections, sourceBindings, runs, definitions, activations],
   "Administration:": [
     tenants,

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { addAuthCommands } from "../auth/commands.ts";
+import { addSyncCommand } from "../catalogue/command.ts";
 import { addImportCommand } from "../import/command.ts";
 import { addTailCommand } from "../tail/command.ts";
 import type { RemoteCommand } from "./definition.ts";
@@ -10,6 +11,7 @@ import { addExamples, addPlatformFlags } from "./shared-flags.ts";
 const handWritten: Record<string, (family: Command) => void> = {
   auth: addAuthCommands,
   subscriptions: addImportCommand,
+  "event-types": addSyncCommand,
   deliveries: addTailCommand,
 };
 

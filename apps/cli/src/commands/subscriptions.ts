@@ -83,7 +83,10 @@ export const subscriptions: Family = {
     }),
     onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
     onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
-    onOne("test", "name-or-id", "testSubscription", "Send a weave.test event"),
+    onOne("test", "name-or-id", "testSubscription", "Send a weave.test event, or an event type's example", {
+      fields: [field("--event-type <type>", "send this type's example from the catalogue")],
+      examples: ["orders", "orders --event-type invoice.paid"],
+    }),
     {
       name: "try-filter", summary: "Show which recent events a filter would let through", operation: "tryFilter",
       fields: selection,

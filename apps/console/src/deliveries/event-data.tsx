@@ -1,26 +1,15 @@
 import { isBuiltInEventType } from "@weave-outbox/core/built-in-events";
-import { format } from "jsonc-parser";
 import { type ReactNode, useMemo, useState } from "react";
 import { useRead } from "../session/requests.ts";
 import { useSession } from "../session/session.ts";
 import { CopyButton } from "../ui/copy.tsx";
 import { Choice } from "../ui/form.tsx";
+import { indented } from "../ui/indented.ts";
 import { Card } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import type { Delivery } from "./delivery-table.tsx";
 
 const maxIndentedLength = 100_000;
-
-/** Changes only the white space between tokens. Parsing would round integers and reorder keys. */
-function indented(text: string): string {
-  let result = "";
-  let copied = 0;
-  for (const { offset, length, content } of format(text, undefined, { insertSpaces: true, tabSize: 2 })) {
-    result += text.slice(copied, offset) + content;
-    copied = offset + length;
-  }
-  return result + text.slice(copied);
-}
 
 export function EventData({ delivery }: { delivery: Pick<Delivery, "event_id" | "event_type"> }): ReactNode {
   const { may } = useSession();

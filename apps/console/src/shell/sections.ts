@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { AccessPage, useAccessRights } from "../access/access-page.tsx";
+import { useCatalogue } from "../catalogue/catalogue.ts";
+import { EventTypesPage } from "../catalogue/event-types-page.tsx";
 import { DeliveriesPage } from "../deliveries/deliveries-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
 import { HomePage } from "../home/home-page.tsx";
@@ -24,6 +26,7 @@ export function useSections(): Section[] {
   const { managesAccess } = useAccessRights();
   const reads = maySome("delivery.read");
   const subscribes = reads || maySome("subscription.manage");
+  const offersTypes = Boolean(useCatalogue(portal_link !== null).data?.length);
   const sections: Section[] = [
     { path: "/home", title: "Home", icon: "home", page: HomePage, allowed: reach !== "environment" },
     { path: "/", title: "Overview", icon: "chart", page: OverviewPage, allowed: reads },
@@ -43,6 +46,13 @@ export function useSections(): Section[] {
     },
     { path: "/deliveries", title: "Deliveries", icon: "send", page: DeliveriesPage, allowed: reads },
     { path: "/incidents", title: "Incidents", icon: "warning", page: IncidentsPage, allowed: reads },
+    {
+      path: "/event-types",
+      title: "Event types",
+      icon: "book",
+      page: EventTypesPage,
+      allowed: portal_link ? offersTypes : subscribes,
+    },
     {
       path: "/portal-links",
       title: "Portal links",

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { TestButton } from "../catalogue/test-button.tsx";
 import { SendAllButton } from "../remedies/bulk-actions.tsx";
 import { ReplayButton } from "../remedies/replay.tsx";
 import { type Subscription, useSession } from "../session/session.ts";
@@ -25,11 +26,7 @@ export function SubscriptionActions({ subscription, hasUnsent }: Props): ReactNo
     <>
       {enabled && manages && (
         <>
-          <ActionButton
-            label="Send test event"
-            act={(weave) => weave.testSubscription(name)}
-            done="A weave.test event is queued."
-          />
+          <TestButton subscription={subscription} />
           <ActionButton
             label={paused ? "Resume" : "Pause"}
             act={(weave) => (paused ? weave.resumeSubscription(name) : weave.pauseSubscription(name))}

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 const paths = {
   back: "m14 6-6 6 6 6",
   bolt: "M13 3 5 13.5h6L10.5 21 19 10.5h-6z",
+  book: "M12 6.5C10 5 7 4.5 4 5v13c3-.5 6 0 8 1.5 2-1.5 5-2 8-1.5V5c-3-.5-6 0-8 1.5v13",
   chart: "M4 20h16M7 16v-5M12 16V5M17 16V9",
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "m6 6 12 12M18 6 6 18",

@@ -1,3 +1,4 @@
+export { maxEventTypes } from "./catalogue.ts";
 export { httpConnector } from "./connections.ts";
 export { type BulkCursor, formatBulkCursor } from "./deliveries.ts";
 export { maxDataBytes } from "./events.ts";

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Capability } from "../authority/roles.ts";
 import * as access from "./access.ts";
 import * as attemptDetails from "./attempt-details.ts";
+import * as catalogue from "./catalogue.ts";
 import * as connections from "./connections.ts";
 import * as deliveries from "./deliveries.ts";
 import * as erasure from "./erasure.ts";
@@ -36,7 +37,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, attemptDetails, connections, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -102,6 +103,13 @@ export const operations = {
   eraseTenantEvents: { summary: "Erase the events that have a tag, across the tenant", ...erasureByTag },
   search: { summary: "Search the tenant, as far as the caller may read", ...needsSome("event.read", "delivery.read", "subscription.manage"), input: search.searchQuery, output: search.searchResults },
 
+  saveEventTypes: { summary: "Add or replace event types in the catalogue, all or none", ...needs("subscription.manage"), input: catalogue.catalogueRequest, output: catalogue.catalogueResults, maxBodyBytes: 8 * 2 ** 20 },
+  listEventTypes: { summary: "List the catalogue's event types, by name", ...needsSome(), input: catalogue.eventTypeQuery, output: pageOf(catalogue.eventTypeSummary) },
+  readEventType: { summary: "Read an event type, with its schema and example", ...needsSome(), output: catalogue.describedEventType },
+  deleteEventType: { summary: "Remove an event type from the catalogue", ...needs("subscription.manage"), output: catalogue.describedEventType },
+  listOfferedEventTypes: { summary: "List the event types that the caller is offered", ...needsSome(), input: catalogue.eventTypeQuery, output: pageOf(catalogue.eventTypeSummary), portal: true },
+  readOfferedEventType: { summary: "Read an event type that the caller is offered", ...needsSome(), output: catalogue.describedEventType, portal: true },
+
   recordTransition: { summary: "Record a run's new status", ...needsSome("event.emit"), input: sources.transitionRequest, status: 201, output: sources.transition },
   listTransitions: { summary: "List a run's transitions", ...needsSome("run.read"), input: numberedPageQuery, output: pageOf(sources.transition) },
   publishDefinition: { summary: "Record a published definition", ...needsSome("definition.publish"), input: sources.definitionRequest, status: 201, output: sources.definition },
@@ -128,7 +136,7 @@ export const operations = {
   pauseSubscription: { summary: "Hold deliveries back; they still accrue", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
   resumeSubscription: { summary: "Send again after a pause", ...managesSubscriptions, output: subscriptions.subscription, portal: true },
   tryFilter: { summary: "Show which recent events a filter would let through", ...managesSubscriptions, input: subscriptions.filterTrialRequest, output: subscriptions.filterTrial, portal: true },
-  testSubscription: { summary: "Send a weave.test event", ...managesSubscriptions, status: 202, output: events.acceptedEvent, portal: true },
+  testSubscription: { summary: "Send a weave.test event, or an event type's example", ...managesSubscriptions, input: catalogue.testRequest, status: 202, output: events.acceptedEvent, portal: true },
   revealSecret: { summary: "Reveal the signing secret; this is audited", ...managesSubscriptions, output: subscriptions.revealedSecret, portal: true },
   rotateSecret: { summary: "Rotate the signing secret, with an overlap", ...managesSubscriptions, input: subscriptions.rotationRequest, output: subscriptions.revealedSecret, portal: true },
   replaySubscription: { summary: "Send the events that it has not delivered", ...retries, input: deliveries.replayRequest, output: deliveries.bulkResult, portal: true },

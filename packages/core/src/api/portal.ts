@@ -4,7 +4,11 @@ import { id, time } from "./fields.ts";
 import { eventTypes } from "./subscriptions.ts";
 
 export const portalLinkRequest = z.strictObject({
-  event_types: eventTypes.describe("What the customer may subscribe to: exact names, `invoice.*` or `*`."),
+  event_types: eventTypes
+    .optional()
+    .describe(
+      "What the customer may subscribe to: exact names, `invoice.*` or `*`. The default is every type now in the catalogue.",
+    ),
   expires_in_seconds: z
     .int()
     .min(1)

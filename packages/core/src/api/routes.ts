@@ -15,6 +15,13 @@ export const routes = {
   eraseTenantEvents: ["POST", `${T}/events/erase`],
   search: ["GET", `${T}/search`],
 
+  saveEventTypes: ["POST", `${T}/event-types`, "repeatable"],
+  listEventTypes: ["GET", `${T}/event-types`],
+  readEventType: ["GET", `${T}/event-types/{id}`],
+  deleteEventType: ["DELETE", `${T}/event-types/{id}`],
+  listOfferedEventTypes: ["GET", `${E}/event-types`],
+  readOfferedEventType: ["GET", `${E}/event-types/{id}`],
+
   recordTransition: ["POST", `${E}/runs/{id}/transitions`],
   listTransitions: ["GET", `${E}/runs/{id}/transitions`],
   publishDefinition: ["POST", `${P}/definitions`, "repeatable"],

@@ -1,7 +1,9 @@
-import { createScanner } from "jsonc-parser";
+import { createScanner, findNodeAtLocation, parseTree } from "jsonc-parser";
 import { RawJson } from "./raw-json.ts";
 
 const maxDataDepth = 256;
+/** An event's data, and what describes it in the catalogue. */
+const keptKeys = ["data", "schema", "example"];
 
 export class JsonDepthError extends SyntaxError {}
 export class JsonSizeError extends RangeError {}
@@ -31,8 +33,8 @@ const token = {
 };
 
 /**
- * JSON.parse, except that the `data` of an event, at the top or in a top-level array, comes back as its
- * exact text.
+ * JSON.parse, except that the `data` of an event, and the `schema` and `example` of an event type, at the top or
+ * in a top-level array, come back as their exact text.
  */
 export function parseKeepingData(text: string, limits = noLimits): unknown {
   const texts: string[] = [];
@@ -60,7 +62,12 @@ export function parseKeepingData(text: string, limits = noLimits): unknown {
       .filter(Array.isArray)
       .flat(),
   ]) {
-    if (typeof event?.data === "number") event.data = new RawJson(texts[event.data] ?? "");
+    for (const key of keptKeys) {
+      if (typeof event?.[key] !== "number") continue;
+      const kept = texts[event[key]] ?? "";
+      // Null is data like any other, but as a schema or an example it means that there is none.
+      event[key] = kept === "null" && key !== "data" ? null : new RawJson(kept);
+    }
   }
   return parsed;
 }
@@ -76,6 +83,22 @@ export function stringifyKeepingData(value: unknown): string {
   return `{${members.join(",")}}`;
 }
 
+/** Valid JSON text without its white space. Numbers and strings keep their spelling. */
+export function compactJson(text: string): string {
+  const scanner = createScanner(text, true);
+  let compact = "";
+  while ((scanner.scan() as number) !== token.end)
+    compact += text.slice(scanner.getTokenOffset(), scanner.getPosition());
+  return compact;
+}
+
+/** The exact text of one value inside valid JSON text. */
+export function jsonTextAt(text: string, path: (string | number)[]): string | undefined {
+  const root = parseTree(text);
+  const node = root && findNodeAtLocation(root, path);
+  return node && text.slice(node.offset, node.offset + node.length);
+}
+
 /** Finds where each event's data starts and ends. The syntax is left for JSON.parse to judge. */
 function dataSpans(text: string, limits: JsonLimits): [number, number][] {
   const scanner = createScanner(text, true);
@@ -87,7 +110,7 @@ function dataSpans(text: string, limits: JsonLimits): [number, number][] {
   let commas = 0;
   let data: { start: number; depth: number } | undefined;
   for (let kind: number = scanner.scan(); kind !== token.end; previous = kind, kind = scanner.scan()) {
-    if (!data && previous === token.colon && key === "data" && (open === "{" || open === "{[{")) {
+    if (!data && previous === token.colon && keptKeys.includes(key) && (open === "{" || open === "{[{")) {
       data = { start: scanner.getTokenOffset(), depth: open.length };
     }
     if (kind === token.openBrace || kind === token.openBracket) {

@@ -47,17 +47,18 @@ export function commitEvents(
 /** Appends one of Weave's own events to the transaction that makes its change. */
 export async function appendEvent(
   tx: Transaction,
-  { scope, type, data }: NewEvent,
+  { scope, type, data, tags }: NewEvent,
   { id, resourceId, onlySubscriptionId }: { id?: string; resourceId?: string; onlySubscriptionId?: string },
 ): Promise<AppendedEvent> {
   return only(
     await run<AppendedEvent>(
       tx,
-      "select * from weave.append_events($1, $2, $3, $4, $5, null, null, $6, $7, $8)",
+      "select * from weave.append_events($1, $2, $3, $4, $5, null, null, $6, $7, $8, $9)",
       [
         scope.tenantId,
         ...[scope.projectId, scope.environmentId, type, data, id, resourceId].map((value) => [value]),
         onlySubscriptionId,
+        [tags && JSON.stringify(tags)],
       ],
     ),
   );

@@ -1,16 +1,21 @@
 import { type ReactNode, useState } from "react";
+import { useCatalogue } from "../../catalogue/catalogue.ts";
+import { TypePicker } from "../../catalogue/type-picker.tsx";
 import { useSession } from "../../session/session.ts";
-import { Checkbox, Field, typesOf } from "../../ui/form.tsx";
+import { Field, typesOf } from "../../ui/form.tsx";
 import type { FormSection, SectionProps } from "./section.ts";
 
 function Fields({ current }: SectionProps): ReactNode {
   const offered = useSession().portal_link?.event_types;
+  const { data: catalogue = [], isFetched } = useCatalogue();
   const [text, setText] = useState(current?.event_types.join(", ") ?? "");
-  const chosen = typesOf(text);
-  const toggle = (type: string): void =>
-    setText(
-      (chosen.includes(type) ? chosen.filter((other) => other !== type) : [...chosen, type]).join(", "),
-    );
+  const described = new Set(catalogue.map(({ name }) => name));
+  const options = [
+    ...(offered ?? []).flatMap((name) =>
+      described.has(name) ? [] : { name, description: null, deprecated: false },
+    ),
+    ...catalogue.filter(({ name, deprecated }) => !deprecated || current?.event_types.includes(name)),
+  ];
   return (
     <div className="field">
       <Field
@@ -25,12 +30,12 @@ function Fields({ current }: SectionProps): ReactNode {
             : "Separated by commas: exact names, a prefix such as invoice.*, or * for all."
         }
       />
-      {offered && (
-        <div className="row">
-          {offered.map((type) => (
-            <Checkbox key={type} label={type} checked={chosen.includes(type)} onChange={() => toggle(type)} />
-          ))}
-        </div>
+      {isFetched && options.length > 0 && (
+        <TypePicker
+          options={options}
+          chosen={typesOf(text)}
+          onChange={(chosen) => setText(chosen.join(", "))}
+        />
       )}
     </div>
   );

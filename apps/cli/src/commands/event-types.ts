@@ -1,0 +1,15 @@
+import { type Family, list, onOne } from "./definition.ts";
+
+const columns = "name deprecated has_example updated_at";
+
+// biome-ignore format: a table
+export const eventTypes: Family = {
+  name: "event-types",
+  summary: "Keep the catalogue of events that customers can subscribe to",
+  commands: [
+    list("listEventTypes", "List the catalogue", columns),
+    onOne("read", "name", "readEventType", "Show a type with its schema and example"),
+    onOne("delete", "name", "deleteEventType", "Remove a type; its subscriptions keep delivering"),
+    list("listOfferedEventTypes", "List the types that a portal link offers, or show one", columns, { name: "offered", id: "[name]", withId: "readOfferedEventType" }),
+  ],
+};
