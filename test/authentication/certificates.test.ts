@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
 import { createAuthority } from "../harness/certificates.ts";
+import { eventually } from "../harness/index.ts";
 import { expectProblem, noRetries, sharedInstallation, testReceiver } from "../harness/scenario.ts";
 import {
   edit,
@@ -70,6 +71,24 @@ test.for([
     expect(receiver.requests).toHaveLength(1);
   },
 );
+
+test.for([
+  ["an unknown authority", tlsOf(client), /SELF_SIGNED_CERT_IN_CHAIN|UNABLE_TO_VERIFY_LEAF_SIGNATURE/],
+  ["a missing client certificate", trusting, /ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED/],
+])("the log tells %s from other TLS failures", async ([, tls, cause]) => {
+  const [tenant, receiver] = [await weave.newTenant(), await tlsReceiver(authority)];
+  await tenant.subscribeByUrl(receiver, { tls, ...noRetries });
+  await tenant.emit();
+  const [{ id }] = await tenant.until({ status: "incident" });
+  const line = await eventually(
+    () =>
+      weave.dispatcher
+        .output()
+        .split("\n")
+        .find((text) => text.includes(id)) ?? false,
+  );
+  expect(JSON.parse(line)).toMatchObject({ reason: "tls", cause: expect.stringMatching(cause) });
+});
 
 test("different credentials share no connection and no TLS session", async () => {
   const [tenant, receiver] = [await weave.newTenant(), await tlsReceiver(authority)];

@@ -49,7 +49,10 @@ test.each([
   const clients = ["first", "second", undefined, undefined, undefined];
   expect(server.handshakes).toEqual(clients.map((client) => ({ resumed: false, client })));
   expect(await post(origin)).toMatchObject({ reason: "tls" });
-  expect(await post(`https://other.test:${server.port}`, { tls: trusting })).toMatchObject({ reason: "tls" });
+  expect(await post(`https://other.test:${server.port}`, { tls: trusting })).toMatchObject({
+    reason: "tls",
+    cause: "ERR_TLS_CERT_ALTNAME_INVALID",
+  });
 });
 
 test("an intermediate can be the authority, and trusts only what it issued", async () => {

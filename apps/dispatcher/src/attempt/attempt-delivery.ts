@@ -142,7 +142,7 @@ function endOf(
   statuses: number[] | null,
 ): LeaseEnd {
   if (result.kind === "dropped") return { kind: "dropped" };
-  if (result.kind === "failed") return { kind: "failed", reason: result.reason };
+  if (result.kind === "failed") return { kind: "failed", reason: result.reason, cause: result.cause };
   const { status, retryAfter } = result;
   if (statuses ? statuses.includes(status) : status < 300) return { kind: "acknowledged", status };
   return {

@@ -79,7 +79,10 @@ export function tokenRequest(client: OAuth2Client, delivery: OutgoingRequest): O
 export function readToken(
   ended: Extract<RequestEnd, { kind: "answered" | "failed" }>,
 ): Token | { cause: string } {
-  if (ended.kind === "failed") return { cause: `the request to the token URL failed: ${ended.reason}` };
+  if (ended.kind === "failed") {
+    const detail = ended.cause ? `, ${ended.cause}` : "";
+    return { cause: `the request to the token URL failed: ${ended.reason}${detail}` };
+  }
   const json = parseJson(ended.body);
   if (ended.status >= 300) {
     const error = refused.safeParse(json).data?.error;

@@ -90,6 +90,7 @@ export class AttemptReporter {
         code: "code" in transition ? transition.code : transition.outcome,
         http_status: "status" in end ? end.status : undefined,
         reason: "reason" in end ? end.reason : undefined,
+        cause: "cause" in end ? end.cause : undefined,
         duration_ms: attempt.durationMs,
       },
       message,

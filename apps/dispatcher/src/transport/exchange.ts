@@ -22,7 +22,7 @@ const maxUnwantedBodyBytes = 1_024;
 const unwantedBodyGraceMs = 250;
 const sampledBodyGraceMs = 1_000;
 const withheld: Ending = { kind: "withheld" };
-const failed = (reason: FailureReason): Ending => ({ kind: "failed", reason });
+const failed = (reason: FailureReason, cause?: string): Ending => ({ kind: "failed", reason, cause });
 
 /** One POST on one connection. It ends exactly once, within its time. */
 export class Exchange implements Borrower, Holder {
@@ -94,7 +94,7 @@ export class Exchange implements Borrower, Holder {
     if (wasStale && this.#stage !== "written") this.#end(withheld);
     else if (wasStale && this.request.reuse === "any") this.#end({ kind: "dropped" });
     // Under TLS 1.3, a refusal of our certificate comes only after the handshake.
-    else this.#cutOff(failed(error?.code?.startsWith("ERR_SSL_") ? "tls" : "reset"));
+    else this.#cutOff(failed(error?.code?.startsWith("ERR_SSL_") ? "tls" : "reset", error?.code));
   }
 
   get #wantsBody(): boolean {
@@ -142,7 +142,7 @@ export class Exchange implements Borrower, Holder {
     if (error instanceof LocalFault) {
       this.#around.report(error);
       this.#end({ kind: "unavailable" });
-    } else if (error instanceof ConnectFailure) this.#end(failed(error.reason));
+    } else if (error instanceof ConnectFailure) this.#end(failed(error.reason, error.code));
     else this.#end(failed(error === undefined ? "timeout" : "connect"));
   }
 

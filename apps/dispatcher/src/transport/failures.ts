@@ -3,10 +3,13 @@ import type { FailureReason } from "@weave-outbox/core";
 /** A connection could not be made, and the attempt is charged for it. */
 export class ConnectFailure extends Error {
   readonly reason: FailureReason;
+  /** The system's or TLS's own code, such as CERT_HAS_EXPIRED. Its message might quote the receiver, so it is left out. */
+  readonly code: string | undefined;
 
-  constructor(reason: FailureReason) {
+  constructor(reason: FailureReason, code?: string) {
     super(reason);
     this.reason = reason;
+    this.code = code;
   }
 }
 
@@ -31,6 +34,7 @@ export function exhaustionIn({ code = "" }: NodeJS.ErrnoException): LocalFault |
 /** Rethrows an error as a failure with this reason, unless it already says whose it is. */
 export function failAs(reason: FailureReason): (error: unknown) => never {
   return (error) => {
-    throw error instanceof ConnectFailure || error instanceof LocalFault ? error : new ConnectFailure(reason);
+    if (error instanceof ConnectFailure || error instanceof LocalFault) throw error;
+    throw new ConnectFailure(reason, (error as NodeJS.ErrnoException | undefined)?.code);
   };
 }

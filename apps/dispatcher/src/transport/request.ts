@@ -65,7 +65,7 @@ export type Ending =
       body?: Buffer;
       sample?: () => ResponseSample;
     }
-  | { kind: "failed"; reason: FailureReason }
+  | { kind: "failed"; reason: FailureReason; cause?: string }
   /** A reused connection died before any answer. The receiver may or may not have read the request. */
   | { kind: "dropped" }
   /** Nothing was written: it was no longer allowed, or its time went on our side. */

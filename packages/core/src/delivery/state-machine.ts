@@ -22,7 +22,8 @@ export interface LeaseFacts {
 export type LeaseEnd =
   | { kind: "acknowledged"; status: number }
   | { kind: "rejected"; status: number; retryAfterMs: number }
-  | { kind: "failed"; reason: FailureReason }
+  /** `cause` is the error code behind the reason. It is logged, and not stored. */
+  | { kind: "failed"; reason: FailureReason; cause?: string }
   | { kind: "revoked" }
   /** Its subscription by URL was disabled before anything was sent. */
   | { kind: "disabled" }
