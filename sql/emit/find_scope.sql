@@ -47,8 +47,9 @@ begin
     select * into v_found from weave.environments where id = p_scope::uuid;
     v_deleted := v_found.deleted_at is not null;
   else
-    raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'
-      using errcode = 'WV422';
+    raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id, and is %',
+      coalesce(to_json(left(p_scope, 200))::text, 'null')
+      using errcode = 'WV422', hint = 'A name cannot hold a slash, and text that is joined with a null is null.';
   end if;
 
   if v_deleted and p_create then

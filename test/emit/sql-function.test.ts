@@ -178,8 +178,8 @@ describe("limits", () => {
     [/reserved/, { type: "weave.test" }],
     [/idempotency_key/, { idempotency_key: "" }],
     [/ordering_key/, { ordering_key: "k".repeat(256) }],
-    [/scope must be/, { scope: "default/default" }],
-    [/scope must be/, { scope: null }],
+    [/scope must be .*, and is "default\/default"/, { scope: "default/default" }],
+    [/scope must be .*, and is null/, { scope: null }],
     [/name/, { scope: "default//live", create_scope: true }],
     [/name/, { scope: `default/${"p".repeat(5_000)}/live`, create_scope: true }],
   ])("refuses with %s", async (message, overrides) => {
