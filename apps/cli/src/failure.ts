@@ -9,6 +9,18 @@ export class UsageError extends Error {
   override readonly name = "UsageError";
 }
 
+/** The API's refusal, with the flags that set the fields which it names. */
+export class RefusedFlags extends Error {
+  readonly problem: WeaveApiError;
+  readonly flags: string[];
+
+  constructor(problem: WeaveApiError, flags: string[]) {
+    super(problem.message);
+    this.problem = problem;
+    this.flags = flags;
+  }
+}
+
 // By name, so that the packages that throw them load only when a command needs them.
 const localErrors = new Set([
   "UsageError",
@@ -21,6 +33,8 @@ const localErrors = new Set([
 export function reportFailure(error: Error, output: string | undefined): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : exitStatus.usage;
+  } else if (error instanceof RefusedFlags) {
+    reportProblem(error.problem, output, error.flags);
   } else if (error.name === "WeaveApiError") {
     reportProblem(error as WeaveApiError, output);
   } else if (error.name !== "ConnectionError" && error.cause instanceof Error && "severity" in error.cause) {
@@ -41,13 +55,16 @@ function scopeHint({ message }: Error): string {
   return part ? ` Pass --${part}, or set WEAVE_${part.toUpperCase()}_ID.` : "";
 }
 
-function reportProblem(problem: WeaveApiError, output: string | undefined): void {
+function reportProblem(problem: WeaveApiError, output: string | undefined, flags: string[] = []): void {
   const details = problem.diagnostics
     .filter(({ path }) => !problem.message.includes(`${path}:`))
-    .map(({ path, message }) => (message === problem.message ? `  at ${path}` : `  ${path}: ${message}`));
+    .map(({ path, message }) =>
+      problem.message.endsWith(message) ? `  at ${path}` : `  ${path}: ${message}`,
+    );
   const lines = [
     `error: ${problem.code}: ${problem.message}`,
     ...details,
+    ...flags.map((flag) => `  set with ${flag}`),
     `  request id: ${problem.requestId}`,
   ];
   console.error(lines.map(visibleText).join("\n"));

@@ -17,7 +17,7 @@ export type FieldKind =
   | "pem-file";
 
 export interface Field {
-  /** As commander writes a flag, or `[name]` for an argument. */
+  /** As commander writes a flag, or `<name>` or `[name]` for an argument. */
   usage: string;
   description: string;
   kind: FieldKind;
@@ -44,6 +44,8 @@ export interface RemoteCommand {
   body?: Record<string, unknown>;
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
+  /** For a list that is empty only when its argument is wrong: the error to give. */
+  whenEmpty?: string;
   /** What to print in place of the record's fields, unless JSON is asked for. It must be safe for a terminal. */
   text?(answer: object): string;
   /** What to tell the person after this answer, if anything. */
@@ -60,7 +62,7 @@ export interface Family {
 
 /** Unless given, the path is the flag's name in snake case. */
 export function field(usage: string, description: string, kind: FieldKind = "text", path?: string): Field {
-  const name = usage.replace(/^(--no-|--|\[)([\w-]+).*/, "$2");
+  const name = usage.replace(/^(--no-|--|\[|<)([\w-]+).*/, "$2");
   return { usage, description, kind, path: path ?? name.replaceAll("-", "_") };
 }
 

@@ -47,13 +47,13 @@ export const deliveries: Family = {
   name: "deliveries",
   summary: "Inspect deliveries and recover from incidents",
   commands: [
-    list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at closed_at", {
+    list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at closed_at http_status reason blocked_by", {
       tenantWide: "listTenantDeliveries",
       fields: filter,
       examples: ["--status incident --since 2026-10-20", "--all-projects --all --output json"],
     }),
     onOne("read", "delivery-id", "readDelivery", "Show a delivery"),
-    list("deliveryAttempts", "List a delivery's attempts, oldest first", "generation outcome http_status reason duration_ms started_at provider_version", {
+    list("deliveryAttempts", "List a delivery's attempts, oldest first", "generation outcome http_status reason duration_ms started_at provider_version revision", {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
     ...attemptCommands,

@@ -41,7 +41,7 @@ export function checkBacklog(signs: VitalSigns): Finding[] {
         warn(
           check,
           `Open incidents: ${openIncidents}`,
-          "Mend their cause and run `weave deliveries retry-all`, or `close-all`.",
+          "Fix their cause and run `weave deliveries retry-all`, or `close-all`.",
         ),
       openSeconds > longTransactionSeconds &&
         warn(

@@ -38,7 +38,7 @@ export function registerProcessCommands(program: Command): void {
   command("serve", "Run the API and the dispatcher in one process", `${url} weave serve`).action(async () =>
     (await daemons()).runDaemon("serve"),
   );
-  command("doctor", "Check an installation, and say how to mend what is wrong", `${url} weave doctor`)
+  command("doctor", "Check an installation, and say how to fix what is wrong", `${url} weave doctor`)
     .addOption(outputOption())
     .action(async (options) => (await import("../doctor/run-doctor.ts")).runDoctor(options));
 

@@ -1,8 +1,16 @@
-import type { BulkResult, Call, Listing, OperationName, Page, WeaveClient } from "@weave-outbox/sdk";
+import type {
+  BulkResult,
+  Call,
+  Listing,
+  OperationName,
+  Page,
+  WeaveApiError,
+  WeaveClient,
+} from "@weave-outbox/sdk";
 import type { Command } from "commander";
 import type { RemoteCommand } from "../commands/definition.ts";
 import type { PlatformFlags } from "../commands/shared-flags.ts";
-import { UsageError } from "../failure.ts";
+import { RefusedFlags, UsageError } from "../failure.ts";
 import { note, printList, printRecord } from "../output/print.ts";
 import { Progress } from "../output/progress.ts";
 import { buildInput } from "./build-input.ts";
@@ -15,6 +23,21 @@ interface Flags extends PlatformFlags {
 }
 
 export async function runRemoteCommand(definition: RemoteCommand, command: Command): Promise<void> {
+  await callAndPrint(definition, command).catch((error: WeaveApiError) => {
+    throw error.name === "WeaveApiError" ? new RefusedFlags(error, flagsNamedBy(error, definition)) : error;
+  });
+}
+
+/** The API names fields, such as /auth/password, where the person typed flags, such as --password-file. */
+function flagsNamedBy({ diagnostics }: WeaveApiError, { fields = [] }: RemoteCommand): string[] {
+  const paths = diagnostics.map(({ path }) => `${path.slice(1).replaceAll("/", ".")}.`);
+  return fields
+    .filter(({ usage, kind }) => usage.startsWith("--") && kind !== "nulls")
+    .filter((field) => paths.some((path) => path.startsWith(`${field.path}.`)))
+    .map(({ usage }) => usage);
+}
+
+async function callAndPrint(definition: RemoteCommand, command: Command): Promise<void> {
   const flags = command.opts<Flags>();
   const id: string | undefined = definition.id && command.processedArgs[0];
   const operation = chooseOperation(definition, flags, id);
@@ -22,7 +45,9 @@ export async function runRemoteCommand(definition: RemoteCommand, command: Comma
   const input = await buildInput(definition, command);
   if (definition.columns && operation !== definition.withId) {
     const columns = flags.allProjects ? [...definition.columns, "project_id"] : definition.columns;
-    printList(await readList(client, { operation, id, input }, flags), columns, flags.output);
+    const page = await readList(client, { operation, id, input }, flags);
+    if (page.items.length === 0 && definition.whenEmpty) throw new UsageError(definition.whenEmpty);
+    printList(page, columns, flags.output);
   } else {
     const answer = await callWithProgress(client, { operation, id, input });
     if (definition.text && flags.output !== "json") console.log(definition.text(answer));

@@ -1,0 +1,48 @@
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { startInstallation, startReceiver } from "../harness/index.ts";
+import { openWorkspace } from "./terminal.ts";
+
+const [installation, receiver] = await Promise.all([startInstallation(), startReceiver(() => 422)]);
+afterAll(() => Promise.all([installation.stop(), receiver.stop()]));
+
+const workspace = () => openWorkspace(installation, onTestFinished);
+
+/** A printed table's rows, by heading. */
+function rowsOf({ stdout }) {
+  const [headings, ...rows] = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/ +/));
+  return rows.map((row) => Object.fromEntries(headings.map((heading, n) => [heading, row[n]])));
+}
+
+test("the tables show why a delivery failed, what blocks another, and each attempt's revision", async () => {
+  const { tenant, cli } = await workspace();
+  await tenant.subscribeByUrl(receiver, { ordered: true, retry: { delays_seconds: [0] } });
+  await cli.json("events emit order.paid --data 1 --ordering-key k");
+  const [{ id }] = await tenant.until({ status: "incident" });
+  await cli.json("events emit order.shipped --data 2 --ordering-key k");
+  await expect
+    .poll(async () => rowsOf(await cli.run("deliveries list")), { timeout: 20_000 })
+    .toMatchObject([
+      { STATUS: "pending", BLOCKED_BY: id },
+      { STATUS: "incident", HTTP_STATUS: "422", REASON: "-" },
+    ]);
+  expect(rowsOf(await cli.run(`deliveries history ${id}`))).toMatchObject([
+    { REVISION: "1" },
+    { REVISION: "1" },
+  ]);
+});
+
+test("a refusal names the flag for the field at fault, and gives its message once", async () => {
+  const { cli } = await workspace();
+  const save = `subscriptions save --name orders --url ${receiver.url} --event-types *`;
+  const untyped = await cli.run(`${save} --username weave`);
+  expect(untyped.status).toBe(1);
+  expect(untyped.stderr.match(/set with .*/g)).toEqual(["set with --auth <type>"]);
+
+  cli.save("root.crt", "not PEM");
+  const { stderr } = await cli.run(`${save.replace("http:", "https:")} --certificate-authority root.crt`);
+  expect(stderr.match(/holds no certificate/g)).toHaveLength(1);
+  expect(stderr).toContain("set with --certificate-authority <file>");
+});
