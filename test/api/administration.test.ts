@@ -194,8 +194,13 @@ test("a departed person's subscriptions become the caller's, as new revisions", 
   expect(await transfer(heir, true)).toEqual(outcome);
   expect(await current()).toEqual(kept);
   expect(await transfer(heir)).toEqual(outcome);
-  const { id, binding_id, created_at, ...terms } = kept;
-  expect(await current()).toMatchObject({ ...terms, revision: 2, principal_id: heir.id });
+  const { id, binding_id, created_at, changed_by, ...terms } = kept;
+  expect(await current()).toMatchObject({
+    ...terms,
+    revision: 2,
+    changed_by: { id: heir.id },
+    principal_id: heir.id,
+  });
   expect((await transfer(heir)).transferred).toBe(0);
 });
 

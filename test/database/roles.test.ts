@@ -19,10 +19,16 @@ let relations;
 
 /** Leaves rows in the tables that the API reads. */
 async function fill(tenant, receiver) {
-  await tenant.member(["viewer"]);
+  const member = await tenant.member(["viewer"]);
+  // Only the platform has sessions, but the policy is the same for any tenant.
+  await weave.db.sql(
+    `insert into weave.sessions (tenant_id, token_id, key_id, ciphertext, expires_at)
+     select tenant_id, id, '', '', now() from weave.tokens where principal_id = $1`,
+    [member.id],
+  );
   await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["*"] });
   await tenant.subscribeByUrl(receiver, noRetries);
-  await tenant.emit();
+  await tenant.emit("thing.happened", {}, { tags: ["thing:1"] });
   await tenant.until({ status: "incident" });
   const paused = await tenant.subscribe(receiver, { event_types: ["run.transition"] });
   await tenant.ok("POST", `${tenant.E}/subscriptions/${paused.id}/pause`);
@@ -148,7 +154,7 @@ test("PUBLIC may execute no function, the emitter only emit, and the API cannot 
     return rows.map(({ proname }) => proname);
   };
   expect(await executableBy("public")).toEqual([]);
-  expect(await executableBy(roleNamed("emitter"))).toEqual(["emit"]);
+  expect(new Set(await executableBy(roleNamed("emitter")))).toEqual(new Set(["emit", "emit_in_transaction"]));
   expect(await executableBy(roleNamed("api"))).not.toContain("claim");
 });
 
