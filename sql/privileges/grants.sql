@@ -63,6 +63,7 @@ begin
       ('select, insert, update (retired_at)', array['activations']),
       ('select, insert, update (active, enabled_at, deleted_at)', array['subscriptions']),
       ('select, insert, update (revoked_at), delete', array['portal_links']),
+      ('select, insert, update (settings, updated_at)', array['subscription_defaults']),
       ('select, insert, update, delete', array['event_types', 'stored_secrets']),
       ('select, update (revoked_at, generation)', array['source_bindings']),
       ('select, update (pauses, pause_reason, probe_at)', array['flows']),

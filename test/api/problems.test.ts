@@ -181,7 +181,7 @@ test.each([
   [{ event_types: [] }, "must have at least 1 item"],
   [{ name: "n".repeat(129) }, "must have at most 128 characters"],
   [{ statuses: [200.5] }, "must be a whole number"],
-  [{ format: "xml" }, "must be one of weave, standard, plain"],
+  [{ format: "xml" }, "must be one of weave, standard, plain, cloudevents, slack"],
 ])("a broken limit is named in plain words: %j", async (fields, message) => {
   const { body } = await weave.request("POST", `${weave.E}/subscriptions`, { ...byUrl, ...fields });
   expect(body.diagnostics).toMatchObject([{ message: expect.stringContaining(message) }]);

@@ -133,6 +133,8 @@ export const routeTable = {
   listSubscriptionHealth: { allowed: subscriptionReaders },
   listTenantSubscriptionHealth: { allowed: subscriptionReaders },
   importSubscriptions: { allowed: ["deployer"], body: (t) => ({ subscriptions: [{ ...byUrl(t), project: "default", environment: "default" }] }) },
+  readSubscriptionDefaults: { allowed: subscriptionReaders },
+  updateSubscriptionDefaults: { allowed: ["deployer"], body: () => ({ timeout_seconds: null }) },
   transferSubscriptions: { allowed: ["deployer"], body: () => ({ from_principal_id: randomUUID() }) },
 
   listDeliveries: { allowed: readers },

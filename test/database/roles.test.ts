@@ -27,6 +27,7 @@ async function fill(tenant, receiver) {
     [member.id],
   );
   await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["*"] });
+  await tenant.ok("PATCH", `${tenant.T}/subscription-defaults`, { timeout_seconds: 5 });
   await tenant.subscribeByUrl(receiver, noRetries);
   await tenant.emit("thing.happened", {}, { tags: ["thing:1"] });
   await tenant.until({ status: "incident" });

@@ -20,6 +20,7 @@ import { portalLinkHandlers } from "./portal/links.ts";
 import { searchHandlers } from "./search/search.ts";
 import { bindingHandlers } from "./subscriptions/bindings.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
+import { defaultsHandlers } from "./subscriptions/defaults.ts";
 import { importHandlers } from "./subscriptions/import.ts";
 import { lifecycleHandlers } from "./subscriptions/lifecycle.ts";
 import { saveHandlers } from "./subscriptions/save.ts";
@@ -50,6 +51,7 @@ export const handlers: Handlers = {
   ...portalLinkHandlers,
   ...bindingHandlers,
   ...connectionHandlers,
+  ...defaultsHandlers,
   ...importHandlers,
   ...lifecycleHandlers,
   ...saveHandlers,

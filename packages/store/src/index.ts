@@ -46,6 +46,7 @@ export * from "./subscriptions/authority.ts";
 export * from "./subscriptions/backlog.ts";
 export * from "./subscriptions/bindings.ts";
 export * from "./subscriptions/connections.ts";
+export * from "./subscriptions/defaults.ts";
 export * from "./subscriptions/filter-trial.ts";
 export * from "./subscriptions/flow-control.ts";
 export * from "./subscriptions/health.ts";

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { Problem } from "@weave-outbox/core";
 import {
   type FormatName,
+  isSignedAsStandard,
   privateKeyFault,
   privateKeyFromBytes,
   publicKeyFault,
@@ -70,8 +71,8 @@ export function planSigning(
   formatBefore: FormatName | undefined,
 ): SigningPlan {
   const { format, signing } = scheme;
-  if (signing === "ed25519" && format !== "standard") {
-    const message = `Signing ed25519 needs format standard. For format ${format}, set signing to hmac.`;
+  if (signing === "ed25519" && !isSignedAsStandard(format)) {
+    const message = `Signing ed25519 needs format standard, cloudevents or slack. For format ${format}, set signing to hmac.`;
     throw new Problem("WV-VALIDATION", message, "/signing");
   }
   const newest = newestSecret(held)?.value;
@@ -84,7 +85,7 @@ export function planSigning(
   if (signingOf(newest) === signing) {
     if (signing === "hmac") for (const { value } of suitable) requireUsableSecret(value, scheme);
     // Another format would take a retiring private key for its shared secret.
-    const dropped = format === "standard" ? [] : held.filter((secret) => !suitable.includes(secret));
+    const dropped = isSignedAsStandard(format) ? [] : held.filter((secret) => !suitable.includes(secret));
     return { secret: newest, isNew: false, dropped };
   }
 
@@ -92,7 +93,8 @@ export function planSigning(
   const restored = suitable.slice(-1);
   const secret = restored[0]?.value ?? newSecret(signing);
   requireUsableSecret(secret, scheme);
-  const overlaps = format === "standard" && formatBefore === "standard";
+  const overlaps =
+    isSignedAsStandard(format) && formatBefore !== undefined && isSignedAsStandard(formatBefore);
   return {
     secret,
     isNew: true,

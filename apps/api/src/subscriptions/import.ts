@@ -1,12 +1,15 @@
 import { importEntry, type OutputOf, Problem } from "@weave-outbox/core";
 import {
   countEnabled,
+  type FoundScope,
   findScopes,
   historiesOf,
   lockProjects,
   type Revision,
+  readTenantDefaults,
   reserveIds,
   retryingLocks,
+  scopeKeys,
   type Transaction,
 } from "@weave-outbox/store";
 import type { z } from "zod";
@@ -30,6 +33,7 @@ interface Line {
 
 // A project, an environment, a subscription and a revision.
 const idsPerLine = 4;
+const scopeWasDeleted = "its project or environment was deleted";
 
 function failure(error: unknown): Result {
   if (error instanceof Problem) return { result: "failed", error: error.message };
@@ -37,7 +41,7 @@ function failure(error: unknown): Result {
 }
 
 /** What has happened since the import that made the current revision, and that this plan would undo. */
-function wouldUndo({ previous, revision }: Plan, earlier: Revision[]): string[] {
+function wouldUndo({ previous, revision, enables, disables }: Plan, earlier: Revision[]): string[] {
   if (!previous) return [];
   const { changes } = revision;
   const wasEdited = previous.changed_through !== "import";
@@ -47,7 +51,8 @@ function wouldUndo({ previous, revision }: Plan, earlier: Revision[]): string[] 
       ? ["its secret was changed"]
       : []),
     ...(changes.length > 0 && wasEdited ? [`it was last saved ${editor}`] : []),
-    ...(previous.enabled ? [] : ["it was disabled"]),
+    ...(enables ? ["it was disabled"] : []),
+    ...(disables && previous.enabled_at ? ["it was enabled"] : []),
   ];
 }
 
@@ -86,6 +91,7 @@ async function importRound(
   );
   const newId = await reserveIds(tx, idsPerLine * lines.length);
   const catalogue = await Catalogue.seenBy(call, tx);
+  const { settings: tenantDefaults } = await readTenantDefaults(tx, tenantId);
   const scopes = new ImportScopes(call, newId);
   const plans = new Map<string, Plan>();
   const later: Line[] = [];
@@ -100,20 +106,33 @@ async function importRound(
 
     const subscriptionId = earlier[0]?.subscription_id ?? newId();
     const { portal } = entry;
-    const plan = await planByUrl(
+    const saved = await planByUrl(
       tx,
-      { call, scope, subscriptionId, earlier, through: "import", portal, enables: true, newId },
+      {
+        call,
+        scope,
+        subscriptionId,
+        earlier,
+        through: "import",
+        portal,
+        enables: true,
+        tenantDefaults,
+        newId,
+      },
       entry,
     );
     catalogue.requireMatches(entry.event_types, earlier.at(-1)?.event_types);
+    const plan = entry.enabled
+      ? saved
+      : { ...saved, enables: false, disables: saved.previous?.enabled ?? true };
     if (portal) requireFitForPortal(earlier);
     const undone = [
-      ...(place.wasDeleted ? ["its project or environment was deleted"] : []),
+      ...(place.wasDeleted ? [scopeWasDeleted] : []),
       ...(history.wasDeleted ? ["it was deleted"] : []),
       ...wouldUndo(plan, earlier),
     ];
     if (undone.length > 0 && !overwrite) return { result: "unchanged", kept: undone.join(", and ") };
-    if (!plan.enables && plan.revision.changes.length === 0) return { result: "unchanged" };
+    if (!plan.enables && !plan.disables && plan.revision.changes.length === 0) return { result: "unchanged" };
 
     if (plan.enables) {
       requireRoomForOneMore(call, enabled.get(scope.projectId));
@@ -137,10 +156,35 @@ async function importRound(
   return { plans: written, later };
 }
 
+async function importScopes(call: ImportCall, tx: Transaction): Promise<Result[]> {
+  const { scopes: wanted = [], overwrite, dry_run } = call.input;
+  const found = await findScopes(tx, call.scope.tenantId, wanted);
+  const scopes = new ImportScopes(call, await reserveIds(tx, 2 * wanted.length));
+  const missing: { project_id: string; environment_id: string }[] = [];
+  const results = wanted.map((names, n): Result => {
+    const place = found[n] as FoundScope;
+    if (place.wasDeleted && !overwrite) return { result: "unchanged", kept: scopeWasDeleted };
+    try {
+      const scope = scopes.scopeFor(names, place);
+      call.require("subscription.manage", [], scope);
+      if (place.environmentId) return { result: "unchanged" };
+      missing.push(scopeKeys(scope));
+      return { result: "created" };
+    } catch (error) {
+      return failure(error);
+    }
+  });
+  if (!dry_run) await scopes.create(tx, missing);
+  return results;
+}
+
 export const importHandlers = {
   async importSubscriptions(call) {
+    const { db } = call.services;
+    const { tenantId } = call.scope;
+    const scopes = call.input.scopes && (await retryingLocks(db, tenantId, (tx) => importScopes(call, tx)));
     const results: Result[] = [];
-    let lines = call.input.subscriptions.flatMap((given, index) => {
+    let lines = (call.input.subscriptions ?? []).flatMap((given, index) => {
       try {
         return { entry: validate(importEntry, given), index };
       } catch (error) {
@@ -149,12 +193,12 @@ export const importHandlers = {
       }
     });
     while (lines.length > 0) {
-      const { plans, later } = await retryingLocks(call.services.db, call.scope.tenantId, (tx) =>
+      const { plans, later } = await retryingLocks(db, tenantId, (tx) =>
         importRound(call, tx, lines, results),
       );
       await afterPlans(call, plans);
       lines = later;
     }
-    return { results };
+    return { results, scopes };
   },
 } satisfies Partial<Handlers>;

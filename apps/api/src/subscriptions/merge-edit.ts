@@ -26,7 +26,7 @@ export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveReques
       disable_after_days,
       send_traceparent,
     },
-    ...((edit.format ?? format) === "standard" && { envelope, header_prefix }),
+    ...(format === "standard" && (edit.format ?? format) === "standard" && { envelope, header_prefix }),
     ...(byUrl ? { url: current.url, keep_responses: current.keep_responses } : connectionOf(current)),
     ...replaced,
     retry: mergeRetry(current.retry, retry),

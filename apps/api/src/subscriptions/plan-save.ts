@@ -1,6 +1,12 @@
 // Deciding a save needs no database, so that one save and a whole import follow the same rules.
 import { isDeepStrictEqual } from "node:util";
-import { compileFilter, defaultRetryPolicy, type ParsedInputOf, Problem } from "@weave-outbox/core";
+import {
+  compileFilter,
+  defaultRetryPolicy,
+  type ParsedInputOf,
+  Problem,
+  type SubscriptionDefaults,
+} from "@weave-outbox/core";
 import type { FormatName } from "@weave-outbox/core/wire";
 import {
   type EnvironmentScope,
@@ -29,6 +35,7 @@ export interface Save {
   portal: boolean;
   /** Whether a disabled subscription is to be enabled. */
   enables: boolean;
+  tenantDefaults: SubscriptionDefaults;
   newId(): string;
 }
 
@@ -63,6 +70,7 @@ export type Options = Omit<
   | "changed_by"
   | "changed_through"
   | "changes"
+  | "defaults"
 >;
 
 /** The checks that come before any other, since the others' refusals would tell something of the subscription. */
@@ -81,6 +89,22 @@ export function requireTurnToSave({ call, scope, earlier }: Save, request: SaveR
   throw new Problem("WV-VERSION-CONFLICT", message, if_revision === 0 ? "/name" : "/if_revision");
 }
 
+/** A subscription keeps the defaults that it was created with, so changing the tenant's changes no receiver. */
+function defaultsOf({ earlier, tenantDefaults }: Save): SubscriptionDefaults {
+  return earlier.at(-1)?.defaults ?? tenantDefaults;
+}
+
+export function withDefaults(save: Save, request: UrlRequest): UrlRequest {
+  const { envelope, header_prefix, ...others } = defaultsOf(save);
+  const isStandard = (request.format ?? others.format ?? "standard") === "standard";
+  const given = Object.entries(request).filter(([, value]) => value !== undefined);
+  return {
+    ...others,
+    ...(isStandard && { envelope, header_prefix }),
+    ...(Object.fromEntries(given) as UrlRequest),
+  };
+}
+
 /** A request's options, with the defaults of its form. */
 export function optionsOf(
   { earlier }: Save,
@@ -92,7 +116,7 @@ export function optionsOf(
   if (format !== "standard" && (!envelope || header_prefix !== "webhook")) {
     throw new Problem(
       "WV-VALIDATION",
-      "envelope and header_prefix apply only to format standard.",
+      `envelope and header_prefix apply only to format standard, and the format is ${format}.`,
       envelope ? "/header_prefix" : "/envelope",
     );
   }
@@ -143,6 +167,7 @@ export function finishPlan(
       ...scopeKeys(scope),
       own_header_names: null,
       ...terms,
+      defaults: address.kind === "url" ? defaultsOf(save) : {},
       id: save.newId(),
       subscription_id: save.subscriptionId,
       revision: (previous?.revision ?? 0) + 1,

@@ -3,6 +3,7 @@ import {
   type EnvironmentScope,
   historiesOf,
   lockProjects,
+  readTenantDefaults,
   reserveIds,
   retryingLocks,
   type Transaction,
@@ -31,7 +32,18 @@ export async function planOne(
   const newId = await reserveIds(tx, 3);
   const subscriptionId = earlier[0]?.subscription_id ?? newId();
   const through = call.caller.portalLink ? "portal" : "api";
-  const save: Save = { call, scope, subscriptionId, earlier, through, portal, enables, newId };
+  const { settings: tenantDefaults } = await readTenantDefaults(tx, tenantId);
+  const save: Save = {
+    call,
+    scope,
+    subscriptionId,
+    earlier,
+    through,
+    portal,
+    enables,
+    tenantDefaults,
+    newId,
+  };
   requireTurnToSave(save, request);
   (await Catalogue.seenBy(call, tx)).requireMatches(request.event_types, earlier.at(-1)?.event_types);
   const plan = await ("url" in request ? planByUrl(tx, save, request) : planOnConnection(tx, save, request));

@@ -11,13 +11,14 @@ import {
   requireTurnToSave,
   type Save,
   type UrlRequest,
+  withDefaults,
 } from "./plan-save.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 
 /** Plans a revision by URL, with its stored secrets. It belongs to the environment, so it outlives the caller. */
 export async function planByUrl(tx: Transaction, save: Save, given: UrlRequest): Promise<Plan> {
   const { call, scope } = save;
-  const request = takeLoginFromUrl(given);
+  const request = withDefaults(save, takeLoginFromUrl(given));
   const { name, url } = request;
   const current = save.earlier.at(-1);
   requireTurnToSave(save, request);

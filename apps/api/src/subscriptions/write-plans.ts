@@ -32,13 +32,20 @@ export async function writePlans(call: Call, tx: Transaction, plans: Plan[]): Pr
     const details = { name, revision, ...(portal && { portal }), ...(changes.length > 0 && { changes }) };
     return call.auditRecord("subscription.save", saved.id, details, scopeOf(saved));
   });
-  await writeAudit(tx, ...records);
+  const disablings = plans
+    .filter(({ disables }) => disables)
+    .map(({ revision }) =>
+      call.auditRecord("subscription.disable", revision.id, { name: revision.name }, scopeOf(revision)),
+    );
+  await writeAudit(tx, ...records, ...disablings);
 }
 
 /** After the commit: an edit may be the fix, so waiting retries need not wait on. */
 export async function afterPlans(call: Call, plans: Plan[]): Promise<void> {
   const edits = plans.filter(({ previous }) => previous);
   if (edits.length === 0) return;
+  const disabled = edits.filter(({ disables }) => disables).map(({ revision }) => subscriptionOf(revision));
+  if (disabled.length > 0) await afterChange(call, disabled, "park");
   await afterChange(
     call,
     edits.filter(endsWaits).map(({ revision }) => subscriptionOf(revision)),

@@ -6,6 +6,7 @@ import { deliveries } from "./deliveries.ts";
 import { eventTypes } from "./event-types.ts";
 import { activations, definitions, events, runs } from "./events.ts";
 import { portalLinks } from "./portal-links.ts";
+import { subscriptionDefaults } from "./subscription-defaults.ts";
 import { subscriptions } from "./subscriptions.ts";
 
 const auth: Family = {
@@ -29,7 +30,7 @@ const auth: Family = {
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Webhooks:": [auth, subscriptions, events, eventTypes, deliveries, portalLinks],
+  "Webhooks:": [auth, subscriptions, subscriptionDefaults, events, eventTypes, deliveries, portalLinks],
   "Workflow notifications:": [connector, connections, sourceBindings, runs, definitions, activations],
   "Administration:": [
     tenants,

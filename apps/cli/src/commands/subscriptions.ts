@@ -1,6 +1,21 @@
+import { isSignedAsStandard } from "@weave-outbox/core/format-names";
 import { dryRun, type Family, field, list, onOne, type RemoteCommand } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
 import { receiverCredentials } from "./receiver-credentials.ts";
+
+// biome-ignore format: a table
+export const defaultableSettings = [
+  field("--format <format>", "standard, weave, plain, cloudevents or slack"),
+  field("--no-envelope", "for standard: send the data alone"),
+  field("--header-prefix <prefix>", "for standard: webhook or svix"),
+  field("--retry-delays <seconds...>", "a fixed retry schedule", "numbers", "retry.delays_seconds"),
+  field("--retry-initial <seconds>", "the first wait of an exponential schedule", "number", "retry.initial_seconds"),
+  field("--retry-factor <factor>", "how much each wait grows", "number", "retry.factor"),
+  field("--retry-ceiling <seconds>", "the longest wait", "number", "retry.ceiling_seconds"),
+  field("--retry-give-up <seconds>", "when to stop and open an incident", "number", "retry.give_up_seconds"),
+  field("--timeout-seconds <seconds>", "how long the receiver may take, up to 30", "number"),
+  field("--keep-responses", "by URL: keep the first 1 KiB of each failed response, encrypted"),
+];
 
 // biome-ignore format: a table
 const selection = [
@@ -18,20 +33,11 @@ const settings = [
   field("--connection-revision-id <id>", "a reviewed connection, in place of --url"),
   field("--path <path>", "with a connection: the path on its origin"),
   field("--signing-slot <slot>", "with a connection: its secret slot (default: token)"),
-  field("--format <format>", "standard, weave or plain"),
-  field("--no-envelope", "for standard: send the data alone"),
-  field("--header-prefix <prefix>", "for standard: webhook or svix"),
+  ...defaultableSettings,
   field("--statuses <statuses...>", "the 2xx statuses that acknowledge", "numbers"),
-  field("--retry-delays <seconds...>", "a fixed retry schedule", "numbers", "retry.delays_seconds"),
-  field("--retry-initial <seconds>", "the first wait of an exponential schedule", "number", "retry.initial_seconds"),
-  field("--retry-factor <factor>", "how much each wait grows", "number", "retry.factor"),
-  field("--retry-ceiling <seconds>", "the longest wait", "number", "retry.ceiling_seconds"),
-  field("--retry-give-up <seconds>", "when to stop and open an incident", "number", "retry.give_up_seconds"),
-  field("--timeout-seconds <seconds>", "how long the receiver may take, up to 30", "number"),
   field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
   field("--ordered", "deliver events that share an ordering key in order"),
   field("--disable-after-days <days>", "disable it once it has failed for this long", "number"),
-  field("--keep-responses", "with --url: keep the first 1 KiB of each failed response, encrypted"),
   field("--send-traceparent", "send an event's trace context on to the receiver"),
   field("--description <text>", "what it is for"),
   field("--metadata <pairs...>", "key=value, of your own", "pairs"),
@@ -52,7 +58,7 @@ const whichSecretSigns: RemoteCommand["advice"] = ({ format, signs_from, previou
     .sort()
     .at(-1);
   if (!until) return undefined;
-  return format === "standard"
+  return format && isSignedAsStandard(format)
     ? `Requests carry a signature for each secret, so the receiver can change to the new one at any time before ${until}.`
     : `Format ${format} has one signature. The previous secret signs until ${signs_from}, and the new one only from then, so the receiver must accept both by that time.`;
 };

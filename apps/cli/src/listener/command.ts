@@ -1,3 +1,4 @@
+import { formatNames } from "@weave-outbox/core/format-names";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addPlatformFlags, toPort } from "../commands/shared-flags.ts";
 
@@ -34,11 +35,7 @@ export function registerListenCommand(program: Command): void {
         .default(["*"], "*")
         .conflicts("secretFile"),
     )
-    .addOption(
-      new Option("--format <format>", "the wire format")
-        .choices(["standard", "weave", "plain"])
-        .default("standard"),
-    )
+    .addOption(new Option("--format <format>", "the wire format").choices(formatNames).default("standard"))
     .option("--no-envelope", "for standard: the data comes alone")
     .addHelpText("after", examples)
     .action(async (flags) => (await import("./run-listener.ts")).runListener(flags));

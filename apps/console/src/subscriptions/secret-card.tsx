@@ -1,3 +1,4 @@
+import { isSignedAsStandard } from "@weave-outbox/core/format-names";
 import { type ReactNode, useState } from "react";
 import { useChange } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
@@ -68,7 +69,7 @@ function RotationForm({
       outcome={(secrets) => (
         <>
           <p>
-            {secrets.format !== "standard" && secrets.previous.length > 0
+            {!isSignedAsStandard(secrets.format) && secrets.previous.length > 0
               ? "Add the new secret to the receiver, and do not remove the earlier one yet."
               : `Give the receiver its new ${keyNoun(subscription)}.`}
           </p>
@@ -81,7 +82,7 @@ function RotationForm({
         name="overlap"
         defaultValue="86400"
         hint={
-          format === "standard"
+          isSignedAsStandard(format)
             ? "Meanwhile each request is signed with both, so the receiver can change over at any time."
             : "This format has room for one signature, so the new secret starts signing only when that time is over."
         }

@@ -5,8 +5,6 @@ import { DeleteButton } from "./switches.tsx";
 import { describeSettings } from "./wording.ts";
 
 const sending = [
-  "filter",
-  "format",
   "signing",
   "auth",
   "tls",
@@ -31,6 +29,9 @@ export function SettingsCard({ subscription }: { subscription: Subscription }): 
         facts={{
           ...inWords(["description"]),
           Events: <Tags tags={event_types} />,
+          ...inWords(["filter", "format"]),
+          ...inWords(subscription.envelope ? [] : ["envelope"]),
+          ...inWords(subscription.header_prefix === "webhook" ? [] : ["header_prefix"]),
           ...inWords(sending),
           Headers: header_names?.length ? <Tags tags={header_names} /> : null,
           ...inWords(portal_link ? ["metadata"] : ["metadata", "portal"]),

@@ -1,3 +1,4 @@
+import { isSignedAsStandard } from "@weave-outbox/core/format-names";
 import type { OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
 import { Copyable } from "../ui/copy.tsx";
@@ -23,7 +24,7 @@ export function ShownSecrets({ name, secrets }: { name: string; secrets: Secrets
       </Callout>
     );
   }
-  const waits = format !== "standard" && previous.length > 0;
+  const waits = !isSignedAsStandard(format) && previous.length > 0;
   return (
     <>
       <Secret title={previous.length > 0 ? `New ${nounOf(secret)}` : undefined} text={secret}>
@@ -37,7 +38,7 @@ export function ShownSecrets({ name, secrets }: { name: string; secrets: Secrets
           title={`Earlier ${nounOf(old.secret)}`}
           text={old.secret}
         >
-          {describeTurn(old, format === "standard" || index === 0)}
+          {describeTurn(old, isSignedAsStandard(format) || index === 0)}
         </Secret>
       ))}
     </>

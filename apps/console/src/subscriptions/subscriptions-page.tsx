@@ -4,6 +4,7 @@ import { formatCount, formatShare } from "../ui/format.ts";
 import { Page, Tags } from "../ui/page.tsx";
 import { Empty, Failure, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
+import { DefaultsButton } from "./defaults-button.tsx";
 import { type Health, HealthBadge, useHealth } from "./health.tsx";
 import { NewSubscriptionButton } from "./new-subscription.tsx";
 import { useSubscriptions } from "./revisions.ts";
@@ -22,7 +23,12 @@ export function SubscriptionsPage(): ReactNode {
     <Page
       title="Subscriptions"
       summary="Where events go, and how each receiver is doing."
-      actions={<NewSubscriptionButton />}
+      actions={
+        <>
+          <DefaultsButton />
+          <NewSubscriptionButton />
+        </>
+      }
     >
       {health.error && !subscriptions.error && (
         <Failure error={health.error} title="Health could not be read" />

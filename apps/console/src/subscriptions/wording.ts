@@ -7,6 +7,8 @@ export const formats: Record<Subscription["format"], string> = {
   standard: "Standard Webhooks",
   plain: "Plain",
   weave: "Weave",
+  cloudevents: "CloudEvents",
+  slack: "Slack message",
 };
 
 export function targetOf({ url, path }: Subscription): string {

@@ -1,5 +1,5 @@
 import type { LeaseEnd } from "@weave-outbox/core";
-import { type Signer, wireFormats, withOwnHeaders } from "@weave-outbox/core/wire";
+import { isSignedAsStandard, type Signer, wireFormats, withOwnHeaders } from "@weave-outbox/core/wire";
 import {
   findSecretGrant,
   type GrantedSecret,
@@ -116,7 +116,7 @@ export class CredentialResolver {
       sign: withOwnHeaders(sign, headers && JSON.parse(open(headers))),
       authenticate: revision.hasAuth || revision.hasTls ? this.#authenticate(revision, open) : undefined,
       // A format with room for one signature keeps the old key until the overlap ends.
-      version: signing.at(revision.format === "standard" ? -1 : 0)?.id ?? null,
+      version: signing.at(isSignedAsStandard(revision.format) ? -1 : 0)?.id ?? null,
     };
   }
 

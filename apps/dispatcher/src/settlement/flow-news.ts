@@ -1,4 +1,5 @@
 import { attemptLimit, type LeaseEnd } from "@weave-outbox/core";
+import { isSignedAsStandard } from "@weave-outbox/core/format-names";
 import type { ClaimedLease, ClaimedRevision, FlowNews } from "@weave-outbox/store";
 import type { Turn } from "../turns/lane.ts";
 
@@ -17,7 +18,7 @@ export function flowNews(
   }
   if (end.kind !== "rejected" && end.kind !== "failed") return undefined;
   const status = end.kind === "rejected" ? end.status : null;
-  const gone = status === 410 && revision.format === "standard";
+  const gone = status === 410 && isSignedAsStandard(revision.format);
   // An acknowledgment has overtaken this failure. Or it is an operational event's, and could cause the next one.
   if (!gone && (lane.lastAcknowledgedAt > turn.startedAt || lease.eventType.startsWith("weave.")))
     return undefined;

@@ -14,6 +14,7 @@ import type { OperationName } from "./routes.ts";
 import * as scopes from "./scopes.ts";
 import * as search from "./search.ts";
 import * as sources from "./sources.ts";
+import * as defaults from "./subscription-defaults.ts";
 import * as subscriptions from "./subscriptions.ts";
 import * as inBulk from "./subscriptions-in-bulk.ts";
 import * as summaries from "./summaries.ts";
@@ -37,7 +38,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, defaults, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -144,6 +145,8 @@ export const operations = {
   listSubscriptionHealth: { summary: "List every subscription's health", ...healthList, portal: true },
   listTenantSubscriptionHealth: { summary: "List health across the tenant", ...healthList },
   importSubscriptions: { summary: "Import subscriptions by URL, with their secrets", ...managesSubscriptions, input: inBulk.importRequest, output: inBulk.importResults, maxBodyBytes: 8 * 2 ** 20 },
+  readSubscriptionDefaults: { summary: "Show the defaults for new subscriptions", ...readsSubscriptions, output: defaults.subscriptionDefaults },
+  updateSubscriptionDefaults: { summary: "Change the given defaults for new subscriptions", ...needs("subscription.manage"), input: defaults.subscriptionDefaultsEdit, output: defaults.subscriptionDefaults },
   transferSubscriptions: { summary: "Take over a principal's subscriptions as new revisions", ...managesSubscriptions, input: inBulk.transferRequest, output: inBulk.transferResults },
 
   listDeliveries: { summary: "List deliveries", ...deliveryList, portal: true },

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { identity } from "./access.ts";
 import { id, time } from "./fields.ts";
+import { subscriptionDefaults } from "./subscription-defaults.ts";
 import { eventTypes } from "./subscriptions.ts";
 
 export const portalLinkRequest = z.strictObject({
@@ -33,4 +34,5 @@ export const session = identity.extend({
   environment_id: id,
   scope: z.string().describe("`tenant/project/environment`, by names."),
   portal_link: portalLink.pick({ id: true, event_types: true, expires_at: true }).nullable(),
+  subscription_defaults: subscriptionDefaults,
 });

@@ -56,6 +56,8 @@ export const routes = {
   listSubscriptionHealth: ["GET", `${E}/subscription-health`],
   listTenantSubscriptionHealth: ["GET", `${T}/subscription-health`],
   importSubscriptions: ["POST", `${T}/subscriptions/import`, "repeatable"],
+  readSubscriptionDefaults: ["GET", `${T}/subscription-defaults`],
+  updateSubscriptionDefaults: ["PATCH", `${T}/subscription-defaults`],
   transferSubscriptions: ["POST", `${T}/subscriptions/transfer`, "repeatable"],
 
   listDeliveries: ["GET", `${E}/deliveries`],

@@ -8,34 +8,47 @@ const importedName = scopeName.refine(
   "begins or ends with white space. Remove it, or give the id of the scope that has this name",
 );
 
+const scopeNames = { project: importedName, environment: importedName };
+
 export const importEntry = urlSubscriptionRequest.extend({
-  project: importedName,
-  environment: importedName,
+  ...scopeNames,
   portal: z.boolean().default(false),
+  enabled: z.boolean().default(true),
 });
-export const importRequest = z.strictObject({
-  subscriptions: z
-    .array(z.unknown())
-    .min(1)
-    .max(500)
-    .describe(
-      "Subscriptions by URL, each with a `project`, an `environment` and, to hand it to that environment's portal links, `portal: true`. Each succeeds or fails alone.",
-    ),
-  overwrite: z
-    .boolean()
-    .default(false)
-    .describe("Also undo edits, rotations, disablings and deletions made since."),
-  dry_run: dryRun,
-});
-export const importResults = z.object({
-  results: z.array(
-    z.object({
-      result: z.enum(["created", "updated", "unchanged", "failed"]),
-      error: z.string().optional(),
-      kept: z.string().optional().describe("What has happened since, which left this line unapplied."),
-    }),
-  ),
-});
+export const importRequest = z
+  .strictObject({
+    subscriptions: z
+      .array(z.unknown())
+      .min(1)
+      .max(500)
+      .optional()
+      .describe(
+        "Subscriptions by URL, each with a `project`, an `environment` and, to hand it to that environment's portal links, `portal: true`. `enabled: false` imports it disabled. Each succeeds or fails alone.",
+      ),
+    scopes: z
+      .array(z.strictObject(scopeNames))
+      .min(1)
+      .max(500)
+      .optional()
+      .describe("Projects and environments to create even if they have no subscription."),
+    overwrite: z
+      .boolean()
+      .default(false)
+      .describe("Also undo edits, rotations, disablings and deletions made since."),
+    dry_run: dryRun,
+  })
+  .refine(({ subscriptions, scopes }) => subscriptions ?? scopes, {
+    path: ["subscriptions"],
+    error: "is required",
+  });
+const outcomes = z.array(
+  z.object({
+    result: z.enum(["created", "updated", "unchanged", "failed"]),
+    error: z.string().optional(),
+    kept: z.string().optional().describe("What has happened since, which left this line unapplied."),
+  }),
+);
+export const importResults = z.object({ results: outcomes, scopes: outcomes.optional() });
 
 export const transferRequest = z.strictObject({ from_principal_id: id, dry_run: dryRun });
 export const transferResults = z.object({

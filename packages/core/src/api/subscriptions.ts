@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { operationalEventTypes } from "../built-in-events.ts";
 import { defaultBackoff, type RetryPolicy } from "../delivery/retry-policy.ts";
+import { formatNames } from "../wire/format-names.ts";
 import { eventTypePattern } from "./event-type-names.ts";
 import { id, name, oneOf, pageQuery, text, time } from "./fields.ts";
 import { filter } from "./filters.ts";
 import { authEdit, credentialRequestFields, shownCredentialFields } from "./receiver-credentials.ts";
 import { headers, path, url } from "./targets.ts";
 
-const formats = ["weave", "standard", "plain"] as const;
 const maxWaitSeconds = 30 * 86_400;
 const seconds = z.number().min(0.01).max(maxWaitSeconds);
 
@@ -58,7 +58,7 @@ const options = {
   event_types: eventTypes,
   filter: filter.optional(),
   statuses: z.array(z.int().min(200).max(299)).min(1).max(100).optional(),
-  format: oneOf(formats).optional(),
+  format: oneOf(formatNames).optional(),
   retry: retry.optional(),
   timeout_seconds: z.number().min(0.1).max(30).optional(),
   envelope: z.boolean().optional(),
@@ -113,7 +113,7 @@ export const subscriptionRequest = z.union([reviewedSubscriptionRequest, urlSubs
   error: "must give either a url, or a connection_revision_id and a path",
 });
 
-function resettable<Shape extends Record<string, z.ZodType>>(
+export function resettable<Shape extends Record<string, z.ZodType>>(
   shape: Shape,
 ): { [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>> } {
   return Object.fromEntries(Object.entries(shape).map(([key, field]) => [key, field.nullish()])) as never;
@@ -167,7 +167,7 @@ export const subscription = z.object({
   event_types: z.array(z.string()),
   filter: z.record(z.string(), z.unknown()).nullable(),
   statuses: z.array(z.int()).nullable().describe("Null accepts any 2xx."),
-  format: z.enum(formats),
+  format: z.enum(formatNames),
   envelope: z.boolean(),
   header_prefix: z.enum(["webhook", "svix"]),
   retry: z.union([
@@ -220,7 +220,7 @@ export const rotationRequest = z.strictObject({
 export const revealedSecret = z.object({
   secret: z.string().describe("The newest secret. Of an Ed25519 key, here and below, the public half."),
   stored_at: time.describe("When it was stored. A later `secret_changed_at` means that it was replaced."),
-  format: z.enum(formats),
+  format: z.enum(formatNames),
   signs_from: time.describe("In the future while format `plain` or `weave` still signs with an earlier one."),
   previous: z.array(
     z.object({

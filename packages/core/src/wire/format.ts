@@ -1,6 +1,4 @@
-export type FormatName = "weave" | "standard" | "plain";
-
-/** Only format `standard` has room for `ed25519`. */
+/** Only the formats that are signed as `standard` have room for `ed25519`. */
 export type Signing = "hmac" | "ed25519";
 
 export interface WireEvent {

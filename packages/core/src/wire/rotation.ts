@@ -1,4 +1,4 @@
-import type { FormatName } from "./format.ts";
+import { type FormatName, isSignedAsStandard } from "./format-names.ts";
 
 export interface SecretTerm {
   storedAt: Date;
@@ -12,13 +12,13 @@ export interface SigningPeriod {
 }
 
 /**
- * When each secret in force signs, given oldest first. Format `standard` signs with them all. The others have
+ * When each secret in force signs, given oldest first. Standard Webhooks signs with them all. The others have
  * room for one signature and use the oldest, so a secret that retires before an older one never signs.
  */
 export function signingPeriods(format: FormatName, secrets: SecretTerm[]): (SigningPeriod | null)[] {
   let takenUntil: Date | null = null;
   return secrets.map(({ storedAt, retiresAt }) => {
-    if (format === "standard") return { from: storedAt, until: retiresAt };
+    if (isSignedAsStandard(format)) return { from: storedAt, until: retiresAt };
     if (takenUntil && retiresAt && retiresAt <= takenUntil) return null;
     const from = takenUntil ?? storedAt;
     takenUntil = retiresAt;

@@ -20,7 +20,7 @@ export function secretFault(secret: string): string | null {
     : "must be whsec_ followed by the base64 of at least 16 bytes, or that base64 with nothing before it";
 }
 
-/** A secret that suits all three formats. */
+/** A secret that suits every format. */
 export function secretFromBytes(random: Uint8Array): string {
   return secretPrefix + Buffer.from(random).toString("base64");
 }

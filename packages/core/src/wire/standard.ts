@@ -2,6 +2,22 @@ import { VerificationError, type WireFormat } from "./format.ts";
 import { badSignature, prepareEach, requiredHeader, unixSeconds } from "./signing.ts";
 import { entrySigner, entryVerifier, secretFault } from "./standard-signatures.ts";
 
+export function standardSigner(contentType: string): WireFormat["signer"] {
+  return (secrets, { headerPrefix }) => {
+    const signers = prepareEach(secrets, entrySigner);
+    const idHeader = `${headerPrefix}-id`;
+    const timestampHeader = `${headerPrefix}-timestamp`;
+    const signatureHeader = `${headerPrefix}-signature`;
+    // biome-ignore format: one header a line
+    return ({ event, nowSeconds }, body) => [
+      "content-type", contentType,
+      idHeader, event.id,
+      timestampHeader, `${nowSeconds}`,
+      signatureHeader, signers.map((sign) => sign(`${event.id}.${nowSeconds}.`, body)).join(" "),
+    ];
+  };
+}
+
 /** Standard Webhooks 1.0.0. */
 export const standard: WireFormat = {
   signsTimestamp: true,
@@ -12,19 +28,7 @@ export const standard: WireFormat = {
     return envelope ? `{"type":"${type}","timestamp":"${emittedAt}","data":${data}}` : data;
   },
 
-  signer(secrets, { headerPrefix }) {
-    const signers = prepareEach(secrets, entrySigner);
-    const idHeader = `${headerPrefix}-id`;
-    const timestampHeader = `${headerPrefix}-timestamp`;
-    const signatureHeader = `${headerPrefix}-signature`;
-    // biome-ignore format: one header a line
-    return ({ event, nowSeconds }, body) => [
-      "content-type", "application/json",
-      idHeader, event.id,
-      timestampHeader, `${nowSeconds}`,
-      signatureHeader, signers.map((sign) => sign(`${event.id}.${nowSeconds}.`, body)).join(" "),
-    ];
-  },
+  signer: standardSigner("application/json"),
 
   authenticator(secrets) {
     const verifiers = prepareEach(secrets, entryVerifier);

@@ -107,7 +107,7 @@ test.each(["weave", "plain"] as const)("%s keeps the older key until the overlap
 
 test("a generated secret suits every format", () => {
   const secret = secretFromBytes(new Uint8Array(32).fill(0xfb));
-  expect(Object.values(wireFormats).map((format) => format.secretFault(secret))).toEqual([null, null, null]);
+  for (const format of Object.values(wireFormats)) expect(format.secretFault(secret)).toBeNull();
 });
 
 test.each(["fifteen-letters", "sixteen letters!", "0123456789abcdef\r\nX-Extra: 1", "0123456789=abcdef"])(

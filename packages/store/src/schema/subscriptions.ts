@@ -1,4 +1,10 @@
-import type { RetryPolicy, SecretPurpose, ShownAuth, ShownTls } from "@weave-outbox/core";
+import type {
+  RetryPolicy,
+  SecretPurpose,
+  ShownAuth,
+  ShownTls,
+  SubscriptionDefaults,
+} from "@weave-outbox/core";
 import type { FormatName, FormatOptions, Signing } from "@weave-outbox/core/wire";
 import { boolean, doublePrecision, integer, json, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import { created_at, id, inEnvironment, inProject, named, time, weave } from "./columns.ts";
@@ -60,6 +66,7 @@ export const revisions = weave.table("revisions", {
   own_header_names: text().array(),
   description: text(),
   metadata: jsonb().$type<Record<string, string>>().notNull(),
+  defaults: jsonb().$type<SubscriptionDefaults>().notNull(),
   changed_by: uuid(),
   changed_through: text().$type<"api" | "portal" | "import">().notNull(),
   changes: text().array().notNull(),

@@ -22,6 +22,8 @@ export type Revision = typeof revisions.$inferSelect & {
   /** It is current, and the subscription is enabled. */
   active: boolean;
   enabled: boolean;
+  /** When it was last enabled after being disabled. */
+  enabled_at: Date | null;
   deleted_at: Date | null;
   pause_reason: "operator" | "gone" | null;
   changed_by_name: string | null;
@@ -60,6 +62,7 @@ function revisionsWithState(tx: Transaction): {
       current: sql<boolean>`${isCurrent}`,
       active: sql<boolean>`${isCurrent} and ${subscriptions.active}`,
       enabled: subscriptions.active,
+      enabled_at: subscriptions.enabled_at,
       deleted_at: subscriptions.deleted_at,
       pause_reason: flows.pause_reason,
       changed_by_name: sql<

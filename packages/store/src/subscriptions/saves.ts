@@ -14,6 +14,7 @@ export interface SaveWrites {
   secrets: (NewSecret & { overlapSeconds?: number })[];
   droppedSecretIds: string[];
   enables: boolean;
+  disables?: boolean;
   resumes: boolean;
 }
 
@@ -22,21 +23,21 @@ export interface SaveWrites {
  * revision its subscription's current one.
  */
 export async function writeSaves(tx: Transaction, saves: SaveWrites[]): Promise<void> {
-  const first = saves.map(({ revision }) => revision).filter(({ revision }) => revision === 1);
+  const first = saves.filter(({ revision }) => revision.revision === 1);
   await insertMany(
     tx,
     subscriptions,
-    first.map(({ tenant_id, project_id, environment_id, subscription_id, name }) => {
-      return { tenant_id, project_id, environment_id, id: subscription_id, name };
+    first.map(({ revision: { tenant_id, project_id, environment_id, subscription_id, name }, disables }) => {
+      return { tenant_id, project_id, environment_id, id: subscription_id, name, active: !disables };
     }),
   );
-  for (const { revision, secrets, droppedSecretIds, enables, resumes } of saves) {
+  for (const { revision, secrets, droppedSecretIds, enables, disables, resumes } of saves) {
     if (revision.revision === 1) continue;
     const key = subscriptionOf(revision);
     for (const id of droppedSecretIds) await dropSecret(tx, key, id);
     for (const { purpose, overlapSeconds = null } of secrets)
       await retireSecrets(tx, key, purpose, overlapSeconds);
-    if (enables) await setEnabled(tx, key, true);
+    if (enables || disables) await setEnabled(tx, key, enables);
     if (resumes) await setPaused(tx, key, false);
   }
   await addSecrets(

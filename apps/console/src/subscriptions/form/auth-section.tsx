@@ -102,7 +102,7 @@ function Fields({ current }: SectionProps): ReactNode {
         hint={
           current
             ? "After a change, the earlier secret also signs for a day. Give the receiver the new one from this page."
-            : "A public key needs the Standard Webhooks format."
+            : "A public key does not work with the Plain or Weave format."
         }
       />
     </>

@@ -1,13 +1,17 @@
 import type { ReactNode } from "react";
 import { Checkbox } from "../../ui/form.tsx";
 import type { FormSection, SectionProps } from "./section.ts";
+import { useDefaults } from "./use-defaults.ts";
 
 function Fields({ current }: SectionProps): ReactNode {
+  const defaults = useDefaults(current);
+  const keeps = current?.keep_responses ?? defaults.keep_responses ?? true;
   return (
     <Checkbox
+      key={String(keeps)}
       label="Keep the first 1 KiB of each failed response, encrypted"
       name="keep_responses"
-      defaultChecked={current?.keep_responses ?? true}
+      defaultChecked={keeps}
     />
   );
 }

@@ -46,8 +46,11 @@ export function Sections({ current }: SectionProps): ReactNode {
 /** What the person has set or changed, and nothing else, so that a save cannot undo what it did not touch. */
 export function readSections(values: Values, current?: Subscription): Settings {
   const settings = sectionsFor(current).flatMap(([, { read }]) => Object.entries(read(values, current)));
+  return changedSettings(settings, current);
+}
+
+export function changedSettings(settings: [string, unknown][], before: object = {}): Settings {
   const isChange = ([field, value]: [string, unknown]): boolean =>
-    value !== undefined &&
-    JSON.stringify(value) !== JSON.stringify(current ? Reflect.get(current, field) : null);
+    value !== undefined && JSON.stringify(value) !== JSON.stringify(Reflect.get(before, field) ?? null);
   return Object.fromEntries(settings.filter(isChange));
 }

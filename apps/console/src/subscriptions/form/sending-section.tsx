@@ -1,50 +1,21 @@
 import type { ReactNode } from "react";
 import type { Subscription } from "../../session/session.ts";
-import { FieldError } from "../../ui/faults.ts";
-import { Checkbox, Field, listOf, Select } from "../../ui/form.tsx";
-import { describeRetries, formats } from "../wording.ts";
-import { type FormSection, numberOrNull, type SectionProps, type Settings } from "./section.ts";
-
-function delaysText(current: Subscription | undefined): string {
-  return current && "delays_seconds" in current.retry
-    ? current.retry.delays_seconds.join(", ") || "none"
-    : "";
-}
-
-function readRetry(text: string, current: Subscription | undefined): Settings["retry"] {
-  // The form cannot show a backoff, so an empty field keeps it.
-  if (!text) return delaysText(current) ? null : undefined;
-  if (text.toLowerCase() === "none") return { delays_seconds: [] };
-  const delays = listOf(text);
-  if (delays.length === 0 || !delays.every((delay) => /^\d*\.?\d+$/.test(delay)))
-    throw new FieldError(
-      "retry",
-      "must be seconds separated by commas, such as 5, 30, 300, or the word none",
-    );
-  return { delays_seconds: delays.map(Number) };
-}
+import { Checkbox, Field, Select } from "../../ui/form.tsx";
+import { formats } from "../wording.ts";
+import { RetryField, readRetry, TimeoutField } from "./attempt-fields.tsx";
+import { type FormSection, numberOrNull, type SectionProps } from "./section.ts";
+import { useDefaults } from "./use-defaults.ts";
 
 function Fields({ current }: SectionProps): ReactNode {
-  const backoff = current && !delaysText(current) ? describeRetries(current.retry) : undefined;
+  const defaults = useDefaults(current);
+  const options = Object.entries(formats);
+  if (!current) options.unshift(["", `Default (${formats[defaults.format ?? "standard"]})`]);
   return (
     <>
-      <Select label="Format" name="format" defaultValue={current?.format} options={Object.entries(formats)} />
-      <Field
-        label="Retry delays"
-        name="retry"
-        defaultValue={delaysText(current)}
-        placeholder={backoff ?? "The usual schedule"}
-        hint="Seconds before each retry, such as 5, 30, 300; or none."
-      />
+      <Select label="Format" name="format" defaultValue={current?.format} options={options} />
+      <RetryField retry={current?.retry} />
       <div className="pair">
-        <Field
-          label="Timeout, in seconds"
-          name="timeout_seconds"
-          type="number"
-          step="any"
-          defaultValue={current?.timeout_seconds ?? ""}
-          placeholder="Default"
-        />
+        <TimeoutField seconds={current?.timeout_seconds} />
         <Field
           label="Requests a second"
           name="rate_limit_per_second"
@@ -80,8 +51,8 @@ export const sendingSection: FormSection = {
   fold: "Format, retries and limits",
   Fields,
   read: (values, current) => ({
-    format: values.format as Subscription["format"],
-    retry: readRetry(values.retry ?? "", current),
+    format: (values.format || undefined) as Subscription["format"] | undefined,
+    retry: readRetry(values.retry ?? "", current?.retry),
     timeout_seconds: numberOrNull(values.timeout_seconds),
     rate_limit_per_second: numberOrNull(values.rate_limit_per_second),
     disable_after_days: numberOrNull(values.disable_after_days),
