@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
 import { registerDevCommand } from "./dev/command.ts";
 import { reportFailure } from "./failure.ts";
+import { registerImportCommand } from "./import/svix/command.ts";
 import { registerListenCommand } from "./listener/command.ts";
 import { registerProcessCommands } from "./processes/commands.ts";
 
@@ -16,6 +17,7 @@ registerDevCommand(program);
 registerProcessCommands(program);
 registerListenCommand(program);
 registerRemoteCommands(program);
+registerImportCommand(program);
 
 let chosen = program;
 program.hook("preAction", (_, command) => {

@@ -7,8 +7,8 @@ import { Progress } from "../output/progress.ts";
 import { type JsonObject, parseObject } from "../remote/parse-json.ts";
 import { choosePlatform, connect, type Platform } from "../remote/platform.ts";
 import { readText, sourceName } from "../remote/read-text.ts";
+import { inBatches } from "./batches.ts";
 
-const linesPerRequest = 250;
 const requestsAtOnce = 3;
 
 type Flags = PlatformFlags & { dryRun?: boolean; portal?: boolean; overwrite?: boolean };
@@ -95,11 +95,8 @@ async function sendEntries(
     outcomes.push(...results.map((result, index) => ({ ...result, line: (batch[index] as Entry).line })));
     progress.show(`${outcomes.length} of ${entries.length} lines`);
   };
-  const batches = Array.from({ length: Math.ceil(entries.length / linesPerRequest) }, (_, index) =>
-    entries.slice(index * linesPerRequest, (index + 1) * linesPerRequest),
-  );
   try {
-    await Promise.all(batches.map((batch) => limit(send, batch)));
+    await Promise.all(inBatches(entries).map((batch) => limit(send, batch)));
     return outcomes;
   } finally {
     limit.clearQueue();
