@@ -46,3 +46,27 @@ test("a refusal names the flag for the field at fault, and gives its message onc
   expect(stderr.match(/holds no certificate/g)).toHaveLength(1);
   expect(stderr).toContain("set with --certificate-authority <file>");
 });
+
+test("the history of a mistyped name is an error, not an empty list", async () => {
+  const { tenant, cli } = await workspace();
+  await tenant.subscribeByUrl(receiver, { name: "orders" });
+  expect(rowsOf(await cli.run("subscriptions history orders"))).toMatchObject([{ REVISION: "1" }]);
+  expect(await cli.run("subscriptions history ordres")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("No subscription in this environment has that name"),
+  });
+});
+
+test("enable suggests a command that sends the missed event, and test one that finds its delivery", async () => {
+  const { tenant, cli } = await workspace();
+  const suggested = async (command) => /: weave (.*)/.exec((await cli.run(command)).stderr)[1];
+  await tenant.subscribeByUrl(receiver, { name: "orders" });
+  await cli.json("subscriptions disable orders");
+  await tenant.emit();
+  const replay = await suggested("subscriptions enable orders");
+  expect((await cli.run("subscriptions replay orders")).stderr).toContain("add --include-unmatched");
+  expect(await cli.json(replay.replace("TIME", "2020-01-01"))).toMatchObject({ processed: 1 });
+  expect((await cli.json(await suggested("subscriptions test orders"))).items).toMatchObject([
+    { event_type: "weave.test" },
+  ]);
+});

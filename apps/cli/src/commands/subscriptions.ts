@@ -48,7 +48,7 @@ const settings = [
 const removals = [
   field("--remove-header <names...>", "stop sending these headers", "nulls", "headers"),
   field("--remove-metadata <keys...>", "remove these keys", "nulls", "metadata"),
-  field("--reset <fields...>", "put fields back to their defaults, such as timeout_seconds, auth or tls", "nulls", ""),
+  field("--reset <fields...>", "put fields back to their defaults, such as timeout_seconds, ordered, auth or tls", "nulls", ""),
 ];
 
 /** Which secret a receiver must hold, and when. */
@@ -82,15 +82,19 @@ export const subscriptions: Family = {
       examples: ["orders --timeout-seconds 15", "orders --header 'X-Api-Key: 1234' --remove-header X-Old-Key --if-revision 3"],
     }),
     onOne("disable", "name-or-id", "disableSubscription", "Stop matching new events; by URL, also park the backlog"),
-    onOne("enable", "name-or-id", "enableSubscription", "Match and send again after disabling"),
+    onOne("enable", "name-or-id", "enableSubscription", "Match and send again after disabling", {
+      advice: ({ id }) => `It gets new events from now on. To send what was parked or missed meanwhile: weave subscriptions replay ${id} --include-unmatched --since TIME`,
+    }),
     onOne("delete", "name-or-id", "deleteSubscription", "Delete it and its secrets, and free its name"),
     list("listSubscriptions", "Show who changed what in a subscription", "revision created_at changed_by.name changed_by.through changes", {
-      name: "history", fields: [field("[name]", "the subscription's name")], examples: ["orders"],
+      name: "history", fields: [field("<name>", "the subscription's name")], examples: ["orders"],
+      whenEmpty: "No subscription in this environment has that name. To see the names: weave subscriptions health",
     }),
     onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
     onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
     onOne("test", "name-or-id", "testSubscription", "Send a weave.test event, or an event type's example", {
       fields: [field("--event-type <type>", "send this type's example from the catalogue")],
+      advice: ({ id }) => `To see how it went: weave deliveries list --event-id ${id}`,
       examples: ["orders", "orders --event-type invoice.paid"],
     }),
     {
@@ -116,6 +120,9 @@ export const subscriptions: Family = {
         field("--include-unmatched", "also send stored events that its types match now, but that it never got"),
         ...bulk,
       ],
+      advice: ({ processed, skipped = {} }) => processed || Object.keys(skipped).length > 0
+        ? undefined
+        : "No event matched. --event-id takes an event's id, not a delivery's. For events that it never got, add --include-unmatched.",
       examples: ["orders --since 2026-10-20 --dry-run", "orders --include-unmatched --since 2026-10-01"],
     }),
     list("listSubscriptionHealth", "Show the health of one subscription, or of all", "project_name environment_name name state backlog oldest_age_seconds open_incidents success_rate mean_latency_ms failing_since last_failure.http_status last_failure.reason", {
