@@ -60,6 +60,13 @@ test("an operator adds, edits and removes a type, and overwrites nobody's change
   await button("Remove").click();
   await button("Remove", dialog()).click();
   await rowsAre(["Push Hook", "invoice.paid", "invoice.voided", "orders/create"]);
+
+  await follow("Portal links");
+  await button("New link").click();
+  await see("Leave it empty to offer the whole catalogue");
+  await button("Create link").click();
+  await button("Done").click();
+  await see("orders/create");
 });
 
 test("on a phone, a customer reads the types on offer, picks one and is sent its example", async () => {

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { openWorkspace } from "../cli/terminal.ts";
-import { sharedInstallation } from "../harness/scenario.ts";
+import { docSnippet } from "../harness/doc-snippet.ts";
+import { sharedInstallation, testReceiver } from "../harness/scenario.ts";
 
 const weave = sharedInstallation();
 
@@ -51,8 +52,21 @@ const parts = {
 async function workspace() {
   const { tenant, cli } = await openWorkspace(weave, onTestFinished);
   const read = (name) => tenant.request("GET", `${tenant.T}/event-types/${encodeURIComponent(name)}`);
-  return { cli, read };
+  return { tenant, cli, read };
 }
+
+test("the documented file and commands work", async () => {
+  const { tenant, cli } = await workspace();
+  cli.save("event-types.yaml", docSnippet("event-types.md", "The catalogue"));
+  expect((await cli.run("event-types sync event-types.yaml")).stdout).toMatch(/invoice.paid +created/);
+  expect((await cli.run("event-types list")).stdout).toMatch(/invoice.sent +true/);
+  expect((await cli.run("event-types read invoice.paid")).stdout).toContain('{"id":"inv_1042","total":4900}');
+  await cli.json("event-types delete invoice.sent");
+  expect((await cli.json("portal-links create")).event_types).toEqual(["invoice.paid"]);
+  await tenant.subscribeByUrl(await testReceiver(), { name: "orders", event_types: ["invoice.*"] });
+  await cli.json("subscriptions test orders --event-type invoice.paid");
+  await tenant.until({ event_type: "invoice.paid", status: "delivered" });
+});
 
 test("sync reads OpenAPI webhooks with their references, however the files were saved", async () => {
   const { cli, read } = await workspace();

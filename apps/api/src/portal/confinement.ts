@@ -6,7 +6,8 @@ import type { Call } from "../call.ts";
 export function requireOffered(offered: string[], eventTypes: string[]): void {
   const refused = eventTypes.find((type) => !isOffered(offered, type));
   if (refused === undefined) return;
-  const message = `This link does not offer ${refused}. Choose among ${offered.join(", ")}.`;
+  const choices = offered.length > 10 ? "the listed event types" : offered.join(", ");
+  const message = `This link does not offer ${refused}. Choose among ${choices}.`;
   throw new Problem("WV-FORBIDDEN", message, "/event_types");
 }
 

@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { RawJson } from "@weave-outbox/core/json";
 import { parse } from "yaml";
@@ -29,7 +30,7 @@ export class Documents {
       throw new UsageError(`The $ref ${reference} is not to a local file. Save a copy, and refer to that.`);
     }
     let { value } = await this.open(fileURLToPath(url));
-    const [anchor, ...steps] = decodeURIComponent(url.hash.slice(1)).split("/");
+    const [anchor, ...steps] = querystring.unescape(url.hash.slice(1)).split("/");
     for (const step of steps) {
       const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
       value = Object.hasOwn(Object(value), key) ? Reflect.get(Object(value), key) : undefined;

@@ -8,7 +8,7 @@ export const portalLinks: Family = {
     {
       name: "create", summary: "Make a link to the portal, which is shown only this once", operation: "createPortalLink",
       fields: [
-        field("--event-types <types...>", "what the customer may subscribe to: names, invoice.* or *", "list"),
+        field("--event-types <types...>", "what the customer may subscribe to: names, invoice.* or * (default: the catalogue)", "list"),
         field("--expires-in-seconds <seconds>", "up to a week (default: 3600)", "number"),
       ],
       examples: ["--project cus_42 --environment live --event-types 'invoice.*'"],

@@ -1,5 +1,6 @@
 import type { OutputOf } from "@weave-outbox/sdk";
 import { type ReactNode, useState } from "react";
+import { useCatalogue } from "../catalogue/catalogue.ts";
 import { useChange, useRead } from "../session/requests.ts";
 import { ConfirmButton } from "../ui/buttons.tsx";
 import { Copyable } from "../ui/copy.tsx";
@@ -52,7 +53,12 @@ export function PortalLinksPage(): ReactNode {
                 <Table
                   rows={items}
                   columns={{
-                    offers: ({ event_types }) => <Tags tags={event_types} />,
+                    offers: ({ event_types }) =>
+                      event_types.length > 8 ? (
+                        `${event_types.length} event types`
+                      ) : (
+                        <Tags tags={event_types} />
+                      ),
                     state: (link) =>
                       isInForce(link) ? (
                         <Badge tone="good">Active</Badge>
@@ -85,8 +91,12 @@ export function PortalLinksPage(): ReactNode {
 }
 
 function LinkForm(): ReactNode {
+  const hasCatalogue = Boolean(useCatalogue().data?.length);
   const create = useChange((weave, { event_types, seconds }: Values) =>
-    weave.createPortalLink({ event_types: typesOf(event_types), expires_in_seconds: Number(seconds) }),
+    weave.createPortalLink({
+      event_types: event_types ? typesOf(event_types) : undefined,
+      expires_in_seconds: Number(seconds),
+    }),
   );
   const showLink = ({ url, expires_at }: OutputOf<"createPortalLink">): ReactNode => (
     <>
@@ -107,9 +117,9 @@ function LinkForm(): ReactNode {
       <Field
         label="Event types on offer"
         name="event_types"
-        required
+        required={!hasCatalogue}
         placeholder="invoice.*, order.shipped"
-        hint="The customer can subscribe to these and no others."
+        hint={`The customer can subscribe to these and no others.${hasCatalogue ? " Leave it empty to offer the whole catalogue." : ""}`}
       />
       <Select
         label="Lasts"

@@ -5,6 +5,11 @@ import { useSession } from "../../session/session.ts";
 import { Field, typesOf } from "../../ui/form.tsx";
 import type { FormSection, SectionProps } from "./section.ts";
 
+function wildcardMeaning(pattern: string): string | null {
+  if (!pattern.endsWith("*")) return null;
+  return `Every type${pattern === "*" ? "" : " with this prefix"}, including any that are added later.`;
+}
+
 function Fields({ current }: SectionProps): ReactNode {
   const offered = useSession().portal_link?.event_types;
   const { data: catalogue = [], isFetched } = useCatalogue();
@@ -12,7 +17,7 @@ function Fields({ current }: SectionProps): ReactNode {
   const described = new Set(catalogue.map(({ name }) => name));
   const options = [
     ...(offered ?? []).flatMap((name) =>
-      described.has(name) ? [] : { name, description: null, deprecated: false },
+      described.has(name) ? [] : { name, description: wildcardMeaning(name), deprecated: false },
     ),
     ...catalogue.filter(({ name, deprecated }) => !deprecated || current?.event_types.includes(name)),
   ];
