@@ -155,6 +155,15 @@ test("a repeat brings Svix's changes, and undoes none made here unless it overwr
   expect((await read("off")).enabled).toBe(false);
 });
 
+test("a repeat names what an earlier import brought and Svix no longer has", async () => {
+  const { svix, runWhole } = await setUp();
+  await runWhole();
+  await callSvix(svix, "PATCH", "/app/acme/endpoint/all", { uid: "renamed" });
+  expect((await runWhole("--dry-run")).not_in_svix).toEqual([
+    { item: "acme/all", remedy: expect.any(String) },
+  ]);
+});
+
 test("a busy server is asked again, and an endpoint that is deleted meanwhile is reported", async () => {
   const { svix, ids, runWhole } = await setUp();
   const { handler } = svix;

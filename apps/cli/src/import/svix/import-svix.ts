@@ -46,6 +46,12 @@ interface Line {
   subscription: object;
 }
 
+interface Endpoints {
+  names: string[];
+  /** Of those that can be imported. */
+  lines: Line[];
+}
+
 export async function importSvix(url: string, flags: SvixFlags): Promise<void> {
   const token = process.env.SVIX_AUTH_TOKEN?.trim();
   if (!token) throw new UsageError("Set SVIX_AUTH_TOKEN to a token of the Svix server.");
@@ -108,17 +114,21 @@ async function importApplications(run: Run, applications: Application[], onRead:
   const options = { dry_run: flags.dryRun, overwrite: flags.overwrite };
   const limit = pLimit(readsAtOnce);
   const reads = applications.map((app) => limit(() => readEndpoints(run, app).finally(onRead)));
-  const lines = (await Promise.all(reads).finally(() => limit.clearQueue())).flat();
+  const read = await Promise.all(reads).finally(() => limit.clearQueue());
 
   const { scopes } = await weave.importSubscriptions({
     ...options,
     scopes: applications.map((app) => ({ project: projectOf(app), environment: flags.environment })),
   });
-  for (const [index, app] of applications.entries()) {
-    report.record("applications", projectOf(app), scopes?.[index] as Outcome);
+  const checks = applications.map((app, index) => {
+    const outcome = scopes?.[index] as Outcome;
+    report.record("applications", projectOf(app), outcome);
     report.leaveOut(projectOf(app), leftOfApplication(app));
-  }
-  for (const batch of inBatches(lines)) {
+    const existed = outcome.result === "unchanged" && !outcome.kept;
+    return existed && limit(reportVanished, run, projectOf(app), (read[index] as Endpoints).names);
+  });
+  await Promise.all(checks).finally(() => limit.clearQueue());
+  for (const batch of inBatches(read.flatMap(({ lines }) => lines))) {
     const subscriptions = batch.map(({ subscription }) => subscription);
     const { results } = await weave.importSubscriptions({ ...options, subscriptions });
     for (const [index, { item }] of batch.entries())
@@ -126,11 +136,12 @@ async function importApplications(run: Run, applications: Application[], onRead:
   }
 }
 
-async function readEndpoints({ svix, flags, hidden, report }: Run, app: Application): Promise<Line[]> {
+async function readEndpoints({ svix, flags, hidden, report }: Run, app: Application): Promise<Endpoints> {
   const { environment, portal, headerPrefix: header_prefix } = flags;
   const project = projectOf(app);
   const lines: Line[] = [];
-  for (const endpoint of await svix.endpoints(app)) {
+  const endpoints = await svix.endpoints(app);
+  for (const endpoint of endpoints) {
     const item = `${project}/${subscriptionOf(endpoint)}`;
     const translated = await svix
       .secrets(app, endpoint)
@@ -143,7 +154,21 @@ async function readEndpoints({ svix, flags, hidden, report }: Run, app: Applicat
         subscription: { ...translated.subscription, project, environment, portal, header_prefix },
       });
   }
-  return lines;
+  return { lines, names: endpoints.map(subscriptionOf) };
+}
+
+/** A customer who has deleted an endpoint since an earlier import would otherwise go on getting events there. */
+async function reportVanished(
+  { weave, flags, report }: Run,
+  project: string,
+  names: string[],
+): Promise<void> {
+  for await (const { name, active, changed_by } of weave
+    .with({ project, environment: flags.environment })
+    .listSubscriptions()) {
+    if (active && changed_by.through === "import" && !names.includes(name))
+      report.recordNotInSvix(`${project}/${name}`);
+  }
 }
 
 function deletedMeanwhile(error: unknown): { error: string } {

@@ -14,6 +14,7 @@ export class Report {
   readonly #errors: { item: string; error: string }[] = [];
   readonly #kept: { item: string; because: string }[] = [];
   readonly #leftOut: { item: string; what: string }[] = [];
+  readonly #notInSvix: { item: string; remedy: string }[] = [];
 
   get hasFailures(): boolean {
     return this.#errors.length > 0;
@@ -33,12 +34,24 @@ export class Report {
     if (parts.length > 0) this.#leftOut.push({ item, what: parts.join("; ") });
   }
 
+  recordNotInSvix(item: string): void {
+    this.#notInSvix.push({
+      item,
+      remedy: "It is still enabled here. Delete it if it was deleted or renamed in Svix.",
+    });
+  }
+
   print(output: PlatformFlags["output"]): void {
     const counts =
       output === "json"
         ? this.#counts
         : { totals: Object.entries(this.#counts).map(([kind, counts]) => ({ kind, ...counts })) };
-    const lists = { left_out: this.#leftOut, kept: this.#kept, errors: this.#errors };
+    const lists = {
+      left_out: this.#leftOut,
+      not_in_svix: this.#notInSvix,
+      kept: this.#kept,
+      errors: this.#errors,
+    };
     for (const list of Object.values(lists)) list.sort((a, b) => a.item.localeCompare(b.item));
     printRecord({ defaults: this.defaults, ...lists, ...counts }, output);
   }
