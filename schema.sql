@@ -758,25 +758,21 @@ CREATE FUNCTION weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_
     SET standard_conforming_strings TO 'on'
     AS $$
   select json_build_object(
-    'link', json_build_object('id', l.id, 'event_types', l.event_types, 'expires_at', l.expires_at),
+    'link', json_build_object(
+      'id', l.id, 'event_types', l.event_types, 'expires_at', l.expires_at,
+      'read_only', l.read_only, 'return_url', l.return_url, 'actor', l.actor
+    ),
     'environmentId', l.environment_id,
     'maker', maker,
-    'subscriptions', array(
-      select json_build_object('id', d.id, 'eventTypes', array_agg(distinct event_type))
-      from weave.subscriptions d
-      join weave.revisions s on (s.tenant_id, s.environment_id, s.subscription_id) = (d.tenant_id, d.environment_id, d.id)
-      cross join unnest(s.event_types) as event_type
-      where (d.tenant_id, d.environment_id) = (l.tenant_id, l.environment_id)
-      group by d.id
-      having bool_or(s.portal and s.id = d.revision_id)
+    'subscriptionIds', array(
+      select s.id
+      from weave.subscriptions s
+      join weave.revisions r on (r.tenant_id, r.environment_id, r.id) = (s.tenant_id, s.environment_id, s.revision_id)
+      where (s.tenant_id, s.environment_id) = (l.tenant_id, l.environment_id) and r.portal
     )
   )
   from weave.portal_links l
-  join weave.tokens k
-    on k.tenant_id in (l.tenant_id, '00000000-0000-0000-0000-000000000000') and k.id = l.token_id
-  cross join weave.authenticate(
-    array[encode(k.sha256, 'hex')], array[p_tenant], array[p_project], array[p_environment]
-  ) as maker
+  cross join weave.portal_link_maker(l, p_tenant, p_project, p_environment) as maker
   where l.sha256 = p_sha256 and l.revoked_at is null and l.expires_at > now() and maker is not null
 $$;
 
@@ -1681,8 +1677,9 @@ begin
     select * into v_found from weave.environments where id = p_scope::uuid;
     v_deleted := v_found.deleted_at is not null;
   else
-    raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id'
-      using errcode = 'WV422';
+    raise exception 'WV-VALIDATION: scope must be tenant/project/environment or an environment id, and is %',
+      coalesce(to_json(left(p_scope, 200))::text, 'null')
+      using errcode = 'WV422', hint = 'A name cannot hold a slash, and text that is joined with a null is null.';
   end if;
 
   if v_deleted and p_create then
@@ -2206,6 +2203,7 @@ CREATE FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subsc
         and coalesce(e.environment_id = s.environment_id, true)
         -- A test event is addressed to one subscription.
         and e.type <> 'weave.test'
+        and not coalesce('weave:test' = any (e.tags), false)
         and case when weave.matches(s.event_types, s.wildcard_patterns, e.type, e.resource_id is not null)
           then s.filter is null or (
             select weave.filterable(data, to_jsonb(tags)) from weave.events where (tenant_id, id) = (p_tenant, e.id)
@@ -2216,7 +2214,7 @@ CREATE FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subsc
   from weave.subscriptions s
   cross join (
     (
-      select id as place, id, project_id, environment_id, type, resource_id from weave.events
+      select id as place, id, project_id, environment_id, type, resource_id, tags from weave.events
       where p_event is null and (tenant_id, environment_id) = (p_tenant, p_environment) and resource_id is null
         and id > p_after and id < p_before
       order by 1
@@ -2224,14 +2222,14 @@ CREATE FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subsc
     )
     union all
     (
-      select weave.place_in_time(emitted_at, id), id, project_id, environment_id, type, resource_id from weave.events
+      select weave.place_in_time(emitted_at, id), id, project_id, environment_id, type, resource_id, tags from weave.events
       where p_event is null and tenant_id = p_tenant and resource_id is not null
         and weave.place_in_time(emitted_at, id) > p_after and weave.place_in_time(emitted_at, id) < p_before
       order by 1
       limit p_limit
     )
     union all
-    select place, id, project_id, environment_id, type, resource_id
+    select place, id, project_id, environment_id, type, resource_id, tags
     from (select * from weave.events where (tenant_id, id) = (p_tenant, p_event) limit 1) one
     cross join weave.place_in_time(emitted_at, id) as place
     where place > p_after and place < p_before
@@ -2634,6 +2632,46 @@ begin
   return null;
 end $$;
 
+CREATE TABLE weave.portal_links (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    token_id uuid NOT NULL,
+    sha256 bytea NOT NULL,
+    event_types text[] NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    revoked_at timestamp with time zone,
+    read_only boolean DEFAULT false NOT NULL,
+    return_url text,
+    actor text
+);
+
+ALTER TABLE ONLY weave.portal_links FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.portal_link_maker(p_link weave.portal_links, p_tenant text, p_project text, p_environment text) RETURNS json
+    LANGUAGE sql STABLE
+    AS $$
+  select maker
+  from weave.tokens k
+  cross join weave.authenticate(
+    array[encode(k.sha256, 'hex')], array[p_tenant], array[p_project], array[p_environment]
+  ) as maker
+  where k.tenant_id in (p_link.tenant_id, '00000000-0000-0000-0000-000000000000') and k.id = p_link.token_id
+$$;
+
+CREATE FUNCTION weave.portal_link_makers(p_tenant uuid, p_environment uuid, p_links uuid[]) RETURNS TABLE(id uuid, maker json)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select l.id, weave.portal_link_maker(l, l.tenant_id::text, l.project_id::text, l.environment_id::text)
+  from weave.portal_links l
+  where (l.tenant_id, l.environment_id) = (p_tenant, p_environment) and l.id = any (p_links)
+$$;
+
 CREATE FUNCTION weave.probe_gap(p_since timestamp with time zone) RETURNS interval
     LANGUAGE sql STABLE
     RETURN LEAST(GREATEST(((now() - p_since) / (2)::double precision), '00:00:01'::interval), '00:01:00'::interval);
@@ -2679,6 +2717,33 @@ CREATE FUNCTION weave.prune_tallies(p_days integer) RETURNS void
   where ctid = any (array(
     select ctid from weave.tenant_tallies where minute < now() - make_interval(days => p_days) for update skip locked
   ));
+$$;
+
+CREATE TABLE weave.portal_settings (
+    tenant_id uuid NOT NULL,
+    origins text[] DEFAULT '{}'::text[] NOT NULL,
+    name text,
+    logo_url text,
+    accent_color text,
+    dark_accent_color text,
+    theme text,
+    return_url text,
+    CONSTRAINT theme_is_known CHECK ((theme = ANY (ARRAY['light'::text, 'dark'::text])))
+);
+
+ALTER TABLE ONLY weave.portal_settings FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.public_portal_settings(p_tenant text) RETURNS SETOF weave.portal_settings
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select * from weave.portal_settings
+  where tenant_id = coalesce(
+    (select id from weave.tenants where id = weave.as_id(p_tenant)),
+    (select id from weave.tenants where name = p_tenant)
+  )
 $$;
 
 CREATE FUNCTION weave.purge_deleted(p_limit integer) RETURNS TABLE(removed json, emptied json)
@@ -3103,8 +3168,10 @@ CREATE TABLE weave.revisions (
     keep_responses boolean DEFAULT false NOT NULL,
     send_traceparent boolean DEFAULT false NOT NULL,
     own_header_names text[],
+    defaults jsonb DEFAULT '{}'::jsonb NOT NULL,
     filter json,
     filter_path text,
+    CONSTRAINT format_is_known CHECK ((format = ANY (ARRAY['standard'::text, 'weave'::text, 'plain'::text, 'cloudevents'::text, 'slack'::text]))),
     CONSTRAINT kind_has_its_address CHECK (
 CASE kind
     WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
@@ -3113,8 +3180,7 @@ CASE kind
 END),
     CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
     CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
-    CONSTRAINT revisions_format_check CHECK ((format = ANY (ARRAY['weave'::text, 'standard'::text, 'plain'::text]))),
-    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format = 'standard'::text))))
+    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format <> ALL (ARRAY['weave'::text, 'plain'::text])))))
 );
 
 ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
@@ -3950,6 +4016,18 @@ WITH (vacuum_truncate='false');
 
 ALTER TABLE ONLY weave.event_tags FORCE ROW LEVEL SECURITY;
 
+CREATE TABLE weave.event_types (
+    tenant_id uuid NOT NULL,
+    name text NOT NULL COLLATE pg_catalog."C",
+    description text,
+    schema text,
+    example text,
+    deprecated boolean NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.event_types FORCE ROW LEVEL SECURITY;
+
 CREATE TABLE weave.events (
     tenant_id uuid NOT NULL,
     id uuid NOT NULL,
@@ -4008,21 +4086,6 @@ CREATE SEQUENCE weave.ordering_sequence
     NO MINVALUE
     NO MAXVALUE
     CACHE 1;
-
-CREATE TABLE weave.portal_links (
-    tenant_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    project_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    token_id uuid NOT NULL,
-    sha256 bytea NOT NULL,
-    event_types text[] NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    expires_at timestamp with time zone NOT NULL,
-    revoked_at timestamp with time zone
-);
-
-ALTER TABLE ONLY weave.portal_links FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.purges (
     tenant_id uuid NOT NULL,
@@ -4229,6 +4292,14 @@ WITH (vacuum_truncate='false');
 
 ALTER TABLE ONLY weave.subscription_cursors FORCE ROW LEVEL SECURITY;
 
+CREATE TABLE weave.subscription_defaults (
+    tenant_id uuid NOT NULL,
+    settings jsonb NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.subscription_defaults FORCE ROW LEVEL SECURITY;
+
 CREATE TABLE weave.tenant_cursor (
     singleton boolean DEFAULT true NOT NULL,
     last_tenant_id uuid DEFAULT '00000000-0000-0000-0000-000000000000'::uuid NOT NULL,
@@ -4307,6 +4378,9 @@ ALTER TABLE ONLY weave.environments
 ALTER TABLE ONLY weave.event_tags
     ADD CONSTRAINT event_tags_pkey PRIMARY KEY (tenant_id, value, tag, event_id);
 
+ALTER TABLE ONLY weave.event_types
+    ADD CONSTRAINT event_types_pkey PRIMARY KEY (tenant_id, name);
+
 ALTER TABLE ONLY weave.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (tenant_id, id);
 
@@ -4333,6 +4407,9 @@ ALTER TABLE ONLY weave.portal_links
 
 ALTER TABLE ONLY weave.portal_links
     ADD CONSTRAINT portal_links_sha256_key UNIQUE (sha256);
+
+ALTER TABLE ONLY weave.portal_settings
+    ADD CONSTRAINT portal_settings_pkey PRIMARY KEY (tenant_id);
 
 ALTER TABLE ONLY weave.principals
     ADD CONSTRAINT principals_id_key UNIQUE (id);
@@ -4375,6 +4452,9 @@ ALTER TABLE ONLY weave.stored_secrets
 
 ALTER TABLE ONLY weave.subscription_cursors
     ADD CONSTRAINT subscription_cursors_pkey PRIMARY KEY (tenant_id, environment_id);
+
+ALTER TABLE ONLY weave.subscription_defaults
+    ADD CONSTRAINT subscription_defaults_pkey PRIMARY KEY (tenant_id);
 
 ALTER TABLE ONLY weave.subscriptions
     ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (tenant_id, environment_id, id);
@@ -4522,6 +4602,9 @@ ALTER TABLE ONLY weave.environment_cursors
 ALTER TABLE ONLY weave.environments
     ADD CONSTRAINT environments_tenant_id_project_id_fkey FOREIGN KEY (tenant_id, project_id) REFERENCES weave.projects(tenant_id, id);
 
+ALTER TABLE ONLY weave.event_types
+    ADD CONSTRAINT event_types_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
+
 ALTER TABLE ONLY weave.flows
     ADD CONSTRAINT flows_tenant_id_environment_id_subscription_id_fkey FOREIGN KEY (tenant_id, environment_id, subscription_id) REFERENCES weave.subscriptions(tenant_id, environment_id, id);
 
@@ -4536,6 +4619,9 @@ ALTER TABLE ONLY weave.grants
 
 ALTER TABLE ONLY weave.portal_links
     ADD CONSTRAINT portal_links_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
+
+ALTER TABLE ONLY weave.portal_settings
+    ADD CONSTRAINT portal_settings_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
 
 ALTER TABLE ONLY weave.principals
     ADD CONSTRAINT principals_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
@@ -4569,6 +4655,9 @@ ALTER TABLE ONLY weave.stored_secrets
 
 ALTER TABLE ONLY weave.subscription_cursors
     ADD CONSTRAINT subscription_cursors_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
+
+ALTER TABLE ONLY weave.subscription_defaults
+    ADD CONSTRAINT subscription_defaults_tenant_id_fkey FOREIGN KEY (tenant_id) REFERENCES weave.tenants(id);
 
 ALTER TABLE ONLY weave.subscriptions
     ADD CONSTRAINT subscriptions_tenant_id_project_id_environment_id_fkey FOREIGN KEY (tenant_id, project_id, environment_id) REFERENCES weave.environments(tenant_id, project_id, id);
@@ -4604,6 +4693,8 @@ CREATE POLICY backup ON weave.environments FOR SELECT TO pg_read_all_data USING 
 
 CREATE POLICY backup ON weave.event_tags FOR SELECT TO pg_read_all_data USING (true);
 
+CREATE POLICY backup ON weave.event_types FOR SELECT TO pg_read_all_data USING (true);
+
 CREATE POLICY backup ON weave.events FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.flows FOR SELECT TO pg_read_all_data USING (true);
@@ -4613,6 +4704,8 @@ CREATE POLICY backup ON weave.grants FOR SELECT TO pg_read_all_data USING (true)
 CREATE POLICY backup ON weave.incidents FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.portal_links FOR SELECT TO pg_read_all_data USING (true);
+
+CREATE POLICY backup ON weave.portal_settings FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.principals FOR SELECT TO pg_read_all_data USING (true);
 
@@ -4634,6 +4727,8 @@ CREATE POLICY backup ON weave.stored_secrets FOR SELECT TO pg_read_all_data USIN
 
 CREATE POLICY backup ON weave.subscription_cursors FOR SELECT TO pg_read_all_data USING (true);
 
+CREATE POLICY backup ON weave.subscription_defaults FOR SELECT TO pg_read_all_data USING (true);
+
 CREATE POLICY backup ON weave.subscriptions FOR SELECT TO pg_read_all_data USING (true);
 
 CREATE POLICY backup ON weave.tenant_tallies FOR SELECT TO pg_read_all_data USING (true);
@@ -4653,6 +4748,8 @@ ALTER TABLE weave.environment_cursors ENABLE ROW LEVEL SECURITY;
 ALTER TABLE weave.environments ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.event_tags ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.event_types ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.events ENABLE ROW LEVEL SECURITY;
 
@@ -4682,6 +4779,8 @@ CREATE POLICY owner ON weave.environments TO weave USING (true);
 
 CREATE POLICY owner ON weave.event_tags TO weave USING (true);
 
+CREATE POLICY owner ON weave.event_types TO weave USING (true);
+
 CREATE POLICY owner ON weave.events TO weave USING (true);
 
 CREATE POLICY owner ON weave.flows TO weave USING (true);
@@ -4691,6 +4790,8 @@ CREATE POLICY owner ON weave.grants TO weave USING (true);
 CREATE POLICY owner ON weave.incidents TO weave USING (true);
 
 CREATE POLICY owner ON weave.portal_links TO weave USING (true);
+
+CREATE POLICY owner ON weave.portal_settings TO weave USING (true);
 
 CREATE POLICY owner ON weave.principals TO weave USING (true);
 
@@ -4712,6 +4813,8 @@ CREATE POLICY owner ON weave.stored_secrets TO weave USING (true);
 
 CREATE POLICY owner ON weave.subscription_cursors TO weave USING (true);
 
+CREATE POLICY owner ON weave.subscription_defaults TO weave USING (true);
+
 CREATE POLICY owner ON weave.subscriptions TO weave USING (true);
 
 CREATE POLICY owner ON weave.tenant_tallies TO weave USING (true);
@@ -4723,6 +4826,8 @@ CREATE POLICY owner ON weave.tokens TO weave USING (true);
 CREATE POLICY platform ON weave.principals FOR SELECT TO weave_api_weave USING ((tenant_id = '00000000-0000-0000-0000-000000000000'::uuid));
 
 ALTER TABLE weave.portal_links ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.portal_settings ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.principals ENABLE ROW LEVEL SECURITY;
 
@@ -4743,6 +4848,8 @@ ALTER TABLE weave.source_bindings ENABLE ROW LEVEL SECURITY;
 ALTER TABLE weave.stored_secrets ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.subscription_cursors ENABLE ROW LEVEL SECURITY;
+
+ALTER TABLE weave.subscription_defaults ENABLE ROW LEVEL SECURITY;
 
 ALTER TABLE weave.subscriptions ENABLE ROW LEVEL SECURITY;
 
@@ -4766,6 +4873,8 @@ CREATE POLICY tenant ON weave.environments TO weave_api_weave USING ((tenant_id 
 
 CREATE POLICY tenant ON weave.event_tags TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
+CREATE POLICY tenant ON weave.event_types TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
 CREATE POLICY tenant ON weave.events TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.flows TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
@@ -4775,6 +4884,8 @@ CREATE POLICY tenant ON weave.grants TO weave_api_weave USING ((tenant_id = ( SE
 CREATE POLICY tenant ON weave.incidents TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.portal_links TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.portal_settings TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.principals TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
@@ -4795,6 +4906,8 @@ CREATE POLICY tenant ON weave.source_bindings TO weave_api_weave USING ((tenant_
 CREATE POLICY tenant ON weave.stored_secrets TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.subscription_cursors TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
+
+CREATE POLICY tenant ON weave.subscription_defaults TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
 CREATE POLICY tenant ON weave.subscriptions TO weave_api_weave USING ((tenant_id = ( SELECT (NULLIF(current_setting('weave.tenant_id'::text, true), ''::text))::uuid AS "nullif")));
 
@@ -5086,6 +5199,15 @@ REVOKE ALL ON FUNCTION weave.place_in_time(p_at timestamp with time zone, p_id u
 
 REVOKE ALL ON FUNCTION weave.plan_tidying() FROM PUBLIC;
 
+GRANT SELECT,INSERT,DELETE ON TABLE weave.portal_links TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.portal_links TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.portal_link_maker(p_link weave.portal_links, p_tenant text, p_project text, p_environment text) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.portal_link_makers(p_tenant uuid, p_environment uuid, p_links uuid[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.portal_link_makers(p_tenant uuid, p_environment uuid, p_links uuid[]) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.probe_gap(p_since timestamp with time zone) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.projects TO weave_api_weave;
@@ -5095,6 +5217,11 @@ GRANT ALL ON FUNCTION weave.project_named(p_tenant uuid, p_name text) TO weave_a
 
 REVOKE ALL ON FUNCTION weave.prune_tallies(p_days integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.prune_tallies(p_days integer) TO weave_dispatcher_weave;
+
+GRANT SELECT,INSERT,UPDATE ON TABLE weave.portal_settings TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.public_portal_settings(p_tenant text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.public_portal_settings(p_tenant text) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.purge_deleted(p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.purge_deleted(p_limit integer) TO weave_dispatcher_weave;
@@ -5226,15 +5353,13 @@ GRANT UPDATE(pauses) ON TABLE weave.dispatch_control TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.event_tags TO weave_api_weave;
 
+GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.event_types TO weave_api_weave;
+
 GRANT SELECT ON TABLE weave.events TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.grants TO weave_api_weave;
 
 GRANT UPDATE(revoked_at) ON TABLE weave.grants TO weave_api_weave;
-
-GRANT SELECT,INSERT,DELETE ON TABLE weave.portal_links TO weave_api_weave;
-
-GRANT UPDATE(revoked_at) ON TABLE weave.portal_links TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
 
@@ -5253,6 +5378,12 @@ GRANT SELECT,INSERT ON TABLE weave.tenants TO weave_api_weave;
 GRANT UPDATE(operations_environment_id) ON TABLE weave.tenants TO weave_api_weave;
 
 GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.sessions TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.subscription_defaults TO weave_api_weave;
+
+GRANT UPDATE(settings) ON TABLE weave.subscription_defaults TO weave_api_weave;
+
+GRANT UPDATE(updated_at) ON TABLE weave.subscription_defaults TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.tenant_tallies TO weave_api_weave;
 

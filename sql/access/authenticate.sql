@@ -48,33 +48,3 @@ set search_path = pg_catalog, pg_temp set row_security = on set standard_conform
 as $$
   select distinct tenant_id from weave.grants where principal_id = p_principal and revoked_at is null
 $$;
-
--- A link in force, its maker as weave.authenticate sees them on the request's path, and the subscriptions
--- in its environment whose current revision is the customer's. Null for any other token.
-create or replace function weave.authenticate_portal_link(p_sha256 bytea, p_tenant text, p_project text, p_environment text)
-returns json
-language sql stable security definer
-set search_path = pg_catalog, pg_temp set row_security = on set standard_conforming_strings = on
-as $$
-  select json_build_object(
-    'link', json_build_object('id', l.id, 'event_types', l.event_types, 'expires_at', l.expires_at),
-    'environmentId', l.environment_id,
-    'maker', maker,
-    'subscriptions', array(
-      select json_build_object('id', d.id, 'eventTypes', array_agg(distinct event_type))
-      from weave.subscriptions d
-      join weave.revisions s on (s.tenant_id, s.environment_id, s.subscription_id) = (d.tenant_id, d.environment_id, d.id)
-      cross join unnest(s.event_types) as event_type
-      where (d.tenant_id, d.environment_id) = (l.tenant_id, l.environment_id)
-      group by d.id
-      having bool_or(s.portal and s.id = d.revision_id)
-    )
-  )
-  from weave.portal_links l
-  join weave.tokens k
-    on k.tenant_id in (l.tenant_id, '00000000-0000-0000-0000-000000000000') and k.id = l.token_id
-  cross join weave.authenticate(
-    array[encode(k.sha256, 'hex')], array[p_tenant], array[p_project], array[p_environment]
-  ) as maker
-  where l.sha256 = p_sha256 and l.revoked_at is null and l.expires_at > now() and maker is not null
-$$;

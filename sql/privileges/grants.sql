@@ -33,6 +33,7 @@ begin
       (v_api, array['project_named', 'environment_named', 'search_projects', 'last_failure']),
       (v_api, array['try_filter']),
       (v_api, array['session_access', 'landing_scope']),
+      (v_api, array['portal_link_makers', 'public_portal_settings']),
       (v_api, array['append_events', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url', 'keeps_order']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
@@ -65,6 +66,7 @@ begin
       ('select, insert, update (revoked_at), delete', array['portal_links']),
       ('select, insert, update (settings, updated_at)', array['subscription_defaults']),
       ('select, insert, update, delete', array['event_types', 'stored_secrets']),
+      ('select, insert, update', array['portal_settings']),
       ('select, update (revoked_at, generation)', array['source_bindings']),
       ('select, update (pauses, pause_reason, probe_at)', array['flows']),
       ('select, update (pauses)', array['dispatch_control'])

@@ -32,7 +32,7 @@ afterEach(async () => {
 });
 
 /** Every test also watches for script errors, breaches of the policy, and requests that stray or hold a token. */
-export async function open(url, options = {}) {
+export async function open(url, options = {}, otherOrigins = []) {
   faults = [];
   page = await (await browser.newContext(options)).newPage();
   page.setDefaultTimeout(20_000);
@@ -44,7 +44,8 @@ export async function open(url, options = {}) {
   );
   page.on("request", (request) => {
     const { origin, pathname, search } = new URL(request.url());
-    if (origin !== weave.url || /wvp?_[\w-]{43}/.test(pathname + search)) faults.push(request.url());
+    if (![weave.url, ...otherOrigins].includes(origin) || /wvp?_[\w-]{43}/.test(pathname + search))
+      faults.push(request.url());
   });
   return page.goto(url);
 }

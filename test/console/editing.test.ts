@@ -158,10 +158,10 @@ test("a customer describes, edits, disables, enables and deletes, and the histor
   await unfold("Format, retries");
   await field("Disable after failing for, in days").fill("");
   await save();
-  await see("Revision 3");
+  await see("Version 3");
   const [third, second] = await page.locator(".timeline li").allTextContents();
-  expect(third).toMatch(/The customer, in the portal.*After failing for 5 days → Never.*→ team = red$/);
-  expect(second).toMatch(/An operator.*Timeout: Default → 9 s$/);
+  expect(third).toMatch(/Your team.*After failing for 5 days → Never.*→ team = red$/);
+  expect(second).toMatch(/Support.*Timeout: Default → 9 s$/);
 
   await button("Disable").click();
   await button("Disable", dialog()).click();

@@ -66,7 +66,9 @@ test("a customer does the same in the portal, and is refused on another customer
   expect(await page.locator("body").textContent()).not.toMatch(/operators-own|Portal links/);
   await failInspectAndRetry(tenant);
 
-  await page.goto(`${weave.url}/console/${tenant.tenant_id}/neighbour/live/deliveries`);
+  await page.goto(
+    `${weave.url}/console/${tenant.tenant_id}/neighbour/live/portal/deliveries#token=${link.token}`,
+  );
   await see("A portal link reaches only its own subscriptions");
   await page.goto(link.url);
   await follow("Deliveries");

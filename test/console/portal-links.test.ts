@@ -2,6 +2,7 @@ import { routes } from "@weave-outbox/core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { explicitMode } from "../cli/terminal.ts";
 import { runWeave, startInstallation, startReceiver } from "../harness/index.ts";
+import { makeLink } from "../portal/links.ts";
 
 let weave;
 let receiver;
@@ -10,24 +11,13 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([weave.stop(), receiver.stop()]));
 
-async function linkTo(tenant, event_types = ["invoice.*"], makerToken = undefined) {
-  const link = await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types }, makerToken);
-  const request = (method, path, body?) => tenant.request(method, tenant.E + path, body, link.token);
-  return {
-    ...link,
-    request,
-    read: async (path) => (await request("GET", path)).body,
-    status: async (method, path, body?) => (await request(method, path, body)).status,
-    save: (name, more = {}) =>
-      request("POST", "/subscriptions", { name, url: `${receiver.url}/${name}`, event_types, ...more }),
-  };
-}
+const linkTo = (...terms) => makeLink(receiver, ...terms);
 
 test("a link carries its token in the fragment, and the token is kept nowhere", async () => {
   const tenant = await weave.newTenant();
   const link = await linkTo(tenant);
   expect(link.url).toBe(
-    `${weave.url}/console/${tenant.tenant_id}/${tenant.project_id}/${tenant.environment_id}/#token=${link.token}`,
+    `${weave.url}/console/${tenant.tenant_id}/${tenant.project_id}/${tenant.environment_id}/portal/#token=${link.token}`,
   );
   expect(Date.parse(link.expires_at) - Date.parse(link.created_at)).toBe(3_600_000);
   await link.save("mine");
@@ -83,7 +73,10 @@ test("every route outside subscriptions and deliveries is refused, and every rou
   const own = { tenant: tenant.tenant_id, project: "default", environment: "default" };
   expect(await admitted(own)).toEqual([
     "deliveries",
+    "event-types",
+    "event-types/{id}",
     "events/{id}",
+    "filters/try",
     "incident-groups",
     "session",
     "statistics",
@@ -121,15 +114,15 @@ test("an operator's subscriptions, with their deliveries and events, are out of 
     // A name that spells another's id must give no hold on it.
     await link.save(destination_id, { event_types: ["invoice.voided"] });
     for (const path of ["", "/secret", "/health"]) {
-      expect(await link.status("GET", `/subscriptions/${id}${path}`), path).toBe(403);
+      expect(await link.status("GET", `/subscriptions/${id}${path}`), path).toBe(404);
     }
     for (const action of ["disable", "pause", "resume", "test", "replay", "secret/rotate"]) {
-      expect(await link.status("POST", `/subscriptions/${name}/${action}`), action).toBe(403);
+      expect(await link.status("POST", `/subscriptions/${name}/${action}`), action).toBe(404);
     }
   }
   for (const { id } of incidents) {
-    expect(await link.status("GET", `/deliveries/${id}/attempts`)).toBe(403);
-    expect(await link.status("POST", `/deliveries/${id}/retry`)).toBe(403);
+    expect(await link.status("GET", `/deliveries/${id}/attempts`)).toBe(404);
+    expect(await link.status("POST", `/deliveries/${id}/retry`)).toBe(404);
   }
   const { connection_revision_id } = reviewed;
   const onConnection = { name: "sly", connection_revision_id, path: "/", event_types: ["invoice.paid"] };
@@ -141,7 +134,7 @@ test("an operator who saves over a customer's subscription takes it over", async
   const link = await linkTo(tenant);
   await link.save("shared");
   await tenant.subscribeByUrl(receiver, { name: "shared", event_types: ["invoice.*"] });
-  expect(await link.status("GET", "/subscriptions/shared/secret")).toBe(403);
+  expect(await link.status("GET", "/subscriptions/shared/secret")).toBe(404);
   expect((await link.save("shared")).status).toBe(403);
 });
 
@@ -170,7 +163,7 @@ test("an import can hand subscriptions to the portal, also later, but none that 
   expect([(await link.save("theirs")).status, (await link.save("ours")).status]).toEqual([201, 403]);
 });
 
-test("a link reaches only the event types that it offers, in any revision", async () => {
+test("a link subscribes only to the event types that it offers", async () => {
   const tenant = await weave.newTenant();
   const [wide, narrow] = [await linkTo(tenant, ["*"]), await linkTo(tenant, ["invoice.*"])];
   for (const type of ["*", "order.placed", "run.transition"]) {
@@ -178,13 +171,6 @@ test("a link reaches only the event types that it offers, in any revision", asyn
     expect([status, body.diagnostics[0].path], type).toEqual([403, "/event_types"]);
   }
   expect((await wide.save("greedy", { event_types: ["run.transition"] })).status).toBe(403);
-
-  await wide.save("once-wide");
-  await wide.save("once-wide", { event_types: ["invoice.paid"] });
-  await wide.save("always-narrow", { event_types: ["invoice.paid"] });
-  expect((await narrow.read("/subscriptions")).items.map(({ name }) => name)).toEqual(["always-narrow"]);
-  expect((await narrow.save("once-wide")).status).toBe(403);
-  expect(await narrow.status("POST", "/subscriptions/once-wide/replay")).toBe(403);
 });
 
 test("a link never has more authority than its maker has now", async () => {

@@ -28,6 +28,7 @@ async function fill(tenant, receiver) {
   );
   await tenant.ok("POST", `${tenant.E}/portal-links`, { event_types: ["*"] });
   await tenant.ok("PATCH", `${tenant.T}/subscription-defaults`, { timeout_seconds: 5 });
+  await tenant.ok("PATCH", `${tenant.T}/portal`, { name: "Acme" });
   await tenant.subscribeByUrl(receiver, noRetries);
   await tenant.emit("thing.happened", {}, { tags: ["thing:1"] });
   await tenant.until({ status: "incident" });
@@ -40,6 +41,7 @@ async function fill(tenant, receiver) {
     version: "1",
     digest: "a",
   });
+  await tenant.ok("POST", `${tenant.T}/event-types`, { event_types: [{ name: "thing.happened" }] });
   await tenant.ok("POST", `${tenant.E}/activations`, { version_id: id });
 }
 

@@ -29,7 +29,7 @@ test("a shop killed 100 times under load has each committed order shipped once, 
   async function buyUntilKilled(url: string, onAnswer: () => void) {
     for (;;) {
       const body = JSON.stringify({ item: "tea", quantity: randomInt(1, 13) });
-      const answer = await fetch(url, { method: "POST", body })
+      const answer = await fetch(`${url}/stores/default/orders`, { method: "POST", body })
         .then((response) => response.json())
         .catch(() => null);
       if (!answer) return;

@@ -134,7 +134,7 @@ test("each entry needs authority where it lands", async () => {
     entry("default", { environment: "default" }),
   ];
   expect(await load(limited, entries)).toEqual([
-    ...["subscription.manage", "project.manage", "environment.manage"].map((needed) =>
+    ...["subscription.manage", "scope.create", "scope.create"].map((needed) =>
       expect.stringContaining(needed),
     ),
     "created",

@@ -52,6 +52,8 @@ export type CallTo<Name extends OperationName> = Call<ScopeOf<Name>, ParsedInput
 export type Handler<Name extends OperationName> = (call: CallTo<Name>) => Promise<Answer<OutputOf<Name>>>;
 export type Handlers = { [Name in OperationName]: Handler<Name> };
 
+type ScopeNames = { project?: string; environment?: string };
+
 /** One authenticated, validated request. */
 export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
   readonly services: Services;
@@ -60,6 +62,8 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
   readonly input: Input;
   /** The path's last parameter, as typed. */
   readonly reference: string;
+  /** The path's project and environment, as typed. */
+  readonly scopeNames: ScopeNames;
   /** The Host header. */
   readonly host: string;
   /** The traceparent header, which may not be valid. */
@@ -71,13 +75,14 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     caller: Caller,
     input: Input,
     reference: string,
-    request: { id: string; host: string; headers: IncomingHttpHeaders },
+    request: { id: string; host: string; headers: IncomingHttpHeaders; params: ScopeNames },
   ) {
     this.services = services;
     this.caller = caller;
     this.scope = { ...caller.scope, tenantId: caller.scope.tenantId ?? platformTenantId } as Scope;
     this.input = input;
     this.reference = reference;
+    this.scopeNames = request.params;
     this.host = request.host;
     this.traceparent = request.headers.traceparent?.toString();
     this.#requestId = request.id;
@@ -90,6 +95,13 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
 
   require(capability: Capability, resourceNames: string[] = [], scope: TenantScope = this.scope): void {
     if (!can(this.caller.grants, capability, scope, resourceNames)) throw forbidden([capability]);
+  }
+
+  /** For what the path names. To a customer, what is not theirs does not exist. */
+  requireOn(what: string, resourceNames: string[], anyOf: Capability[]): void {
+    if (anyOf.some((capability) => can(this.caller.grants, capability, this.scope, resourceNames))) return;
+    if (this.caller.portalLink) found(undefined, what);
+    throw forbidden(anyOf, "or");
   }
 
   /** The resources on which the caller has any of these throughout the scope. Null means all. */
@@ -117,13 +129,14 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     details: Record<string, unknown> = {},
     scope: TenantScope = this.scope,
   ): NewAuditRecord {
+    const actor = this.caller.portalLink?.actor;
     return {
       ...scopeKeys(scope),
       principal_id: this.caller.principalId,
       actor: this.caller.portalLink ? "portal" : "api",
       action,
       resource_id: resourceId,
-      details,
+      details: actor ? { ...details, actor } : details,
       request_id: this.#requestId,
     };
   }

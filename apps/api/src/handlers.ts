@@ -17,6 +17,7 @@ import { sourceHandlers } from "./events/sources.ts";
 import { deletionHandlers } from "./operations/deletion.ts";
 import { switchHandlers } from "./operations/switches.ts";
 import { portalLinkHandlers } from "./portal/links.ts";
+import { portalSettingsHandlers } from "./portal/settings.ts";
 import { searchHandlers } from "./search/search.ts";
 import { bindingHandlers } from "./subscriptions/bindings.ts";
 import { connectionHandlers } from "./subscriptions/connections.ts";
@@ -49,6 +50,7 @@ export const handlers: Handlers = {
   ...deletionHandlers,
   ...switchHandlers,
   ...portalLinkHandlers,
+  ...portalSettingsHandlers,
   ...bindingHandlers,
   ...connectionHandlers,
   ...defaultsHandlers,

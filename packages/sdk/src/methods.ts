@@ -17,7 +17,16 @@ type InputParameters<Name extends OperationName> = [InputOf<Name>] extends [neve
 type Result<Name extends OperationName> =
   OutputOf<Name> extends Page<infer Item> ? Listing<Item> : Promise<OutputOf<Name>>;
 
+/** Only an emit with `create_scope` can store nothing, so only then can an id be null. */
+type Stored = OutputOf<"emitEvent"> & { id: string };
+type Strict<Name extends OperationName> = InputOf<Name> & { create_scope?: false };
+
+interface StrictEmits {
+  emitEvent(input: Strict<"emitEvent">): Promise<Stored>;
+  emitEvents(input: Strict<"emitEvents">): Promise<{ events: Stored[] }>;
+}
+
 /** One method for each route. It takes the id, if the path has one, and then the body or query. */
-export type Methods = {
+export type Methods = StrictEmits & {
   [Name in OperationName]: (...parameters: [...IdParameter<Name>, ...InputParameters<Name>]) => Result<Name>;
 };

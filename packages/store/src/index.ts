@@ -5,6 +5,7 @@ export * from "./access/grants.ts";
 export * from "./access/list-projects.ts";
 export * from "./access/people.ts";
 export * from "./access/portal-links.ts";
+export * from "./access/portal-settings.ts";
 export * from "./access/principals.ts";
 export * from "./access/scopes.ts";
 export * from "./access/scopes-in-bulk.ts";

@@ -1,30 +1,22 @@
 import { readFile } from "node:fs/promises";
 import fastifyStatic from "@fastify/static";
+import type { Database } from "@weave-outbox/store";
 import type { FastifyInstance } from "fastify";
+import { portalPageRoutes } from "../portal/page.ts";
+import { securityPolicy } from "./security-policy.ts";
 
 const pageUrl = new URL(import.meta.resolve("@weave-outbox/console/index.html"));
 
 const headers = {
-  "content-security-policy": [
-    "default-src 'none'",
-    "script-src 'self'",
-    "style-src 'self'",
-    "font-src 'self'",
-    "img-src 'self'",
-    "connect-src 'self'",
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",
-  ].join("; "),
+  "content-security-policy": securityPolicy(),
   "cross-origin-opener-policy": "same-origin",
   "referrer-policy": "no-referrer",
   "x-content-type-options": "nosniff",
 };
 
 /** Serves the console's files. Every other address under /console/ is its one page, which routes itself. */
-export async function consolePages(server: FastifyInstance): Promise<void> {
-  const page = await readFile(pageUrl);
+export async function consolePages(server: FastifyInstance, { db }: { db: Database }): Promise<void> {
+  const page = await readFile(pageUrl, "utf8");
   server.addHook("onRequest", async (_request, reply) => {
     reply.headers(headers);
   });
@@ -36,6 +28,7 @@ export async function consolePages(server: FastifyInstance): Promise<void> {
     immutable: true,
     maxAge: "365d",
   });
+  portalPageRoutes(server, db, page);
   for (const address of ["/console", "/console/*"]) {
     server.get(address, (_request, reply) => reply.type("text/html; charset=utf-8").send(page));
   }

@@ -6,3 +6,8 @@ export function consoleUrl(origin: string, scope: string[], page = ""): string {
 export function signedInUrl(origin: string, scope: string[], token: string): string {
   return `${consoleUrl(origin, scope)}#token=${token}`;
 }
+
+/** The same for a customer's link. */
+export function portalUrl(origin: string, scope: string[], token: string): string {
+  return signedInUrl(origin, [...scope, "portal"], token);
+}

@@ -1,4 +1,4 @@
-import { can, found, missingReadAuthority, type OutputOf, Problem } from "@weave-outbox/core";
+import { can, found, missingReadAuthority, type OutputOf, offersDataOf, Problem } from "@weave-outbox/core";
 import { isBuiltInEventType } from "@weave-outbox/core/built-in-events";
 import { type ResponseExcerpt, rebuildRequest, responsePurpose } from "@weave-outbox/core/inspection";
 import { visibleLines } from "@weave-outbox/core/visible-text";
@@ -20,8 +20,8 @@ import { deliveryInPath } from "./deliveries.ts";
 type Response = NonNullable<OutputOf<"readAttempt">["response"]>;
 
 function mayRead({ caller, scope }: Call, { id, type }: AttemptRecord["event"]): boolean {
-  // A link reads the events of its own deliveries.
-  if (caller.portalLink) return true;
+  // A link reaches only its own deliveries, so only the offer is left to check.
+  if (caller.portalLink) return offersDataOf(caller.portalLink.event_types, type);
   return isBuiltInEventType(type)
     ? missingReadAuthority(caller.grants, scope, [type]).length === 0
     : can(caller.grants, "event.read", scope, [id]);

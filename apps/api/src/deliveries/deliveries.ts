@@ -24,7 +24,7 @@ export async function deliveryInPath(call: Call, tx: Transaction, capability: Ca
   const { items } = await findDeliveries(tx, call.scope, { ids: [call.idOf("delivery")] }, { limit: 1 });
   const delivery = found(items[0], "delivery");
   const revision = found(await findRevision(tx, call.scope, delivery.revision_id), "delivery");
-  call.require(capability, [delivery.id, ...resourceNamesOf(revision)]);
+  call.requireOn("delivery", [delivery.id, ...resourceNamesOf(revision)], [capability]);
   return delivery;
 }
 

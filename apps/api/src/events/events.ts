@@ -6,35 +6,36 @@ import {
   mapPage,
   readEvents,
 } from "@weave-outbox/store";
+import { scopeMadeIfAsked } from "../access/create-scope.ts";
 import { type Answer, type Call, type CallTo, forbidden, type Handlers } from "../call.ts";
-import { requireCustomersEvent } from "../portal/confinement.ts";
+import { requireCustomersEvent, requireOfferedData } from "../portal/confinement.ts";
 import { reachOf } from "../search/reach.ts";
 import { shownEvent } from "./shown.ts";
 
 async function emit(
-  { scope, services, traceparent: ofRequest }: Call<EnvironmentScope>,
+  call: Call<EnvironmentScope, { create_scope?: boolean }>,
   requests: ParsedInputOf<"emitEvent">[],
   pathOf: (index: number) => string,
 ): Promise<OutputOf<"emitEvent">[]> {
-  const events = requests.map(({ type, data, idempotency_key, ordering_key, tags, traceparent }, index) => {
-    if (Buffer.byteLength(data.text) > maxDataBytes) {
-      throw new Problem(
-        "WV-REQUEST-LIMIT",
-        "Event data is larger than 1 MiB. Send a reference to it instead.",
-        pathOf(index),
-      );
-    }
-    return {
-      scope,
-      type,
-      data: data.text,
-      idempotencyKey: idempotency_key,
-      orderingKey: ordering_key,
-      tags,
-      traceparent: traceparent ?? ofRequest,
-    };
-  });
-  return (await services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({
+  const oversized = requests.findIndex(({ data }) => Buffer.byteLength(data.text) > maxDataBytes);
+  if (oversized >= 0) {
+    const message = "Event data is larger than 1 MiB. Send a reference to it instead.";
+    throw new Problem("WV-REQUEST-LIMIT", message, pathOf(oversized));
+  }
+  const scope = call.scope.environmentId
+    ? call.scope
+    : await call.transact((tx) => scopeMadeIfAsked(call, tx));
+  if (!scope) return requests.map(() => ({ id: null, deliveries: 0 }));
+  const events = requests.map(({ type, data, idempotency_key, ordering_key, tags, traceparent }) => ({
+    scope,
+    type,
+    data: data.text,
+    idempotencyKey: idempotency_key,
+    orderingKey: ordering_key,
+    tags,
+    traceparent: traceparent ?? call.traceparent,
+  }));
+  return (await call.services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({
     id,
     deliveries,
   }));
@@ -69,7 +70,11 @@ export const eventHandlers: Pick<
     if (call.caller.portalLink) await requireCustomersEvent(call, id);
     else call.require("event.read", [id]);
     const events = await call.transact((tx) => readEvents(tx, call.scope.tenantId, [id]));
-    const event = events.find(({ environment_id }) => environment_id === call.scope.environmentId);
-    return shownEvent(call, found(event, "event"));
+    const event = found(
+      events.find(({ environment_id }) => environment_id === call.scope.environmentId),
+      "event",
+    );
+    requireOfferedData(call, event.type);
+    return shownEvent(call, event);
   },
 };

@@ -77,13 +77,13 @@ export class Authenticator {
       );
     }
     const missing = parts.find(([part, id]) => path[part] !== undefined && caller.scope[id] === null)?.[0];
+    const isOpen = caller.grants.some((grant) => opens(grant, operation, caller));
+    if (isOpen && operation.createsScope && missing !== "tenant") return caller;
     // Only someone who could have used it learns that it does not exist.
     if (missing && caller.grants.some((grant) => covers(grant, caller.scope))) {
       throw noSuchScope(missing, path[missing]);
     }
-    if (missing || !caller.grants.some((grant) => opens(grant, operation, caller))) {
-      throw forbidden(operation.capabilities, "or");
-    }
+    if (missing || !isOpen) throw forbidden(operation.capabilities, "or");
     return caller;
   }
 

@@ -6,11 +6,14 @@ import { Counter } from "prom-client";
 import getRawBody from "raw-body";
 import type { z } from "zod";
 import { Call, type Handlers, type Services } from "../call.ts";
+import { carriesLinkToken } from "../portal/bearer.ts";
+import { preflightRoutes, shareIfListed } from "../portal/cross-origin.ts";
 import type { SignIn } from "../sign-in/routes.ts";
 import { Authenticator, type PathScope } from "./authenticator.ts";
 import { parseBody, validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
 import { serializerFor } from "./output.ts";
+import { routeUrl } from "./route-url.ts";
 
 const maxPendingRequests = 4_096;
 const maxPendingBytes = 48 * 2 ** 20;
@@ -63,6 +66,7 @@ export async function operationRoutes(
     done(null, payload);
   });
 
+  preflightRoutes(server, services.db);
   for (const name of Object.keys(routes) as OperationName[]) {
     const [method, path] = routes[name];
     const operation: Operation = operations[name];
@@ -72,16 +76,18 @@ export async function operationRoutes(
 
     server.route({
       method,
-      url: path.replace(/\{(\w+)\}/g, ":$1"),
+      url: routeUrl(path),
       config: { operation: name },
       bodyLimit: limit,
       schema: {
         ...(input && { [takesBody ? "body" : "querystring"]: input }),
         response: { [status]: output },
       },
-      async preValidation(request: Request) {
+      async preValidation(request: Request, reply) {
         const { headers, params } = request;
         request.releases = [pendingRequests.take(1)];
+        // Before admission, so that the page can also read why it was refused.
+        if (headers.origin && carriesLinkToken(request)) await shareIfListed(services.db, request, reply);
         request.caller = await authenticator.admit(request, params, operation);
         if (params.id?.includes("\0")) throw new Problem("WV-NOT-FOUND", "There is nothing by that name.");
         if (!takesBody) return;

@@ -5,12 +5,18 @@ import { Problem, problemStatuses } from "@weave-outbox/core";
 import { type Logger, MissingKeyError } from "@weave-outbox/runtime";
 import { databaseError, isLockFailure, isOutage } from "@weave-outbox/store";
 import type { FastifyError, FastifyReply } from "fastify";
+import { carriesLinkToken } from "../portal/bearer.ts";
 
 export const requestTimeoutMs = 30_000;
 
 export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Logger): void {
-  const problem = problemFor(error, reply);
-  const status = problemStatuses[problem.code];
+  const cause = problemFor(error, reply);
+  const status = problemStatuses[cause.code];
+  // What is wrong with the installation is not a customer's to read, or to fix.
+  const isHidden = status >= 500 && carriesLinkToken(reply.request);
+  const problem = isHidden
+    ? new Problem(cause.code, "Something went wrong on our side. Try again shortly.")
+    : cause;
   const request_id = reply.request.id;
   if (status >= 500) logger.error({ err: error, request_id }, "request failed");
   if (status === 429 || status === 503) reply.header("retry-after", "1");

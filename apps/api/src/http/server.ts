@@ -42,7 +42,7 @@ export function createServer(
     throw new Problem("WV-NOT-FOUND", "There is no such route. /openapi.json lists them.");
   });
 
-  server.register(consolePages);
+  server.register(consolePages, { db: services.db });
   server.get("/health/live", async () => ({ status: "ok" }));
   server.get("/health/ready", async () => {
     if (await isReady()) return { status: "ok" };

@@ -1,10 +1,11 @@
 import {
+  type Capability,
   can,
-  isOffered,
   missingPortalAuthority,
   type Operation,
   Problem,
   type Role,
+  roleCapabilities,
 } from "@weave-outbox/core";
 import { authenticatePortalLink, type Caller, type Credential, type Database } from "@weave-outbox/store";
 
@@ -23,26 +24,27 @@ export async function admitPortalLink(
   if (!access || !maker) {
     throw new Problem("WV-UNAUTHENTICATED", "This link has expired or been revoked. Ask for a new one.");
   }
-  const { link, environmentId, subscriptions } = access;
+  const { link, environmentId, subscriptionIds } = access;
   if (!operation.portal || maker.scope.environmentId !== environmentId) {
     throw new Problem(
       "WV-FORBIDDEN",
-      "A portal link reaches only its own subscriptions and their deliveries, in its own environment.",
+      "A portal link reaches only its own subscriptions and their deliveries.",
     );
   }
   if (missingPortalAuthority(maker.grants, maker.scope, link.event_types).length > 0) {
-    throw new Problem("WV-FORBIDDEN", "This link's maker has lost the authority for it. Ask for a new one.");
+    throw new Problem("WV-FORBIDDEN", "This link no longer works. Ask for a new one.");
   }
 
-  const reachable = subscriptions.filter(({ eventTypes }) =>
-    eventTypes.every((type) => isOffered(link.event_types, type)),
-  );
+  const retries = can(maker.grants, "delivery.retry", maker.scope);
+  const roles: Role[] = link.read_only ? ["viewer"] : ["deployer", retries ? "operator" : "viewer"];
+  const held: Capability[] = ["event.read", ...roles.flatMap((role) => roleCapabilities[role])];
+  const { capabilities } = operation;
+  if (capabilities.length > 0 && !capabilities.some((capability) => held.includes(capability))) {
+    const limit = link.read_only ? "is for viewing only" : "cannot send or close deliveries";
+    throw new Problem("WV-FORBIDDEN", `This link ${limit}. Ask for one that allows more.`);
+  }
   // The link's own id keeps the list from being empty, which would mean every resource.
-  const resources = [link.id, ...reachable.map(({ id }) => id)];
-  const roles: Role[] = [
-    "deployer",
-    can(maker.grants, "delivery.retry", maker.scope) ? "operator" : "viewer",
-  ];
+  const resources = [link.id, ...subscriptionIds];
   return {
     ...maker,
     principalId: link.id,

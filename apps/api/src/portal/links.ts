@@ -1,13 +1,18 @@
-import { found, missingPortalAuthority } from "@weave-outbox/core";
+import { found, missingPortalAuthority, Problem } from "@weave-outbox/core";
 import { issuePortalLink, listPortalLinks, prunePortalLinks, revokePortalLink } from "@weave-outbox/store";
+import { scopeMadeIfAsked } from "../access/create-scope.ts";
 import { forbidden, type Handlers } from "../call.ts";
 import { offerOf } from "../catalogue/offer.ts";
-import { signedInUrl } from "../console/signed-in-url.ts";
+import { portalUrl } from "../console/signed-in-url.ts";
+import { withStatus } from "./link-status.ts";
 
 export const portalLinkHandlers = {
   createPortalLink: (call) =>
     call.transact(async (tx) => {
-      const { caller, scope, input } = call;
+      const { caller, input } = call;
+      const scope = await scopeMadeIfAsked(call, tx);
+      if (!scope)
+        throw new Problem("WV-NOT-FOUND", "This project or environment was deleted. Create it again first.");
       const event_types = await offerOf(call, tx, input.event_types);
       const missing = missingPortalAuthority(caller.grants, scope, event_types);
       if (missing.length > 0) throw forbidden(missing);
@@ -19,18 +24,21 @@ export const portalLinkHandlers = {
         { ...input, event_types, token_id: caller.tokenId },
         caller.sessionEndsAt,
       );
-      await call.audit(tx, "portal_link.create", link.id, input);
+      await call.audit(tx, "portal_link.create", link.id, input, scope);
       const origin = call.services.settings.publicUrl ?? `http://${call.host}`;
       const segments = [scope.tenantId, scope.projectId, scope.environmentId];
-      return { ...link, url: signedInUrl(origin, segments, link.token) };
+      return { ...link, status: "active" as const, url: portalUrl(origin, segments, link.token) };
     }),
 
-  listPortalLinks: (call) => call.transact((tx) => listPortalLinks(tx, call.scope, call.input)),
+  async listPortalLinks(call) {
+    const page = await call.transact((tx) => listPortalLinks(tx, call.scope, call.input));
+    return { ...page, items: await withStatus(call, page.items) };
+  },
 
   revokePortalLink: (call) =>
     call.transact(async (tx) => {
       const link = found(await revokePortalLink(tx, call.scope, call.idOf("portal link")), "portal link");
       await call.audit(tx, "portal_link.revoke", link.id);
-      return link;
+      return { ...link, status: "revoked" as const };
     }),
 } satisfies Partial<Handlers>;

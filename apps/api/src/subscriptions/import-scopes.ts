@@ -43,7 +43,7 @@ export class ImportScopes {
   }
 
   #plannedProject(name: string): string {
-    this.#call.require("project.manage");
+    this.#call.require("scope.create");
     const project = this.#projects.get(name) ?? {
       tenant_id: this.#call.scope.tenantId,
       id: this.#newId(),
@@ -55,7 +55,7 @@ export class ImportScopes {
 
   #plannedEnvironment(projectId: string, name: string): string {
     const { scope } = this.#call;
-    this.#call.require("environment.manage", [], { ...scope, projectId });
+    this.#call.require("scope.create", [], { ...scope, projectId });
     const path = `${projectId}/${name}`;
     const environment = this.#environments.get(path) ?? {
       tenant_id: scope.tenantId,

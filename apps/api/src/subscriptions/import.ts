@@ -16,7 +16,6 @@ import type { z } from "zod";
 import type { CallTo, Handlers } from "../call.ts";
 import { Catalogue } from "../catalogue/catalogue.ts";
 import { validate } from "../http/input.ts";
-import { requireFitForPortal } from "../portal/confinement.ts";
 import { ImportScopes } from "./import-scopes.ts";
 import type { Plan } from "./plan-save.ts";
 import { requireRoomForOneMore } from "./revision-access.ts";
@@ -125,7 +124,6 @@ async function importRound(
     const plan = entry.enabled
       ? saved
       : { ...saved, enables: false, disables: saved.previous?.enabled ?? true };
-    if (portal) requireFitForPortal(earlier);
     const undone = [
       ...(place.wasDeleted ? [scopeWasDeleted] : []),
       ...(history.wasDeleted ? ["it was deleted"] : []),

@@ -41,6 +41,7 @@ export function mergeEdit(call: Call, current: Revision, edit: Edit): SaveReques
     ...(signing !== undefined && { signing: signing ?? "hmac" }),
     ...(auth !== undefined && { auth: auth && mergeAuth(current.auth, auth) }),
     ...(tls !== undefined && { tls }),
+    ...(edit.portal === null && byUrl && { portal: false }),
   };
   return validate(subscriptionRequest, { ...withoutNulls(merged), ...credentials });
 }

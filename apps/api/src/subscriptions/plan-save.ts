@@ -17,7 +17,7 @@ import {
   scopeKeys,
 } from "@weave-outbox/store";
 import type { Call } from "../call.ts";
-import { requireCustomersSave } from "../portal/confinement.ts";
+import { requireCustomersSave, requireNoGain } from "../portal/confinement.ts";
 import { requireReadAuthority } from "./revision-access.ts";
 
 export type SaveRequest = ParsedInputOf<"saveSubscription">;
@@ -84,7 +84,7 @@ export function requireTurnToSave({ call, scope, earlier }: Save, request: SaveR
     if_revision === 0
       ? "A subscription has this name already. Choose another, or edit that one."
       : current
-        ? `Someone has changed this subscription: it is at revision ${current.revision}, not ${if_revision}. Read it again, then repeat your edit.`
+        ? `Someone has changed this subscription: it is at ${call.caller.portalLink ? "version" : "revision"} ${current.revision}, not ${if_revision}. Read it again, then repeat your edit.`
         : "This subscription no longer exists. Leave out if_revision to create it.";
   throw new Problem("WV-VERSION-CONFLICT", message, if_revision === 0 ? "/name" : "/if_revision");
 }
@@ -151,9 +151,10 @@ export function finishPlan(
   secrets: SecretChanges = { added: {}, droppedIds: [] },
 ): Plan {
   const { call, scope, earlier, portal } = save;
+  const { portalLink } = call.caller;
   const previous = earlier.at(-1);
   // Events that earlier revisions matched can be sent or replayed to this one, so it exports them too.
-  if (previous && [previous.kind, address.kind].includes("url")) {
+  if (!portalLink && previous && [previous.kind, address.kind].includes("url")) {
     requireReadAuthority(
       call,
       previous,
@@ -161,7 +162,7 @@ export function finishPlan(
     );
   }
   const terms = { ...options, ...address, portal };
-  return {
+  const plan: Plan = {
     previous,
     revision: {
       ...scopeKeys(scope),
@@ -183,6 +184,8 @@ export function finishPlan(
     // A 410 came from the old address, and says nothing about the new one.
     resumes: previous?.pause_reason === "gone" && previous.kind === "url" && previous.url !== address.url,
   };
+  if (portalLink) requireNoGain(portalLink.event_types, earlier, plan.revision, plan.enables);
+  return plan;
 }
 
 function changedFields(previous: Revision, terms: Options & Address & { portal: boolean }): string[] {

@@ -1,4 +1,4 @@
-import { type Capability, can, found, missingReadAuthority, Problem } from "@weave-outbox/core";
+import { type Capability, found, missingReadAuthority, Problem } from "@weave-outbox/core";
 import {
   type EnvironmentScope,
   findRevision,
@@ -15,9 +15,7 @@ import { requireOffered } from "../portal/confinement.ts";
 /** The revision that the path names, if the caller has any of these capabilities on it. */
 export async function revisionInPath(call: Call, tx: Transaction, ...anyOf: Capability[]): Promise<Revision> {
   const revision = found(await findRevision(tx, call.scope, call.reference), "subscription");
-  const names = resourceNamesOf(revision);
-  if (!anyOf.some((capability) => can(call.caller.grants, capability, call.scope, names)))
-    throw forbidden(anyOf, "or");
+  call.requireOn("subscription", resourceNamesOf(revision), anyOf);
   return revision;
 }
 
@@ -44,12 +42,12 @@ export function requireEnabled({ active }: Revision): void {
   if (!active) throw new Problem("WV-DELIVERY-STATE", "This subscription is disabled. Enable it first.");
 }
 
-export function requireRoomForOneMore({ services }: Call, enabledInProject = 0): void {
+export function requireRoomForOneMore({ services, caller }: Call, enabledInProject = 0): void {
   const limit = services.settings.maxActiveSubscriptions;
   if (enabledInProject < limit) return;
   throw new Problem(
     "WV-SUBSCRIPTION-LIMIT",
-    `This project has ${limit} active subscriptions, its limit. Disable one first.`,
+    `This ${caller.portalLink ? "account" : "project"} has ${limit} active subscriptions, its limit. Disable one first.`,
   );
 }
 

@@ -58,7 +58,7 @@ export const saveHandlers = {
     const { plan, saved } = await retryingLocks(services.db, scope.tenantId, async (tx) => {
       await lockProjects(tx, scope.tenantId, [scope.projectId]);
       const plan = await planOne(call, tx, scope, input, {
-        portal: Boolean(caller.portalLink),
+        portal: Boolean(caller.portalLink) || ("url" in input && input.portal === true),
         enables: true,
       });
       await writePlans(call, tx, [plan]);
@@ -71,7 +71,8 @@ export const saveHandlers = {
   async updateSubscription(call) {
     const { plans, saved } = await changing(call, async (tx, current) => {
       const request = mergeEdit(call, current, call.input);
-      const plan = await planOne(call, tx, call.scope, request, { portal: current.portal, enables: false });
+      const { portal = current.portal } = call.input;
+      const plan = await planOne(call, tx, call.scope, request, { portal: portal === true, enables: false });
       if (plan.revision.changes.length === 0) return { plans: [], saved: shownSubscription(call, current) };
       await writePlans(call, tx, [plan]);
       const secret = plan.revision.changes.includes("secret") ? plan.secret : undefined;

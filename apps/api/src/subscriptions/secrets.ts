@@ -21,7 +21,10 @@ function revealed(call: Call, revision: Revision): Answer<OutputOf<"revealSecret
   const periods = signingPeriods(revision.format, secrets);
   const newest = newestSecret(secrets);
   if (!newest)
-    throw new Problem("WV-CONNECTION", "This subscription's secret was lost with a master key. Rotate it.");
+    throw new Problem(
+      "WV-CONNECTION",
+      `This subscription's secret was lost${call.caller.portalLink ? "" : " with a master key"}. Rotate it.`,
+    );
   return {
     secret: verifyingKey(newest.value),
     stored_at: newest.storedAt,

@@ -12,6 +12,7 @@ import {
 
 import type { Call, Handlers } from "../call.ts";
 import { testEventFor } from "../catalogue/test-event.ts";
+import { requireOffered } from "../portal/confinement.ts";
 import { reachOf } from "../search/reach.ts";
 import { currentInPath, requireEnabled, revisionInPath } from "./revision-access.ts";
 import { shownSubscription } from "./shown.ts";
@@ -41,7 +42,8 @@ export const subscriptionHandlers = {
       const { event_types, filter } = call.input;
       const { portalLink } = call.caller;
       // The results tell something of each event's data, so a customer may try only events that were theirs.
-      if (!portalLink) call.require("event.read");
+      if (portalLink) requireOffered(portalLink.event_types, event_types);
+      else call.require("event.read");
       const own = portalLink
         ? await revisionIds(tx, call.scope, { resources: call.resourcesWith("delivery.read") })
         : null;

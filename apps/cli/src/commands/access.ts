@@ -57,7 +57,7 @@ export const grants: Family = {
       name: "create", summary: "Grant a role", operation: "createGrant", platform: "createPlatformGrant",
       fields: [
         holder,
-        field("--role <role>", "platform_admin, tenant_admin, developer, deployer, operator, viewer or publisher"),
+        field("--role <role>", "platform_admin, tenant_admin, developer, deployer, operator, viewer, publisher or backend"),
         ...narrowing,
         field("--resources <names...>", "only these ids or names (default: all)", "list"),
       ],

@@ -68,6 +68,8 @@ export function field(usage: string, description: string, kind: FieldKind = "tex
 
 export const dryRun = field("--dry-run", "report what would change, and change nothing");
 
+export const createScope = field("--create-scope", "make the project and environment if they are missing");
+
 const paging = [
   field("--limit <count>", "items on a page, 1 to 100 (default: 50)", "number"),
   field("--cursor <cursor>", "the next_cursor of the previous page"),

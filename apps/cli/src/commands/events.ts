@@ -1,5 +1,5 @@
 import { describeSearch } from "../output/search-results.ts";
-import { type Family, field, list, onOne } from "./definition.ts";
+import { createScope, type Family, field, list, onOne } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
 
 // biome-ignore format: a table
@@ -17,12 +17,13 @@ export const events: Family = {
         field("--ordering-key <key>", "ordered subscriptions get events with one key in order"),
         field("--tag <tag...>", "up to ten labels to find it by, such as order:1042", "texts", "tags"),
         field("--traceparent <context>", "a W3C trace context, which its attempts continue"),
+        createScope,
       ],
       examples: [`invoice.settled --data '{"id":"in_3390"}'`, "invoice.settled --data-file invoice.json --idempotency-key in_3390"],
     },
     {
       name: "emit-batch", summary: 'Emit up to 1,000 events from {"events": [...]}, all or none', operation: "emitEvents",
-      fields: [], examples: ["--request events.json"],
+      fields: [createScope], examples: ["--request events.json"],
     },
     list("listEvents", "List application events, newest first", "id type emitted_at tags idempotency_key ordering_key unmatched", {
       tenantWide: "listTenantEvents",

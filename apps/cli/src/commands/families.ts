@@ -5,7 +5,7 @@ import type { Family } from "./definition.ts";
 import { deliveries } from "./deliveries.ts";
 import { eventTypes } from "./event-types.ts";
 import { activations, definitions, events, runs } from "./events.ts";
-import { portalLinks } from "./portal-links.ts";
+import { portal, portalLinks } from "./portal-links.ts";
 import { subscriptionDefaults } from "./subscription-defaults.ts";
 import { subscriptions } from "./subscriptions.ts";
 
@@ -30,7 +30,16 @@ const auth: Family = {
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Webhooks:": [auth, subscriptions, subscriptionDefaults, events, eventTypes, deliveries, portalLinks],
+  "Webhooks:": [
+    auth,
+    subscriptions,
+    subscriptionDefaults,
+    events,
+    eventTypes,
+    deliveries,
+    portalLinks,
+    portal,
+  ],
   "Workflow notifications:": [connector, connections, sourceBindings, runs, definitions, activations],
   "Administration:": [
     tenants,

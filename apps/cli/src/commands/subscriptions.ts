@@ -38,6 +38,7 @@ const settings = [
   field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
   field("--ordered", "deliver events that share an ordering key in order"),
   field("--disable-after-days <days>", "disable it once it has failed for this long", "number"),
+  field("--portal", "with --url: make it the customer's, to manage through portal links"),
   field("--send-traceparent", "send an event's trace context on to the receiver"),
   field("--description <text>", "what it is for"),
   field("--metadata <pairs...>", "key=value, of your own", "pairs"),

@@ -1,6 +1,7 @@
 import { visibleLines } from "@weave-outbox/core/visible-text";
 import type { OutputOf } from "@weave-outbox/sdk";
 import { type ReactNode, useState } from "react";
+import { revisionWord, worded } from "../portal/place.ts";
 import { useRead } from "../session/requests.ts";
 import { copyText } from "../ui/copy.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -58,7 +59,9 @@ function Request({ request, revision }: Pick<Details, "request" | "revision">): 
   return (
     <section aria-label="Request">
       <header>
-        <h3>Request, as of revision {revision}</h3>
+        <h3>
+          Request, as of {revisionWord.toLowerCase()} {revision}
+        </h3>
         {curl && (
           <button type="button" onClick={() => copyText(curl, "curl command")}>
             Copy as curl
@@ -84,9 +87,16 @@ function Response(props: {
       {text && <Text>{text}</Text>}
       {text === "" && !truncated && <small>Its body was empty.</small>}
       {truncated && <small>Only the start of its body was kept.</small>}
-      {state === "withheld" && <small>It was kept, but this token may not read the event.</small>}
+      {state === "withheld" && (
+        <small>It was kept, but this {worded("token", "link")} may not read the event.</small>
+      )}
       {state === "key_missing" && (
-        <small>It was kept under a master key that the service does not have.</small>
+        <small>
+          {worded(
+            "It was kept under a master key that the service does not have.",
+            "It was kept, but cannot be shown now.",
+          )}
+        </small>
       )}
       {state === "not_kept" && <KeepResponsesOffer subscription={props.subscription} />}
     </section>

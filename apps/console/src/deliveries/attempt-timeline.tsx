@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { revisionWord } from "../portal/place.ts";
 import { targetOf } from "../subscriptions/wording.ts";
 import { formatLatency, formatMoment } from "../ui/format.ts";
 import { Time } from "../ui/time.tsx";
@@ -33,7 +34,7 @@ export function AttemptTimeline({ delivery, attempts, subscription, revision, re
             {attempt.duration_ms !== null && ` · ${formatLatency(attempt.duration_ms)}`}
           </small>
           <small>
-            Revision {attempt.revision}
+            {revisionWord} {attempt.revision}
             {targetsDiffer && targets[index] && `, to ${targets[index]}`}
           </small>
           {/* The latest remedy heads the page, and a repeated one is said once. */}

@@ -1,3 +1,4 @@
+import { offersDataOf } from "@weave-outbox/core/authority";
 import { isBuiltInEventType } from "@weave-outbox/core/built-in-events";
 import { type ReactNode, useMemo, useState } from "react";
 import { useRead } from "../session/requests.ts";
@@ -12,7 +13,7 @@ import type { Delivery } from "./delivery-table.tsx";
 const maxIndentedLength = 100_000;
 
 export function EventData({ delivery }: { delivery: Pick<Delivery, "event_id" | "event_type"> }): ReactNode {
-  const { may } = useSession();
+  const { may, portal_link } = useSession();
   if (isBuiltInEventType(delivery.event_type)) {
     return (
       <Withheld>
@@ -22,6 +23,9 @@ export function EventData({ delivery }: { delivery: Pick<Delivery, "event_id" | 
   }
   if (!may("event.read", undefined, delivery.event_id)) {
     return <Withheld>This token may not read event data. That takes the viewer role.</Withheld>;
+  }
+  if (portal_link && !offersDataOf(portal_link.event_types, delivery.event_type)) {
+    return <Withheld>This type of event is not on offer, so its data is not shown.</Withheld>;
   }
   return <ReadableData eventId={delivery.event_id} />;
 }

@@ -1,4 +1,5 @@
 import type { FailureReason, IncidentCode } from "@weave-outbox/core";
+import { worded } from "../portal/place.ts";
 
 export interface Explanation {
   title: string;
@@ -24,8 +25,10 @@ const byCode: Record<Cause["code"], Explanation> = {
   },
   AUTHORITY_REVOKED: {
     title: "Permission to send it was withdrawn",
-    remedy:
+    remedy: worded(
       "No request was made. Its binding or its owner's grant was revoked. Restore the grant and send it again, or edit the subscription and replay.",
+      "No request was made. It can be sent again.",
+    ),
   },
   ACK_UNKNOWN: {
     title: "The outcome is unknown",
@@ -64,8 +67,7 @@ const byReason: Record<FailureReason, Explanation> = {
   },
   blocked: {
     title: "The address is not allowed",
-    remedy:
-      "The name leads to a private or reserved address, or the URL is plain http. Use a public https URL, or ask the operator to allow that network.",
+    remedy: `The name leads to a private or reserved address, or the URL is plain http. Use a public https URL${worded(", or ask the operator to allow that network", "")}.`,
   },
   connect: {
     title: "The connection was refused",
@@ -89,13 +91,14 @@ const byReason: Record<FailureReason, Explanation> = {
   },
   token: {
     title: "No OAuth2 access token was issued",
-    remedy:
-      "Check the token URL, client id, client secret and scope, and that the token URL can be reached. The operator's log has the cause.",
+    remedy: `Check the token URL, client id, client secret and scope, and that the token URL can be reached.${worded(" The operator's log has the cause.", "")}`,
   },
   credential: {
     title: "The signing secret could not be used",
-    remedy:
+    remedy: worded(
       "No request was made. The operator should check the secret's grant and provider, or the master key.",
+      "No request was made, through a fault on our side. Contact support if it goes on.",
+    ),
   },
 };
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
+import { worded } from "../portal/place.ts";
 import { concernOf, HealthBadge, useHealth } from "../subscriptions/health.tsx";
 import { NewSubscriptionButton } from "../subscriptions/new-subscription.tsx";
 import { Choice } from "../ui/form.tsx";
@@ -52,7 +53,8 @@ export function OverviewPage(): ReactNode {
                   icon="check"
                   title={elsewhere.isClear ? "All is well" : "Nothing needs attention here"}
                 >
-                  No subscription in this environment is failing, paused or has an open incident.
+                  No subscription{worded(" in this environment", "")} is failing, paused or has an open
+                  incident.
                 </Empty>
               );
             }

@@ -6,17 +6,22 @@ import { ConfirmButton } from "../ui/buttons.tsx";
 import { Copyable } from "../ui/copy.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { DialogForm } from "../ui/dialog-form.tsx";
-import { Field, Select, typesOf, type Values } from "../ui/form.tsx";
+import { Checkbox, Field, Select, typesOf, type Values } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page, Tags } from "../ui/page.tsx";
-import { Badge, Empty, Loaded } from "../ui/states.tsx";
+import { Badge, Empty, Loaded, type Tone } from "../ui/states.tsx";
 import { Pager, Table } from "../ui/table.tsx";
 import { Time } from "../ui/time.tsx";
+import { PortalSettingsCard } from "./portal-settings-card.tsx";
 
 type PortalLink = OutputOf<"revokePortalLink">;
 
-const isInForce = ({ revoked_at, expires_at }: PortalLink): boolean =>
-  !revoked_at && Date.parse(expires_at) > Date.now();
+const statuses: Record<PortalLink["status"], [Tone, string]> = {
+  active: ["good", "Active"],
+  expired: ["neutral", "Expired"],
+  revoked: ["neutral", "Revoked"],
+  ended: ["neutral", "Ended with its maker's access"],
+};
 
 export function PortalLinksPage(): ReactNode {
   const [cursor, setCursor] = useState<string>();
@@ -59,16 +64,14 @@ export function PortalLinksPage(): ReactNode {
                       ) : (
                         <Tags tags={event_types} />
                       ),
-                    state: (link) =>
-                      isInForce(link) ? (
-                        <Badge tone="good">Active</Badge>
-                      ) : (
-                        <Badge tone="neutral">{link.revoked_at ? "Revoked" : "Expired"}</Badge>
-                      ),
+                    for: ({ actor, read_only }) =>
+                      [actor, read_only && "View only"].filter(Boolean).join(" · "),
+                    state: ({ status }) => <Badge tone={statuses[status][0]}>{statuses[status][1]}</Badge>,
                     created: ({ created_at }) => <Time at={created_at} />,
-                    ends: ({ expires_at, revoked_at }) => <Time at={revoked_at ?? expires_at} />,
+                    ends: ({ status, expires_at, revoked_at }) =>
+                      status !== "ended" && <Time at={revoked_at ?? expires_at} />,
                     action: (link) =>
-                      isInForce(link) && (
+                      (link.status === "active" || link.status === "ended") && (
                         <ConfirmButton
                           label="Revoke"
                           title="Revoke this link?"
@@ -86,16 +89,20 @@ export function PortalLinksPage(): ReactNode {
           }
         </Loaded>
       </div>
+      <PortalSettingsCard />
     </Page>
   );
 }
 
 function LinkForm(): ReactNode {
   const hasCatalogue = Boolean(useCatalogue().data?.length);
-  const create = useChange((weave, { event_types, seconds }: Values) =>
+  const create = useChange((weave, { event_types, seconds, actor, return_url, read_only }: Values) =>
     weave.createPortalLink({
       event_types: event_types ? typesOf(event_types) : undefined,
       expires_in_seconds: Number(seconds),
+      actor: actor || undefined,
+      return_url: return_url || undefined,
+      read_only: read_only !== undefined,
     }),
   );
   const showLink = ({ url, expires_at }: OutputOf<"createPortalLink">): ReactNode => (
@@ -130,6 +137,14 @@ function LinkForm(): ReactNode {
           ["604800", "A week"],
         ]}
       />
+      <Field label="Who it is for" name="actor" placeholder="Optional" hint="The audit trail shows this." />
+      <Field
+        label="Return URL"
+        name="return_url"
+        placeholder="Optional"
+        hint="The page that the portal leads back to."
+      />
+      <Checkbox label="View only: no changes and no secrets" name="read_only" />
     </DialogForm>
   );
 }

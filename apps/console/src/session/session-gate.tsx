@@ -1,11 +1,10 @@
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { portalTokenPrefix } from "@weave-outbox/core/authority";
 import { WeaveApiError } from "@weave-outbox/sdk";
 import { type ReactNode, useEffect, useState } from "react";
 import { Router } from "wouter";
 import { baseOf, clientFor, type ScopePath } from "./credentials.ts";
 import { openSession, type Session, SessionContext } from "./session.ts";
-import { LinkRefused, SignIn } from "./sign-in.tsx";
+import { SignIn } from "./sign-in.tsx";
 
 interface Props {
   scope: ScopePath;
@@ -26,7 +25,6 @@ export function SessionGate({ scope, token, children }: Props): ReactNode {
     open().catch(setRefusal);
   }, [scope, token]);
 
-  if (refusal && token?.startsWith(portalTokenPrefix)) return <LinkRefused refusal={refusal} />;
   if (refusal || !token) return <SignIn scope={scope} refusal={refusal} token={token} />;
   if (!session)
     return (
@@ -43,7 +41,7 @@ export function SessionGate({ scope, token, children }: Props): ReactNode {
   );
 }
 
-function createQueryClient(onSignedOut: (error: Error) => void): QueryClient {
+export function createQueryClient(onSignedOut: (error: Error) => void): QueryClient {
   const onError = (error: Error): void => {
     if (error instanceof WeaveApiError && error.status === 401) onSignedOut(error);
   };

@@ -3,6 +3,7 @@ import {
   can,
   type Grant,
   grantsGiving,
+  isOffered,
   missingPortalAuthority,
   missingReadAuthority,
 } from "@weave-outbox/core/authority";
@@ -60,7 +61,7 @@ export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">)
         resources,
       }),
     );
-  const isPortal = answer.portal_link !== null;
+  const offered = answer.portal_link?.event_types;
   const maySome = (capability: Capability): boolean => grantsGiving(grants, capability, scope).length > 0;
   const tenant = { ...scope, projectId: null, environmentId: null };
   return {
@@ -73,7 +74,7 @@ export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">)
     reach: reachOf(grants, scope.environmentId),
     may(capability, subscription, ...otherIds) {
       // Whatever a link can see is its own, including what it made after these grants were read.
-      if (isPortal) return capability === "event.read" || maySome(capability);
+      if (offered) return capability === "event.read" || maySome(capability);
       const names = subscription
         ? [
             subscription.name,
@@ -84,7 +85,10 @@ export function openSession(weave: WeaveClient, answer: OutputOf<"readSession">)
         : [];
       return can(grants, capability, scope, [...names, ...otherIds]);
     },
-    mayExport: (eventTypes) => isPortal || missingReadAuthority(grants, scope, eventTypes).length === 0,
+    mayExport: (eventTypes) =>
+      offered
+        ? eventTypes.every((type) => isOffered(offered, type))
+        : missingReadAuthority(grants, scope, eventTypes).length === 0,
     mayMakeLinks: missingPortalAuthority(grants, scope, []).length === 0,
   };
 }

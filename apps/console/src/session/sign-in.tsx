@@ -86,12 +86,3 @@ export function SignIn({ scope, token, refusal }: Props): ReactNode {
     </Doorway>
   );
 }
-
-export function LinkRefused({ refusal }: { refusal: Error }): ReactNode {
-  return (
-    <Doorway title="This link does not open this page">
-      <p role="alert">{refusal.message}</p>
-      <p className="muted">Your subscriptions are not affected.</p>
-    </Doorway>
-  );
-}

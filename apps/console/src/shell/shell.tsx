@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Redirect, Route, Switch, useLocation } from "wouter";
 import { DeliveryPage } from "../deliveries/delivery-page.tsx";
 import { EventPage } from "../events/event-page.tsx";
+import { worded } from "../portal/place.ts";
 import { SearchBox } from "../search/search-box.tsx";
 import { SearchPage } from "../search/search-page.tsx";
 import { startPage } from "../session/credentials.ts";
@@ -54,8 +55,12 @@ export function Shell(): ReactNode {
           <Route>
             <Page title="Nothing here">
               <div className="card">
-                <Empty icon="warning" title="There is no such page for this token">
-                  Check the address. The console needs a role that reads deliveries or manages subscriptions.
+                <Empty
+                  icon="warning"
+                  title={worded("There is no such page for this token", "There is no such page")}
+                >
+                  Check the address.
+                  {worded(" The console needs a role that reads deliveries or manages subscriptions.", "")}
                 </Empty>
               </div>
             </Page>

@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { useListAddress } from "../deliveries/list-address.ts";
+import { Brand } from "../portal/appearance.tsx";
+import { PortalAccount } from "../portal/portal-account.tsx";
 import { signOut } from "../session/credentials.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/icon.tsx";
-import { Time } from "../ui/time.tsx";
 import logo from "./logo.svg";
 import { ScopeSwitcher } from "./scope-switcher.tsx";
 import type { Section } from "./sections.ts";
@@ -19,12 +20,14 @@ export function Sidebar({ sections, onSkip }: { sections: Section[]; onSkip(): v
       <button type="button" className="skip" onClick={onSkip}>
         Skip to content
       </button>
-      <div className="brand">
-        <img src={logo} alt="" width={28} height={28} />
-        <span className={portal_link ? undefined : "wide-only"}>
-          {portal_link ? "Webhooks" : "Weave Outbox"}
-        </span>
-      </div>
+      {portal_link ? (
+        <Brand />
+      ) : (
+        <div className="brand">
+          <img src={logo} alt="" width={28} height={28} />
+          <span className="wide-only">Weave Outbox</span>
+        </div>
+      )}
       {!portal_link && <ScopeSwitcher />}
       <nav aria-label="Sections">
         {sections.map(({ path, title, icon }) => (
@@ -38,27 +41,23 @@ export function Sidebar({ sections, onSkip }: { sections: Section[]; onSkip(): v
           </Link>
         ))}
       </nav>
-      <div className="account">
-        <span className={portal_link ? "muted" : "muted wide-only"}>
-          {portal_link ? (
-            <>
-              Link expires <Time at={portal_link.expires_at} />
-            </>
-          ) : (
-            name
-          )}
-        </span>
-        <ThemeSwitch />
-        <button
-          type="button"
-          className="icon-button"
-          aria-label="Sign out"
-          title="Sign out"
-          onClick={signOut}
-        >
-          <Icon name="leave" />
-        </button>
-      </div>
+      {portal_link ? (
+        <PortalAccount />
+      ) : (
+        <div className="account">
+          <span className="muted wide-only">{name}</span>
+          <ThemeSwitch />
+          <button
+            type="button"
+            className="icon-button"
+            aria-label="Sign out"
+            title="Sign out"
+            onClick={signOut}
+          >
+            <Icon name="leave" />
+          </button>
+        </div>
+      )}
     </header>
   );
 }

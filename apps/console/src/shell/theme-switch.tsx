@@ -1,16 +1,19 @@
 import type { ReactNode } from "react";
+import { appearance } from "../portal/appearance.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { recall, remember } from "../ui/storage.ts";
 
 const themeKey = "weave.theme";
 
 export function restoreTheme(): void {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  document.documentElement.dataset.theme = localStorage.getItem(themeKey) ?? preferred;
+  document.documentElement.dataset.theme = appearance.theme ?? recall("localStorage", themeKey) ?? preferred;
 }
 
 function switchTheme(): void {
-  localStorage.setItem(themeKey, document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-  restoreTheme();
+  const { dataset } = document.documentElement;
+  dataset.theme = dataset.theme === "dark" ? "light" : "dark";
+  remember("localStorage", themeKey, dataset.theme);
 }
 
 export function ThemeSwitch(): ReactNode {

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { revisionWord } from "../portal/place.ts";
 import { useRead } from "../session/requests.ts";
 import type { Subscription } from "../session/session.ts";
 import { Card } from "../ui/page.tsx";
@@ -16,7 +17,9 @@ export function HistoryCard({ name }: { name: string }): ReactNode {
           <ol className="timeline">
             {rows.map((row, index) => (
               <li key={row.id} className={index === 0 ? "info" : "neutral"}>
-                <strong>Revision {row.revision}</strong>
+                <strong>
+                  {revisionWord} {row.revision}
+                </strong>
                 <small>
                   {editorOf(row)} · <Time at={row.created_at} />
                 </small>

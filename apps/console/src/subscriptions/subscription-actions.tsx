@@ -15,12 +15,12 @@ interface Props {
 }
 
 export function SubscriptionActions({ subscription, hasUnsent }: Props): ReactNode {
-  const { may, maySome, mayExport } = useSession();
+  const { may, maySome, mayExport, portal_link } = useSession();
   const { name, kind, enabled, paused, event_types } = subscription;
   const manages = may("subscription.manage", subscription);
   const edits =
     manages &&
-    mayExport(event_types) &&
+    (portal_link !== null || mayExport(event_types)) &&
     (kind === "url" || (maySome("connection.manage") && maySome("connection.bind")));
   return (
     <>

@@ -4,6 +4,7 @@ import { LatestDeliveries } from "../deliveries/delivery-table.tsx";
 import { Charts } from "../overview/activity.tsx";
 import { Figures } from "../overview/figures.tsx";
 import { useStatistics } from "../overview/statistics.ts";
+import { BeyondOfferCallout } from "../portal/beyond-offer.tsx";
 import { useSession } from "../session/session.ts";
 import { Page } from "../ui/page.tsx";
 import { Callout, Failure, Loaded } from "../ui/states.tsx";
@@ -42,6 +43,7 @@ export function SubscriptionPage({ name }: { name: string }): ReactNode {
               <Failure error={health.error} title="Health could not be read" />
             )}
             {!subscription.enabled && <DisabledCallout subscription={subscription} />}
+            <BeyondOfferCallout subscription={subscription} />
             {health.data && <Concern health={health.data} />}
             {may("delivery.read", subscription) && <Activity name={subscription.name} health={health.data} />}
             <div className="columns">

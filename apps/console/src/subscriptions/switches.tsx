@@ -1,6 +1,8 @@
 // Disabling, enabling and deleting a subscription.
+
 import type { ReactNode } from "react";
 import { useLocation } from "wouter";
+import { worded } from "../portal/place.ts";
 import { type Session, type Subscription, useSession } from "../session/session.ts";
 import { ActionButton, ConfirmButton } from "../ui/buttons.tsx";
 import { Callout } from "../ui/states.tsx";
@@ -11,9 +13,12 @@ interface Props {
 
 /** What enabling takes that this token lacks, if it lacks anything. */
 function neededToEnable(
-  { may, maySome, mayExport }: Session,
+  { may, maySome, mayExport, portal_link }: Session,
   subscription: Subscription,
 ): string | undefined {
+  if (portal_link?.read_only) return "a link that allows changes";
+  if (portal_link)
+    return mayExport(subscription.event_types) ? undefined : "removing the event types that are not on offer";
   const needs = [
     !may("subscription.manage", subscription) && "the deployer role",
     !mayExport(subscription.event_types) && "the viewer role",
@@ -35,7 +40,11 @@ export function DisableButton({ subscription }: Props): ReactNode {
       New events will not be kept for it.{" "}
       {kind === "url" && "Its waiting deliveries become incidents, which can be sent once it is enabled. "}
       To hold deliveries back without missing any, pause it instead.{" "}
-      {needed && <strong>This token cannot enable it again: that also takes {needed}.</strong>}
+      {needed && (
+        <strong>
+          {worded("This token cannot enable it again: that also takes", "Enabling it again takes")} {needed}.
+        </strong>
+      )}
     </ConfirmButton>
   );
 }
@@ -58,7 +67,10 @@ export function DisabledCallout({ subscription }: Props): ReactNode {
     <Callout tone="warn" title="It is disabled">
       New events are not kept for it.{" "}
       {needed
-        ? `This token cannot enable it. Ask someone who also has ${needed}.`
+        ? worded(
+            `This token cannot enable it. Ask someone who also has ${needed}.`,
+            `Enabling it takes ${needed}.`,
+          )
         : "Enable it, then use Send all now for any incidents."}
     </Callout>
   );

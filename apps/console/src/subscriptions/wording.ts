@@ -1,4 +1,6 @@
 // A subscription's settings in words, for its page, its history and the report of a conflict.
+import { appearance } from "../portal/appearance.tsx";
+import { worded } from "../portal/place.ts";
 import type { Subscription } from "../session/session.ts";
 import { formatDuration } from "../ui/format.ts";
 import { describeAuth, describeTls, signings } from "./credential-wording.ts";
@@ -10,6 +12,8 @@ export const formats: Record<Subscription["format"], string> = {
   cloudevents: "CloudEvents",
   slack: "Slack message",
 };
+
+const staff = worded("An operator", appearance.name ?? "Support");
 
 export function targetOf({ url, path }: Subscription): string {
   return url ?? `${path} on a reviewed connection`;
@@ -86,8 +90,8 @@ const settings: Record<string, Setting> = {
   },
   portal: {
     label: "Managed by",
-    text: ({ portal }) => (portal ? "The customer" : null),
-    unset: "An operator",
+    text: ({ portal }) => (portal ? worded("The customer", "You") : null),
+    unset: staff,
   },
   signing: { label: "Signing", text: ({ signing }) => signings[signing] },
   auth: { label: "Authentication", text: describeAuth },
@@ -116,7 +120,7 @@ export function describeChange(field: string, before: Subscription | undefined, 
 }
 
 export function editorOf({ changed_by: { through, name } }: Subscription): string {
-  if (through === "portal") return "The customer, in the portal";
-  const who = name ?? "An operator";
+  if (through === "portal") return worded("The customer, in the portal", "Your team");
+  const who = name ?? staff;
   return through === "import" ? `${who}, by import` : who;
 }

@@ -87,7 +87,7 @@ export const auditQuery = byPrincipalQuery.extend({
 export const auditRecord = z.object({
   ...scoped,
   principal_id: id,
-  principal_name: z.string().nullable(),
+  principal_name: z.string().nullable().describe("For a portal link, its `actor`."),
   actor: z.string().describe("`api`, `portal`, `outbox-dispatcher` or `cli`."),
   action: z.string(),
   resource_id: id.nullable(),

@@ -3,7 +3,7 @@ import { isBuiltInEventType } from "../built-in-events.ts";
 import { RawJson } from "../json/raw-json.ts";
 import { delivery, runsForward } from "./deliveries.ts";
 import { eventType } from "./event-type-names.ts";
-import { count, id, pageQuery, time, typedTime } from "./fields.ts";
+import { count, createScope, id, pageQuery, time, typedTime } from "./fields.ts";
 
 export const maxDataBytes = 2 ** 20;
 
@@ -22,7 +22,7 @@ const traceparent = z
   .optional()
   .catch(undefined);
 
-export const eventRequest = z.strictObject({
+export const batchedEvent = z.strictObject({
   type: eventType.refine(
     (type) => !isBuiltInEventType(type) && !type.startsWith("weave."),
     "is reserved for Weave's own events; choose another",
@@ -40,10 +40,17 @@ export const eventRequest = z.strictObject({
     "A W3C trace context. It defaults to the traceparent header, and is ignored if it is not valid.",
   ),
 });
-export const eventBatchRequest = z.strictObject({ events: z.array(eventRequest).min(1).max(1_000) });
+export const eventRequest = batchedEvent.extend({ create_scope: createScope });
+export const eventBatchRequest = z.strictObject({
+  events: z.array(batchedEvent).min(1).max(1_000),
+  create_scope: createScope,
+});
 
 export const acceptedEvent = z.object({ id, deliveries: count });
-export const acceptedEvents = z.object({ events: z.array(acceptedEvent) });
+export const emittedEvent = acceptedEvent.extend({
+  id: id.nullable().describe("Null if `create_scope` met a deleted customer, so that nothing was stored."),
+});
+export const acceptedEvents = z.object({ events: z.array(emittedEvent) });
 
 export const eventQuery = pageQuery
   .extend({

@@ -44,6 +44,11 @@ export const scopeName = text(200).refine(
 export const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 export const dryRun = z.boolean().default(false).describe("Report what would change, and change nothing.");
 
+export const createScope = z
+  .boolean()
+  .optional()
+  .describe("Make the project and environment if they are missing. A deleted one is never made again.");
+
 export const cursorError = "must be the next_cursor of an earlier answer";
 const idCursor = z.guid({ error: cursorError }).optional();
 const limit = z.coerce.number<number>().int().min(1).max(100).default(50);

@@ -4,6 +4,7 @@ export { type BulkCursor, formatBulkCursor } from "./deliveries.ts";
 export { maxDataBytes } from "./events.ts";
 export { id as idSchema, name as nameSchema, scopeName as scopeNameSchema } from "./fields.ts";
 export * from "./operations.ts";
+export type { PortalAppearance } from "./portal-settings.ts";
 export * from "./problems.ts";
 export * from "./receiver-credentials.ts";
 export * from "./routes.ts";

@@ -10,6 +10,7 @@ import * as events from "./events.ts";
 import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
 import * as health from "./health.ts";
 import * as portal from "./portal.ts";
+import * as portalSettings from "./portal-settings.ts";
 import type { OperationName } from "./routes.ts";
 import * as scopes from "./scopes.ts";
 import * as search from "./search.ts";
@@ -32,13 +33,15 @@ export interface Operation {
   output: z.ZodType;
   /** A portal link may call it, for its own subscriptions and their deliveries. */
   portal?: true;
+  /** It takes `create_scope`, so its handler may be given a project or environment that does not exist. */
+  createsScope?: true;
   /** 256 KiB unless given. */
   maxBodyBytes?: number;
 }
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, defaults, deliveries, erasure, events, health, inBulk, portal, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, defaults, deliveries, erasure, events, health, inBulk, portal, portalSettings, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 
@@ -94,8 +97,8 @@ function forPlatform<Shared extends Operation>(operation: Shared): Shared {
 /** What each route takes and gives. Validation, OpenAPI and the SDK's types all come from here. */
 // biome-ignore format: one operation a line
 export const operations = {
-  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.acceptedEvent, maxBodyBytes: events.maxDataBytes + 48 * 1024 },
-  emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents, maxBodyBytes: 8 * 2 ** 20 },
+  emitEvent: { summary: "Emit an event", ...needs("event.emit"), input: events.eventRequest, status: 202, output: events.emittedEvent, createsScope: true, maxBodyBytes: events.maxDataBytes + 48 * 1024 },
+  emitEvents: { summary: "Emit up to 1,000 events, all or none", ...needs("event.emit"), input: events.eventBatchRequest, status: 202, output: events.acceptedEvents, createsScope: true, maxBodyBytes: 8 * 2 ** 20 },
   listEvents: { summary: "List application events", ...needs("event.read"), ...eventList },
   listTenantEvents: { summary: "List application events across the tenant, as far as the caller may read", ...needsSome("event.read"), ...eventList },
   readEvent: { summary: "Read an application event", ...needsSome("event.read"), output: events.event, portal: true },
@@ -169,16 +172,18 @@ export const operations = {
   readStatistics: { summary: "Count attempts over time, by outcome, with their latency", ...readsDeliveries, input: summaries.statisticsQuery, output: summaries.statistics, portal: true },
   readTenantStatistics: { summary: "Count attempts over time across the tenant", ...needs("delivery.read"), input: summaries.periodQuery, output: summaries.statistics },
   listIncidentGroups: { summary: "Count open incidents by subscription and cause", ...readsDeliveries, input: summaries.subscriptionFilter, output: summaries.incidentGroups, portal: true },
-  createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: portal.portalLinkRequest, status: 201, output: portal.issuedPortalLink },
+  createPortalLink: { summary: "Make a short-lived link to a customer's portal", ...needs("subscription.manage"), input: portal.portalLinkRequest, status: 201, output: portal.issuedPortalLink, createsScope: true },
   listPortalLinks: { summary: "List portal links", ...needs("subscription.manage"), input: pageQuery, output: pageOf(portal.portalLink) },
   revokePortalLink: { summary: "Revoke a portal link", ...needs("subscription.manage"), output: portal.portalLink },
+  readPortalSettings: { summary: "Show the portal's appearance, and the sites that may embed it", ...needs("environment.manage"), output: portalSettings.portalSettings },
+  updatePortalSettings: { summary: "Change the given portal settings; null resets one", ...needs("environment.manage"), input: portalSettings.portalSettingsEdit, output: portalSettings.portalSettings },
 
   createTenant: { summary: "Create a tenant", ...needs("tenant.create"), ...scopeCreation },
   listTenants: { summary: "List tenants", ...needs("tenant.create"), ...scopeList },
-  createProject: { summary: "Create a project", ...needs("project.manage"), ...scopeCreation },
+  createProject: { summary: "Create a project", ...needs("scope.create"), ...scopeCreation },
   listProjects: { summary: "List projects, with their environments", ...needsSome("project.manage", "delivery.read", "subscription.manage"), input: scopes.projectQuery, output: pageOf(scopes.listedProject) },
   deleteProject: { summary: "Delete a project: stop its sends and purge its data", ...needs("project.manage"), output: scopes.deletedScope },
-  createEnvironment: { summary: "Create an environment", ...needs("environment.manage"), ...scopeCreation },
+  createEnvironment: { summary: "Create an environment", ...needs("scope.create"), ...scopeCreation },
   listEnvironments: { summary: "List environments", ...needs("environment.manage"), ...scopeList },
   deleteEnvironment: { summary: "Delete an environment: stop its sends and purge its data", ...needs("environment.manage"), output: scopes.deletedScope },
   readIdentity: { summary: "Show who the token is, and its grants", ...needsSome(), output: access.identity },

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { identity } from "./access.ts";
-import { id, time } from "./fields.ts";
+import { createScope, id, text, time } from "./fields.ts";
+import { pageUrl } from "./portal-settings.ts";
 import { subscriptionDefaults } from "./subscription-defaults.ts";
 import { eventTypes } from "./subscriptions.ts";
 
@@ -15,10 +16,23 @@ export const portalLinkRequest = z.strictObject({
     .min(1)
     .max(7 * 86_400)
     .default(3_600),
+  create_scope: createScope,
+  read_only: z
+    .boolean()
+    .default(false)
+    .describe("The customer can look, but not change anything or see a secret."),
+  return_url: pageUrl.optional().describe("The page of yours that the portal leads back to."),
+  actor: text(200).optional().describe("Who it is for, such as a user's id. The audit trail shows it."),
 });
 export const portalLink = z.object({
   id,
   event_types: z.array(z.string()),
+  read_only: z.boolean(),
+  return_url: z.string().nullable(),
+  actor: z.string().nullable(),
+  status: z
+    .enum(["active", "expired", "revoked", "ended"])
+    .describe("`ended` means that the token that made it has ended, or has lost the authority for it."),
   created_at: time,
   expires_at: time,
   revoked_at: time.nullable(),
@@ -33,6 +47,8 @@ export const session = identity.extend({
   project_id: id,
   environment_id: id,
   scope: z.string().describe("`tenant/project/environment`, by names."),
-  portal_link: portalLink.pick({ id: true, event_types: true, expires_at: true }).nullable(),
+  portal_link: portalLink
+    .pick({ id: true, event_types: true, expires_at: true, read_only: true, return_url: true, actor: true })
+    .nullable(),
   subscription_defaults: subscriptionDefaults,
 });

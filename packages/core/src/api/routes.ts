@@ -83,6 +83,8 @@ export const routes = {
   createPortalLink: ["POST", `${E}/portal-links`],
   listPortalLinks: ["GET", `${E}/portal-links`],
   revokePortalLink: ["POST", `${E}/portal-links/{id}/revoke`, "repeatable"],
+  readPortalSettings: ["GET", `${T}/portal`],
+  updatePortalSettings: ["PATCH", `${T}/portal`, "repeatable"],
 
   createTenant: ["POST", "/admin/tenants", "repeatable"],
   listTenants: ["GET", "/admin/tenants"],

@@ -107,6 +107,7 @@ export const urlSubscriptionRequest = z.strictObject({
     ),
   keep_responses: z.boolean().optional().describe("Keep the first 1 KiB of each failed response, encrypted."),
   headers: headers.optional().describe("Sent with every request, and never shown again. Kept when left out."),
+  portal: z.boolean().optional().describe("Make it the customer's, to manage through portal links."),
 });
 
 export const subscriptionRequest = z.union([reviewedSubscriptionRequest, urlSubscriptionRequest], {
@@ -160,7 +161,7 @@ export const subscription = z.object({
   binding_id: id.nullable().describe("Null by URL."),
   principal_id: id,
   connection_revision_id: id.nullable().describe("Null by URL."),
-  portal: z.boolean().describe("Whether it was saved through a portal link, or imported for the portal."),
+  portal: z.boolean().describe("Whether it is the customer's, to manage through portal links."),
   signing_slot: z.string().nullable(),
   url: z.string().nullable(),
   path: z.string(),

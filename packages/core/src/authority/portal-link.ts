@@ -13,6 +13,11 @@ export function isOffered(offered: string[], wanted: string): boolean {
   );
 }
 
+/** Whether a link may show the data of an event that its customer was sent. */
+export function offersDataOf(offered: string[], eventType: string): boolean {
+  return eventType === "weave.test" || isOffered(offered, eventType);
+}
+
 /** What these grants lack for making a link that offers these types, or for keeping one in force. */
 export function missingPortalAuthority(grants: Grant[], scope: Scope, offered: string[]): Capability[] {
   const needed: Capability[] = ["subscription.manage", "delivery.read"];

@@ -1,11 +1,26 @@
 export const roleCapabilities = {
   platform_admin: ["tenant.create", "grant.admin"],
-  tenant_admin: ["project.manage", "environment.manage", "grant.manage", "connection.manage", "audit.read"],
+  tenant_admin: [
+    "project.manage",
+    "environment.manage",
+    "scope.create",
+    "grant.manage",
+    "connection.manage",
+    "audit.read",
+  ],
   developer: ["definition.publish", "catalog.read"],
   deployer: ["subscription.manage", "connection.bind", "release.activate", "release.retire"],
   operator: ["delivery.read", "delivery.retry"],
   viewer: ["delivery.read", "run.read", "catalog.read", "event.read"],
   publisher: ["event.emit"],
+  backend: [
+    "event.emit",
+    "event.read",
+    "scope.create",
+    "subscription.manage",
+    "delivery.read",
+    "delivery.retry",
+  ],
 } as const;
 
 export type Role = keyof typeof roleCapabilities;

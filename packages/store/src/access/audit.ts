@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, or } from "drizzle-orm";
+import { and, eq, getTableColumns, or, sql } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { auditRecords, principals } from "../schema/index.ts";
@@ -6,6 +6,10 @@ import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
 import { insertMany } from "../statements.ts";
 
 export type NewAuditRecord = typeof auditRecords.$inferInsert;
+
+// Links are forgotten a week after they end, so each record of a link's keeps its actor.
+const principalName = sql<string | null>`case ${auditRecords.actor}
+  when 'portal' then ${auditRecords.details} ->> 'actor' else ${principals.name} end`;
 
 export function writeAudit(tx: Transaction, ...records: NewAuditRecord[]): Promise<void> {
   return insertMany(tx, auditRecords, records);
@@ -18,7 +22,7 @@ export function listAudit(
 ): Promise<Page<typeof auditRecords.$inferSelect & { principal_name: string | null }>> {
   return newestFirst(
     tx
-      .select({ ...getTableColumns(auditRecords), principal_name: principals.name })
+      .select({ ...getTableColumns(auditRecords), principal_name: principalName })
       .from(auditRecords)
       .leftJoin(principals, eq(principals.id, auditRecords.principal_id)),
     auditRecords.id,

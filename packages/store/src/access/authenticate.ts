@@ -1,4 +1,4 @@
-import type { Grant, Scope } from "@weave-outbox/core";
+import type { Grant, OutputOf, Scope } from "@weave-outbox/core";
 import type { Database } from "../database.ts";
 import { hashToken } from "./tokens.ts";
 
@@ -12,7 +12,7 @@ export interface Credential {
 export interface Caller {
   tokenId: string;
   /** Set for a portal link, whose id then stands as the principal's. */
-  portalLink?: { id: string; event_types: string[]; expires_at: string };
+  portalLink?: NonNullable<OutputOf<"readSession">["portal_link"]>;
   principalId: string;
   principalName: string;
   /** Whether the token is the session of someone who signed in. */

@@ -17,14 +17,17 @@ export interface PortalAccess {
   link: NonNullable<Caller["portalLink"]>;
   environmentId: string;
   maker: Caller;
-  /** The customer's own, each with the event types of all its revisions. */
-  subscriptions: { id: string; eventTypes: string[] }[];
+  /** The customer's own. */
+  subscriptionIds: string[];
 }
 
 export async function issuePortalLink(
   tx: Transaction,
   scope: EnvironmentScope,
-  terms: { token_id: string; event_types: string[]; expires_in_seconds: number },
+  terms: Pick<
+    typeof portalLinks.$inferInsert,
+    "token_id" | "event_types" | "read_only" | "return_url" | "actor"
+  > & { expires_in_seconds: number },
   latestEnd: string | null = null,
 ): Promise<PortalLink & { token: string }> {
   const token = newToken(portalTokenPrefix);
@@ -53,6 +56,19 @@ export function listPortalLinks(
   page: PageRequest,
 ): Promise<Page<PortalLink>> {
   return newestFirst(tx.select(fields).from(portalLinks), portalLinks.id, within(portalLinks, scope), page);
+}
+
+/** By link id. Null where the maker's token has ended. */
+export async function makersOfPortalLinks(
+  db: Database,
+  { tenantId, environmentId }: EnvironmentScope,
+  linkIds: string[],
+): Promise<Map<string, Caller | null>> {
+  const rows = await db.query<{ id: string; maker: Caller | null }>(
+    "select id, maker from weave.portal_link_makers($1, $2, $3)",
+    [tenantId, environmentId, linkIds],
+  );
+  return new Map(rows.map(({ id, maker }) => [id, maker]));
 }
 
 export async function revokePortalLink(

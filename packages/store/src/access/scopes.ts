@@ -1,4 +1,5 @@
-import { and, eq, isNull, type SQL } from "drizzle-orm";
+import { idSchema } from "@weave-outbox/core";
+import { and, eq, isNull, or, type SQL } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { environments, projects, tenants } from "../schema/index.ts";
@@ -46,6 +47,22 @@ export async function ensureScope(
     .where(and(where, eq(table.name, name)));
   // None, if it was deleted between the two statements.
   return existing ? { ...existing, isNew: false } : ensureScope(tx, parent, name);
+}
+
+/** Whether this id or name stands for a deleted project or environment, and for no live one. */
+export async function isDeletedScope(
+  tx: Transaction,
+  parent: NonNullable<Parent>,
+  reference: string,
+): Promise<boolean> {
+  const table = parent.projectId === null ? projects : environments;
+  const id = idSchema.safeParse(reference).data;
+  const isNamed = or(eq(table.name, reference), id ? eq(table.id, id) : undefined);
+  const holders = await tx
+    .select({ deleted_at: table.deleted_at })
+    .from(table)
+    .where(within(table, { ...parent, environmentId: null }, isNamed));
+  return holders.length > 0 && holders.every(({ deleted_at }) => deleted_at);
 }
 
 export function listScopes(tx: Transaction, parent: Parent, page: PageRequest): Promise<Page<ScopeRecord>> {

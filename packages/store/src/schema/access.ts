@@ -1,5 +1,5 @@
 import type { Role } from "@weave-outbox/core";
-import { jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
+import { boolean, jsonb, text, timestamp, uuid } from "drizzle-orm/pg-core";
 import {
   bytea,
   created_at,
@@ -60,9 +60,23 @@ export const portalLinks = weave.table("portal_links", {
   token_id: uuid().notNull(),
   sha256: bytea().notNull(),
   event_types: text().array().notNull(),
+  read_only: boolean().notNull().default(false),
+  return_url: text(),
+  actor: text(),
   created_at,
   expires_at: timestamp(time).notNull(),
   revoked_at: timestamp(time),
+});
+
+export const portalSettings = weave.table("portal_settings", {
+  ...inTenant,
+  origins: text().array().notNull().default([]),
+  name: text(),
+  logo_url: text(),
+  accent_color: text(),
+  dark_accent_color: text(),
+  theme: text().$type<"light" | "dark">(),
+  return_url: text(),
 });
 
 export const grants = weave.table("grants", {

@@ -7,6 +7,7 @@ import { eventsSection } from "./events-section.tsx";
 import { filterSection } from "./filter-section.tsx";
 import { headersSection } from "./headers-section.tsx";
 import { metadataSection } from "./metadata-section.tsx";
+import { ownerSection } from "./owner-section.tsx";
 import { responsesSection } from "./responses-section.tsx";
 import type { FormSection, SectionProps, Settings } from "./section.ts";
 import { sendingSection } from "./sending-section.tsx";
@@ -17,6 +18,7 @@ const sections: Record<string, FormSection> = {
   eventsSection,
   filterSection,
   responsesSection,
+  ownerSection,
   sendingSection,
   authSection,
   certificatesSection,
