@@ -38,7 +38,7 @@ test.each([
   ["events", new Uint8Array([0x22, 0xff, 0x22]), ""],
   ["events", nested(257), ""],
   ["events", { type: "thing.happened" }, "/data"],
-  ["events", { ...event, type: "two words" }, "/type"],
+  ["events", { ...event, type: "two, words" }, "/type"],
   ["events", { ...event, type: "run.transition" }, "/type"],
   ["events", { ...event, type: "weave.test" }, "/type"],
   ["events", { ...event, idempotency_key: "a\0b" }, "/idempotency_key"],

@@ -113,7 +113,7 @@ test("a first subscription is made from the overview, with a fault named in word
   await button("New subscription").click();
   await page.getByLabel("Name", { exact: true }).fill("first");
   await page.getByLabel("URL", { exact: true }).fill(receiver.url);
-  await page.getByLabel("Event types").fill("in/voice");
+  await page.getByLabel("Event types").fill("in//voice");
   await button("Create subscription").click();
   await see("Event types: must be");
   await page.getByLabel("Event types").fill("invoice.*");

@@ -51,7 +51,7 @@ async function startMixedTraffic(weave) {
   const traffic = eventually(
     async () => {
       await weave.emit();
-      await weave.request("POST", `${weave.E}/events`, { type: "not a type" });
+      await weave.request("POST", `${weave.E}/events`, { type: "not, a type" });
       return !flowing;
     },
     { intervalMs: 100, timeoutMs: 120_000 },

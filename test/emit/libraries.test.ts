@@ -164,7 +164,7 @@ describe.each(Object.entries(libraries))("%s", (name, { whole, transaction, nest
       message: expect.stringMatching(/^there is no scope.*create_scope/s),
     });
     expect(await send({ createScope: true })).toBe(await send({}));
-    await expect(send({ type: "not a type" })).rejects.toMatchObject({ code: "WV-VALIDATION" });
+    await expect(send({ type: "not, a type" })).rejects.toMatchObject({ code: "WV-VALIDATION" });
     const card = randomUUID();
     const conflict = await send({ data: { card } }).catch((error) => error);
     expect(conflict).toMatchObject({ name: "EmitError", code: "WV-IDEMPOTENCY-CONFLICT" });

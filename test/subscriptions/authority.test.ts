@@ -62,7 +62,12 @@ test("a grant on one connection shows only it and its bindings", async () => {
     404,
     "WV-NOT-FOUND",
   );
-  for (const path of [`${E}/connections/${other.connection_revision_id}`, `${T}/grants`, `${T}/audit`]) {
+  for (const path of [
+    `${E}/connections/${other.connection_revision_id}`,
+    `${T}/grants`,
+    `${T}/audit`,
+    `${T}/projects`,
+  ]) {
     expectProblem(await limited.request("GET", path), 403, "WV-FORBIDDEN");
   }
   expectProblem(await limited.request("POST", `${T}/projects`, { name: "new" }), 403, "WV-FORBIDDEN");

@@ -8,7 +8,7 @@ import {
   type TenantScope,
   type Transaction,
 } from "@weave-outbox/store";
-import type { Call, Handlers } from "../call.ts";
+import { type Call, forbidden, type Handlers } from "../call.ts";
 import { reachOf } from "../search/reach.ts";
 
 /** Part of the call's tenant, as a request names it. */
@@ -43,9 +43,13 @@ export const scopeHandlers = {
   createProject: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
   createEnvironment: (call) => call.transact((tx) => createScope(call, tx, call.scope, call.input.name)),
   listTenants: (call) => call.transact((tx) => listScopes(tx, null, call.input)),
-  listProjects: (call) =>
-    call.transact((tx) =>
-      listProjects(tx, reachOf(call, ...operations.listProjects.capabilities), call.input),
-    ),
+  async listProjects(call) {
+    const { capabilities } = operations.listProjects;
+    const reach = reachOf(call, ...capabilities);
+    // A grant on one subscription is no reason to learn every customer's name.
+    const parts = reach.parts.filter(({ resources }) => resources.length === 0);
+    if (parts.length === 0) throw forbidden(capabilities, "or");
+    return call.transact((tx) => listProjects(tx, { ...reach, parts }, call.input));
+  },
   listEnvironments: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
 } satisfies Partial<Handlers>;
