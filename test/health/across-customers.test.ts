@@ -117,6 +117,13 @@ test("projects are found by the start of their names, in any case", async () => 
   expect((await projects()).slice(0, 3)).toEqual(["down", "DOWN", "disabled"]);
 });
 
+test("a tenant-wide grant on one resource learns no customer's name", async () => {
+  const { token } = await weave.member([{ role: "operator", resources: ["another"] }]);
+  expectProblem(await weave.request("GET", `${weave.T}/projects`, undefined, token), 403, "WV-FORBIDDEN");
+  const found = async (as?) => (await weave.ok("GET", `${weave.T}/search?q=refus`, undefined, as)).customers;
+  expect([(await found()).length, (await found(token)).length]).toEqual([1, 0]);
+});
+
 test("a caller sees only the customers that its grants cover", async () => {
   await addEnvironment(weave, "staging", "parked");
   const { token } = await weave.member([

@@ -9,7 +9,7 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import { type Call, forbidden, type Handlers } from "../call.ts";
-import { reachOf } from "../search/reach.ts";
+import { customersIn, reachOf } from "../search/reach.ts";
 
 /** Part of the call's tenant, as a request names it. */
 export async function namedScope(
@@ -45,11 +45,9 @@ export const scopeHandlers = {
   listTenants: (call) => call.transact((tx) => listScopes(tx, null, call.input)),
   async listProjects(call) {
     const { capabilities } = operations.listProjects;
-    const reach = reachOf(call, ...capabilities);
-    // A grant on one subscription is no reason to learn every customer's name.
-    const parts = reach.parts.filter(({ resources }) => resources.length === 0);
-    if (parts.length === 0) throw forbidden(capabilities, "or");
-    return call.transact((tx) => listProjects(tx, { ...reach, parts }, call.input));
+    const reach = customersIn(reachOf(call, ...capabilities));
+    if (reach.parts.length === 0) throw forbidden(capabilities, "or");
+    return call.transact((tx) => listProjects(tx, reach, call.input));
   },
   listEnvironments: (call) => call.transact((tx) => listScopes(tx, call.scope, call.input)),
 } satisfies Partial<Handlers>;

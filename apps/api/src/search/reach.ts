@@ -12,3 +12,11 @@ export function reachOf({ caller, scope }: Call, ...capabilities: Capability[]):
     });
   return { tenantId: scope.tenantId, parts };
 }
+
+/** Whose names the caller may learn. A tenant-wide grant on one subscription's name tells of no customer. */
+export function customersIn({ tenantId, parts }: Reach): Reach {
+  return {
+    tenantId,
+    parts: parts.filter(({ projectId, resources }) => projectId !== null || resources.length === 0),
+  };
+}

@@ -18,7 +18,7 @@ import {
 import type { Call, Handlers } from "../call.ts";
 import { shown as shownDelivery } from "../deliveries/deliveries.ts";
 import { narrowedEvent } from "../events/shown.ts";
-import { reachOf } from "./reach.ts";
+import { customersIn, reachOf } from "./reach.ts";
 
 const maxShown = 20;
 /** One more than is shown, to know whether there are more. */
@@ -79,7 +79,7 @@ export const searchHandlers = {
       const deliveries =
         id && !events.some((event) => event.id === id) ? await searchDeliveries(call, tx, id) : [];
       const found = {
-        customers: await placed(tx, await searchCustomers(tx, reach, text, limit)),
+        customers: await placed(tx, await searchCustomers(tx, customersIn(reach), text, limit)),
         subscriptions: await placed(tx, await searchUrls(tx, reach, text, limit)),
         events,
         deliveries: await placed(tx, deliveries),
