@@ -93,11 +93,15 @@ test.each([
       await frame.getByRole("heading", { name: section, level: 1 }).waitFor();
       await check(section);
     }
+    await link("Event types", frame).click();
+    await link("order.placed", frame).click();
+    await shown(/"item": ?"tea"/);
+    await check("event type");
     await link("Subscriptions", frame).click();
     await link("orders", frame).click();
     await shown("Version 2");
     await check("subscription");
-    for (const name of ["Edit", "Disable", "Delete", "Replay", "Send all now", "Rotate"])
+    for (const name of ["Send test event", "Edit", "Disable", "Delete", "Replay", "Send all now", "Rotate"])
       await checkDialog(name);
 
     await link("Deliveries", frame).click();
