@@ -53,8 +53,29 @@ test("the history of a mistyped name is an error, not an empty list", async () =
   expect(rowsOf(await cli.run("subscriptions history orders"))).toMatchObject([{ REVISION: "1" }]);
   expect(await cli.run("subscriptions history ordres")).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining("No subscription in this environment has that name"),
+    stderr: expect.stringContaining('There is no subscription "ordres"'),
   });
+});
+
+test.each([
+  "subscriptions read ordres",
+  "subscriptions pause ordres",
+  "deliveries list --subscription ordres",
+])("%s quotes the name that it did not find", async (line) => {
+  const { cli } = await workspace();
+  expect((await cli.run(line)).stderr).toContain('There is no subscription "ordres"');
+});
+
+test("a flag that swallowed the argument is named, and its values are not shown", async () => {
+  const { cli } = await workspace();
+  const { status, stderr } = await cli.run("subscriptions update --header X-Key:hidden orders");
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/Every word after --header .* before the flags/);
+  expect(stderr).not.toContain("hidden");
+  expect((await cli.run("events emit --data 1 --tag a order.paid")).stderr).toContain(
+    "Every word after --tag",
+  );
+  expect((await cli.run("subscriptions update --header X-Key:hidden")).stderr).not.toContain("Every word");
 });
 
 test("enable suggests a command that sends the missed event, and test one that finds its delivery", async () => {

@@ -115,10 +115,11 @@ test("an operator's subscription gets the same answer as one that does not exist
   for (const [method, path] of portalRoutes.filter(
     ([, path]) => path.includes("{id}") && !path.startsWith("/event-types"),
   )) {
-    const answer = async (id) => ({
-      ...(await link.request(method, path.replace("{id}", id))).body,
-      request_id: "",
-    });
+    // An answer may quote what was asked for, and must differ in nothing else.
+    const answer = async (id) => {
+      const { body } = await link.request(method, path.replace("{id}", id));
+      return JSON.parse(JSON.stringify({ ...body, request_id: "" }).replaceAll(id, "ASKED"));
+    };
     const unknown = await answer(randomUUID());
     expect(unknown.status, path).toBe(404);
     for (const id of hidden[path.split("/")[1]]) expect(await answer(id), path).toEqual(unknown);

@@ -98,9 +98,9 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
   }
 
   /** For what the path names. To a customer, what is not theirs does not exist. */
-  requireOn(what: string, resourceNames: string[], anyOf: Capability[]): void {
+  requireOn(what: string, resourceNames: string[], anyOf: Capability[], named?: string): void {
     if (anyOf.some((capability) => can(this.caller.grants, capability, this.scope, resourceNames))) return;
-    if (this.caller.portalLink) found(undefined, what);
+    if (this.caller.portalLink) found(undefined, what, named);
     throw forbidden(anyOf, "or");
   }
 

@@ -13,6 +13,6 @@ export async function narrowedFilter(
   const ids =
     (resources ?? name ?? id) ? await revisionIds(tx, call.scope, { resources, name, id }) : undefined;
   // Otherwise a mistyped name would look like a subscription with nothing to fix.
-  if (name && !id && !resources) found(ids?.[0], "subscription");
+  if (name && !id && !resources) found(ids?.[0], "subscription", name);
   return { ...call.input, revisionIds: ids };
 }

@@ -14,8 +14,8 @@ import { requireOffered } from "../portal/confinement.ts";
 
 /** The revision that the path names, if the caller has any of these capabilities on it. */
 export async function revisionInPath(call: Call, tx: Transaction, ...anyOf: Capability[]): Promise<Revision> {
-  const revision = found(await findRevision(tx, call.scope, call.reference), "subscription");
-  call.requireOn("subscription", resourceNamesOf(revision), anyOf);
+  const revision = found(await findRevision(tx, call.scope, call.reference), "subscription", call.reference);
+  call.requireOn("subscription", resourceNamesOf(revision), anyOf, call.reference);
   return revision;
 }
 

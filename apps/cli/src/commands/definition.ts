@@ -45,7 +45,7 @@ export interface RemoteCommand {
   /** The columns of a list's table. A command that has them is a list. */
   columns?: string[];
   /** For a list that is empty only when its argument is wrong: the error to give. */
-  whenEmpty?: string;
+  whenEmpty?(argument: string): string;
   /** What to print in place of the record's fields, unless JSON is asked for. It must be safe for a terminal. */
   text?(answer: object): string;
   /** What to tell the person after this answer, if anything. */

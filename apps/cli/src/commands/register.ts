@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { addAuthCommands } from "../auth/commands.ts";
 import { addSyncCommand } from "../catalogue/command.ts";
+import { UsageError } from "../failure.ts";
 import { addImportCommand } from "../import/command.ts";
 import { addTailCommand } from "../tail/command.ts";
 import type { RemoteCommand } from "./definition.ts";
@@ -46,8 +47,30 @@ function addRemoteCommand(family: Command, definition: RemoteCommand): void {
   addPlatformFlags(command);
   command.options.find((option) => option.name() === definition.mustName)?.makeOptionMandatory();
   addExamples(command, definition.examples);
+  command.configureOutput({
+    outputError(text, write) {
+      const missing = /missing required argument '(.+)'/.exec(text)?.[1];
+      const hint = missing && swallowedArgumentHint(command, missing);
+      write(hint ? `${text}${hint}\n` : text);
+    },
+  });
   command.action(async () => {
+    // An argument that is a field is optional only because a request file can give it.
+    const argument = definition.fields?.find(({ usage }) => usage.startsWith("["));
+    if (argument && command.processedArgs.at(-1) === undefined && !command.getOptionValue("request")) {
+      const hint = swallowedArgumentHint(command, argument.usage.slice(1, -1));
+      if (hint) throw new UsageError(hint);
+    }
     const { runRemoteCommand } = await import("../remote/run-command.ts");
     await runRemoteCommand(definition, command);
   });
+}
+
+/** A flag that takes several values also takes an argument that follows it. The values may be secret. */
+function swallowedArgumentHint(command: Command, argument: string): string | undefined {
+  const flags = command.options
+    .filter((option) => option.variadic && command.getOptionValue(option.attributeName())?.length > 1)
+    .map((option) => option.long);
+  if (flags.length === 0) return undefined;
+  return `Every word after ${flags.join(" or ")} was read as one of its values. Put <${argument}> before the flags.`;
 }

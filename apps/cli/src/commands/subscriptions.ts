@@ -89,7 +89,7 @@ export const subscriptions: Family = {
     onOne("delete", "name-or-id", "deleteSubscription", "Delete it and its secrets, and free its name"),
     list("listSubscriptions", "Show who changed what in a subscription", "revision created_at changed_by.name changed_by.through changes", {
       name: "history", fields: [field("<name>", "the subscription's name")], examples: ["orders"],
-      whenEmpty: "No subscription in this environment has that name. To see the names: weave subscriptions health",
+      whenEmpty: (name) => `There is no subscription "${name}" in this environment. To see the names: weave subscriptions health`,
     }),
     onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
     onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),

@@ -46,7 +46,8 @@ async function callAndPrint(definition: RemoteCommand, command: Command): Promis
   if (definition.columns && operation !== definition.withId) {
     const columns = flags.allProjects ? [...definition.columns, "project_id"] : definition.columns;
     const page = await readList(client, { operation, id, input }, flags);
-    if (page.items.length === 0 && definition.whenEmpty) throw new UsageError(definition.whenEmpty);
+    if (page.items.length === 0 && definition.whenEmpty)
+      throw new UsageError(definition.whenEmpty(command.processedArgs[0]));
     printList(page, columns, flags.output);
   } else {
     const answer = await callWithProgress(client, { operation, id, input });

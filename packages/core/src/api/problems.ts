@@ -42,7 +42,9 @@ export function noSuchScope(part: string, named: string | undefined, path?: stri
   return new Problem("WV-NOT-FOUND", message, path);
 }
 
-export function found<Value>(value: Value | undefined, what: string): Value {
-  if (value === undefined) throw new Problem("WV-NOT-FOUND", `There is no such ${what} in this scope.`);
-  return value;
+/** `named` is what the caller typed. A stored name could tell them of a record that is hidden from them. */
+export function found<Value>(value: Value | undefined, what: string, named?: string): Value {
+  if (value !== undefined) return value;
+  const missing = named === undefined ? `such ${what}` : `${what} ${JSON.stringify(named)}`;
+  throw new Problem("WV-NOT-FOUND", `There is no ${missing} in this scope.`);
 }
