@@ -61,7 +61,7 @@ test("the jsonb form passes on every argument, and has the same rules", async ()
   const id = await call(list);
   expect(await stored(id)).toMatchObject({ type: "a.b", idempotency_key: "once", ordering_key: "in turn" });
   expect(await call(list)).toBe(id);
-  await expect(call("'t/p/e', 'not a type', '[]'::jsonb")).rejects.toMatchObject({ code: "WV422" });
+  await expect(call("'t/p/e', 'not, a type', '[]'::jsonb")).rejects.toMatchObject({ code: "WV422" });
   await expect(call("'t/p/e', 'a.b', null::jsonb")).rejects.toMatchObject({ code: "WV422" });
 });
 
