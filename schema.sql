@@ -1378,6 +1378,50 @@ begin
   end if;
 end $$;
 
+CREATE FUNCTION weave.emitted() RETURNS TABLE(id uuid, scope text, type text, data json, idempotency_key text, ordering_key text, tags text[])
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+#variable_conflict use_column
+declare
+  v_xid constant bigint := pg_current_xact_id_if_assigned()::text;
+  -- Ids sort by time, so only events as young as the transaction are read. The server's clock may be set back.
+  v_slack constant interval := '5 seconds';
+  v_first constant uuid := weave.time_ordered_id(transaction_timestamp() - v_slack);
+  v_last constant uuid := weave.time_ordered_id(clock_timestamp() + v_slack);
+begin
+  if v_xid is null then
+    return;
+  end if;
+
+  return query
+  select
+    e.id,
+    concat_ws(
+      '/',
+      t.name,
+      (select p.name from weave.projects p where (p.tenant_id, p.id) = (t.id, e.project_id)),
+      (select n.name from weave.environments n where n.id = e.environment_id)
+    ),
+    e.type, e.data::json, e.idempotency_key, e.ordering_key, coalesce(e.tags, '{}')
+  from weave.tenants t
+  cross join lateral (
+    -- xmin has only the low 32 bits of its transaction's number. A savepoint's number follows its parent's.
+    select *, (xmin::text::bigint - v_xid) & x'ffffffff'::bigint as xids_later
+    from weave.events
+    where tenant_id = t.id and id between v_first and v_last and num_nulls(resource_id) = 1
+    offset 0
+  ) e
+  where case when e.xids_later < 2 ^ 31 then pg_xact_status((v_xid + e.xids_later)::text::xid8) = 'in progress' end
+  order by e.id;
+end $$;
+
 CREATE FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) RETURNS SETOF weave.environments
     LANGUAGE sql STABLE
     AS $$
@@ -5051,6 +5095,10 @@ GRANT ALL ON FUNCTION weave.emit(scope weave.scope_reference, type weave.event_t
 REVOKE ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) FROM PUBLIC;
 GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) TO weave_emitter_weave;
 GRANT ALL ON PROCEDURE weave.emit_in_transaction(IN scope text, IN type text, IN data text, IN idempotency_key text, IN ordering_key text, IN create_scope boolean, IN tags text, IN traceparent text, INOUT xid text, OUT id text) TO weave_emitter;
+
+REVOKE ALL ON FUNCTION weave.emitted() FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.emitted() TO weave_emitter_weave;
+GRANT ALL ON FUNCTION weave.emitted() TO weave_emitter;
 
 REVOKE ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.environment_named(p_tenant uuid, p_project uuid, p_name text) TO weave_api_weave;

@@ -5,7 +5,7 @@ declare
   v_dispatcher name := 'weave_dispatcher_' || current_database();
   v_emitter name := 'weave_emitter_' || current_database();
   v_roles text := format('%I, %I, %I, weave_emitter', v_api, v_dispatcher, v_emitter);
-  v_ways_to_emit constant text[] := array['emit', 'emit_in_transaction'];
+  v_for_emitters constant text[] := array['emit', 'emit_in_transaction', 'emitted'];
   v_grant record;
 begin
   execute format('revoke all on schema weave from public, %s', v_roles);
@@ -18,8 +18,8 @@ begin
   for v_grant in
     select g.grantee, coalesce(p.oid::regprocedure::text, 'weave.' || name) as function
     from (values
-      (v_emitter, v_ways_to_emit),
-      ('weave_emitter', v_ways_to_emit),
+      (v_emitter, v_for_emitters),
+      ('weave_emitter', v_for_emitters),
 
       (v_dispatcher, array['applied_migrations', 'vital_signs', 'beat']),
       (v_dispatcher, array['next_turns', 'claim', 'recheck', 'settle', 'wake_timers', 'expired_leases']),

@@ -157,7 +157,9 @@ test("PUBLIC may execute no function, the emitter only emit, and the API cannot 
     return rows.map(({ proname }) => proname);
   };
   expect(await executableBy("public")).toEqual([]);
-  expect(new Set(await executableBy(roleNamed("emitter")))).toEqual(new Set(["emit", "emit_in_transaction"]));
+  expect(new Set(await executableBy(roleNamed("emitter")))).toEqual(
+    new Set(["emit", "emit_in_transaction", "emitted"]),
+  );
   expect(await executableBy(roleNamed("api"))).not.toContain("claim");
 });
 

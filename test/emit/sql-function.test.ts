@@ -128,7 +128,11 @@ test("weave_emitter may run emit, and touch nothing else", async () => {
     select relname from pg_class
     where relnamespace = 'weave'::regnamespace and relkind in ('r', 'v')
       and has_any_column_privilege(oid, 'select, insert, update')`);
-  expect(rows.map(({ name }) => name).sort()).toEqual([...Array(4).fill("emit"), "emit_in_transaction"]);
+  expect(rows.map(({ name }) => name).sort()).toEqual([
+    ...Array(4).fill("emit"),
+    "emit_in_transaction",
+    "emitted",
+  ]);
 });
 
 describe("an idempotency key", () => {
