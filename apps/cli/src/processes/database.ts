@@ -1,7 +1,6 @@
-import { scopeNameSchema } from "@weave-outbox/core";
 import { visibleText } from "@weave-outbox/core/visible-text";
 import { loadSettings } from "@weave-outbox/runtime";
-import { bootstrap, Database, migrate } from "@weave-outbox/store";
+import { bootstrap, Database, migrate, parseScopeNames, type ScopeNames } from "@weave-outbox/store";
 import { checkNeighbours } from "../doctor/neighbour-checks.ts";
 import { UsageError } from "../failure.ts";
 
@@ -16,14 +15,15 @@ export async function runMigrate(): Promise<void> {
     console.log(`\n${visibleText(`${detail}. ${remedy}`.trim())}`);
 }
 
+export function readScopeFlag(text: string): ScopeNames {
+  const names = parseScopeNames(text);
+  if (!names) throw new UsageError("--scope takes three names, such as acme/shop/live.");
+  return names;
+}
+
 export async function runBootstrap({ scope, output }: { scope: string; output: string }): Promise<void> {
-  const [tenant, project, environment, ...extra] = scope
-    .split("/")
-    .map((name) => scopeNameSchema.safeParse(name).data);
-  if (!tenant || !project || !environment || extra.length > 0) {
-    throw new UsageError("--scope takes three names, such as acme/shop/live.");
-  }
-  const made = await bootstrap(loadSettings(process.env).databaseUrl, { tenant, project, environment });
+  const names = readScopeFlag(scope);
+  const made = await bootstrap(loadSettings(process.env).databaseUrl, names);
   const lines = Object.entries(made).map(([field, value]) => `${field.padEnd(16)}${value}`);
   console.log(
     output === "json"

@@ -7,15 +7,9 @@ import { platformTenantId } from "../scoping.ts";
 import { lockRecord } from "../statements.ts";
 import { writeAudit } from "./audit.ts";
 import { ensureGrant } from "./grants.ts";
+import { ensureEnvironment, type ScopeNames } from "./named-scope.ts";
 import { createPrincipal } from "./principals.ts";
-import { ensureScope } from "./scopes.ts";
 import { issueToken } from "./tokens.ts";
-
-export interface ScopeNames {
-  tenant: string;
-  project: string;
-  environment: string;
-}
 
 export interface Bootstrapped {
   tenant_id: string;
@@ -40,9 +34,7 @@ export async function bootstrap(url: string, names: ScopeNames): Promise<Bootstr
 
 async function furnish(tx: Transaction, names: ScopeNames): Promise<Bootstrapped> {
   await lockRecord(tx, principalName);
-  const tenantId = (await ensureScope(tx, null, names.tenant)).id;
-  const projectId = (await ensureScope(tx, { tenantId, projectId: null }, names.project)).id;
-  const environmentId = (await ensureScope(tx, { tenantId, projectId }, names.environment)).id;
+  const { tenantId, projectId, environmentId } = await ensureEnvironment(tx, names);
 
   const [existing] = await tx
     .select()
