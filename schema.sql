@@ -345,10 +345,11 @@ CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription
     select
       s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
       e.name as environment, s.environment_id, p_cause as cause,
-      -- Some receivers take a token in the query.
-      split_part(coalesce(r.url, (
-        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
-      )), '?', 1) as url,
+      case
+        when weave.is_secret_path(r.environment_id, r.subscription_id, r.path) then weave.mask_path(address.url)
+        -- Some receivers take a token in the query.
+        else split_part(address.url, '?', 1)
+      end as url,
       (
         select weave.last_failure(f, array[p_delivery]) from weave.flows f
         where (f.tenant_id, f.environment_id, f.subscription_id) = (s.tenant_id, s.environment_id, s.id)
@@ -358,6 +359,11 @@ CREATE FUNCTION weave.announce(p_tenant uuid, p_environment uuid, p_subscription
     join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
     join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
     cross join lateral (select * from weave.revisions r where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id) limit 1) r
+    cross join lateral (
+      select coalesce(r.url, (
+        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
+      )) as url
+    ) address
     where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null
@@ -2033,6 +2039,16 @@ CREATE FUNCTION weave.is_rejecting(f weave.flows) RETURNS boolean
   select f.silent_since is null and (weave.has_failed_enough(f.failures) or weave.has_just_recovered(f.recovered_at))
 $$;
 
+CREATE FUNCTION weave.is_secret_path(p_environment uuid, p_subscription uuid, p_path text) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return exists (
+    select from weave.revisions
+    where (environment_id, subscription_id) = (p_environment, p_subscription) and format = 'slack' and path = p_path
+  );
+end $$;
+
 CREATE FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
@@ -2218,6 +2234,10 @@ begin
     where (i.tenant_id, i.delivery_id) = (v_key.tenant_id, earlier.delivery_id) and earlier.sequence < v_key.last;
   end loop;
 end $$;
+
+CREATE FUNCTION weave.mask_path(p_url text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN ("substring"(p_url, '^[^:]*:[/\\]*[^/?\\]*'::text) || '/********'::text);
 
 CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
     LANGUAGE sql STABLE SECURITY DEFINER
@@ -3145,16 +3165,16 @@ declare
   v_key text := rtrim(weave.url_key(p_text), '/');
 begin
   return query
-  select r.environment_id, r.id, r.name, r.url
+  select r.environment_id, r.id, r.name, case when is_secret then weave.mask_path(r.url) else r.url end
   from (
     (
-      select project_id, environment_id, subscription_id, connection_id, id, name, url
+      select project_id, environment_id, subscription_id, connection_id, id, name, path, url
       from weave.revisions
       where tenant_id = p_tenant and url is not null and weave.url_key(url) collate "C" ^@ v_key
       order by weave.url_key(url) collate "C"
     )
     union all
-    select r.project_id, r.environment_id, r.subscription_id, r.connection_id, r.id, r.name, rtrim(c.base_url, '/') || r.path
+    select r.project_id, r.environment_id, r.subscription_id, r.connection_id, r.id, r.name, r.path, rtrim(c.base_url, '/') || r.path
     from weave.connections c
     cross join lateral (
       select * from weave.revisions r where (r.environment_id, r.connection_id) = (c.environment_id, c.id) offset 0
@@ -3162,7 +3182,10 @@ begin
     where c.tenant_id = p_tenant and weave.url_key(c.base_url) collate "C" ^@ split_part(v_key, '/', 1)
       and weave.url_key(rtrim(c.base_url, '/') || r.path) collate "C" ^@ v_key
   ) r
+  cross join lateral weave.is_secret_path(r.environment_id, r.subscription_id, r.path) is_secret
   where v_key <> ''
+    -- Matching the start of a secret path would give it away a letter at a time.
+    and (not is_secret or v_key !~ '[/?]' or v_key = rtrim(weave.url_key(r.url), '/'))
     and (p_project is null or r.project_id = p_project)
     and (p_environment is null or r.environment_id = p_environment)
     and (p_resources = '{}' or p_resources && array[r.name, r.subscription_id::text, r.id::text, r.connection_id::text])
@@ -5185,6 +5208,9 @@ REVOKE ALL ON FUNCTION weave.is_controlled(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.is_rejecting(f weave.flows) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.is_secret_path(p_environment uuid, p_subscription uuid, p_path text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.is_secret_path(p_environment uuid, p_subscription uuid, p_path text) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.is_shut(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.keeps_order(s weave.subscriptions, p_matched uuid) FROM PUBLIC;
@@ -5209,6 +5235,8 @@ REVOKE ALL ON FUNCTION weave.lock_queued(p_tenant uuid, p_deliveries uuid[]) FRO
 REVOKE ALL ON FUNCTION weave.lookahead(f weave.flows) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.make_way(p_replayed weave.queue[]) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.mask_path(p_url text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.master_keys_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.master_keys_in_use() TO weave_dispatcher_weave;

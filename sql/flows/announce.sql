@@ -14,10 +14,11 @@ language sql as $$
     select
       s.name as subscription, s.revision_id as subscription_id, p.name as project, s.project_id,
       e.name as environment, s.environment_id, p_cause as cause,
-      -- Some receivers take a token in the query.
-      split_part(coalesce(r.url, (
-        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
-      )), '?', 1) as url,
+      case
+        when weave.is_secret_path(r.environment_id, r.subscription_id, r.path) then weave.mask_path(address.url)
+        -- Some receivers take a token in the query.
+        else split_part(address.url, '?', 1)
+      end as url,
       (
         select weave.last_failure(f, array[p_delivery]) from weave.flows f
         where (f.tenant_id, f.environment_id, f.subscription_id) = (s.tenant_id, s.environment_id, s.id)
@@ -27,6 +28,11 @@ language sql as $$
     join weave.environments e on (e.tenant_id, e.project_id, e.id) = (s.tenant_id, s.project_id, s.environment_id)
     join weave.projects p on (p.tenant_id, p.id) = (s.tenant_id, s.project_id)
     cross join lateral (select * from weave.revisions r where (r.tenant_id, r.id) = (s.tenant_id, s.revision_id) limit 1) r
+    cross join lateral (
+      select coalesce(r.url, (
+        select rtrim(c.base_url, '/') || r.path from weave.connections c where (c.tenant_id, c.id) = (r.tenant_id, r.connection_id)
+      )) as url
+    ) address
     where (s.tenant_id, s.environment_id, s.id) = (p_tenant, p_environment, p_subscription) and e.deleted_at is null
   ) subject
   where t.id = p_tenant and inbox.tenant_id = t.id and inbox.deleted_at is null

@@ -35,7 +35,7 @@ begin
       (v_api, array['session_access', 'landing_scope']),
       (v_api, array['portal_link_makers', 'public_portal_settings']),
       (v_api, array['append_events', 'fan_out_lock']),
-      (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url', 'keeps_order']),
+      (v_api, array['source_fingerprint', 'revision_to_use', 'is_by_url', 'is_secret_path', 'keeps_order']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),
       (v_api, array['retry_incidents', 'close_deliveries', 'resend_deliveries', 'hasten_deliveries']),
       (v_api, array['matching_events', 'add_deliveries', 'resend_in_order', 'lock_flows_of', 'delivered_at']),

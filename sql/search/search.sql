@@ -49,16 +49,16 @@ declare
   v_key text := rtrim(weave.url_key(p_text), '/');
 begin
   return query
-  select r.environment_id, r.id, r.name, r.url
+  select r.environment_id, r.id, r.name, case when is_secret then weave.mask_path(r.url) else r.url end
   from (
     (
-      select project_id, environment_id, subscription_id, connection_id, id, name, url
+      select project_id, environment_id, subscription_id, connection_id, id, name, path, url
       from weave.revisions
       where tenant_id = p_tenant and url is not null and weave.url_key(url) collate "C" ^@ v_key
       order by weave.url_key(url) collate "C"
     )
     union all
-    select r.project_id, r.environment_id, r.subscription_id, r.connection_id, r.id, r.name, rtrim(c.base_url, '/') || r.path
+    select r.project_id, r.environment_id, r.subscription_id, r.connection_id, r.id, r.name, r.path, rtrim(c.base_url, '/') || r.path
     from weave.connections c
     cross join lateral (
       select * from weave.revisions r where (r.environment_id, r.connection_id) = (c.environment_id, c.id) offset 0
@@ -66,7 +66,10 @@ begin
     where c.tenant_id = p_tenant and weave.url_key(c.base_url) collate "C" ^@ split_part(v_key, '/', 1)
       and weave.url_key(rtrim(c.base_url, '/') || r.path) collate "C" ^@ v_key
   ) r
+  cross join lateral weave.is_secret_path(r.environment_id, r.subscription_id, r.path) is_secret
   where v_key <> ''
+    -- Matching the start of a secret path would give it away a letter at a time.
+    and (not is_secret or v_key !~ '[/?]' or v_key = rtrim(weave.url_key(r.url), '/'))
     and (p_project is null or r.project_id = p_project)
     and (p_environment is null or r.environment_id = p_environment)
     and (p_resources = '{}' or p_resources && array[r.name, r.subscription_id::text, r.id::text, r.connection_id::text])

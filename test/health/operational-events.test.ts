@@ -27,6 +27,14 @@ test("an operational event has the URL without its credentials, the last status 
   expect(JSON.stringify(events)).not.toContain("hunter2");
 });
 
+test("it leaves out the path of a Slack webhook", async () => {
+  const { customer, heard } = await listening("paused");
+  const receiver = await testReceiver();
+  const { id } = await customer.subscribeByUrl(receiver, { url: `${receiver.url}/hunter2`, format: "slack" });
+  await customer.ok("POST", `${customer.E}/subscriptions/${id}/pause`);
+  expect(await heard(1)).toMatchObject([{ url: `${receiver.url}/********` }]);
+});
+
 test("on a reviewed connection it has the whole address, and no failure if there was none", async () => {
   const { tenant, heard } = await listening("paused");
   const receiver = await testReceiver();

@@ -15,6 +15,7 @@ import {
 import type { Call, Handlers } from "../call.ts";
 import { heldHeaders } from "../subscriptions/held-secrets.ts";
 import { unlessKeyIsMissing } from "../subscriptions/shown.ts";
+import { shownAddress } from "../subscriptions/shown-address.ts";
 import { deliveryInPath } from "./deliveries.ts";
 
 type Response = NonNullable<OutputOf<"readAttempt">["response"]>;
@@ -80,7 +81,7 @@ export const attemptDetailHandlers = {
         event: { ...attempt.event, emittedAt: new Date(attempt.emitted_at_ms).toISOString() },
         mayShowData: mayRead(call, attempt.event),
         origin: await shownOrigin(call, tx, revision),
-        path: revision.path,
+        path: shownAddress(call, revision).path,
         format: revision.format,
         options: { envelope: revision.envelope, headerPrefix: revision.header_prefix },
         ownHeaderNames: ownHeaderNames(call, revision),

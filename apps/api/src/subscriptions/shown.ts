@@ -4,6 +4,7 @@ import { findRevision, type Revision, type Transaction } from "@weave-outbox/sto
 import type { Answer, Call } from "../call.ts";
 import { publicKeyAmong } from "../credentials/signing-secrets.ts";
 import { heldHeaders, openSecrets } from "./held-secrets.ts";
+import { shownAddress } from "./shown-address.ts";
 
 export type ShownSubscription = Answer<OutputOf<"readSubscription">>;
 
@@ -14,6 +15,7 @@ export function shownSubscription(call: Call, revision: Revision): ShownSubscrip
   const newest = secrets.findLast(({ purpose }) => purpose === "signing");
   return {
     ...revision,
+    ...shownAddress(call, revision),
     destination_id: subscription_id,
     connection_revision_id: connection_id,
     paused: pause_reason !== null,

@@ -27,6 +27,8 @@ export type Revision = typeof revisions.$inferSelect & {
   deleted_at: Date | null;
   pause_reason: "operator" | "gone" | null;
   changed_by_name: string | null;
+  /** Its path is a credential, as a Slack webhook's is. */
+  has_secret_path: boolean;
   /** Oldest first. */
   secrets: HeldSecret[];
 };
@@ -68,6 +70,7 @@ function revisionsWithState(tx: Transaction): {
       changed_by_name: sql<
         string | null
       >`(select p.name from weave.principals p where p.id = ${revisions.changed_by})`,
+      has_secret_path: sql<boolean>`weave.is_secret_path(${revisions.environment_id}, ${revisions.subscription_id}, ${revisions.path})`,
       secrets: sql<HeldSecret[]>`array(
         select json_build_object(
           'id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext,
