@@ -83,13 +83,17 @@ test("on a phone, a customer reads the types on offer, picks one and is sent its
   expect(await page.locator("body").innerText()).not.toMatch(/grant|binding|revision|operator|tenant/i);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(phone.viewport.width);
 
-  await follow("Subscriptions");
+  await follow("Overview");
   await button("New subscription").click();
   await field("Name").fill("shop");
   await page.locator("[name=url]").fill(receiver.url);
   await field("Event types").fill("invoice.payed");
   await dialog().locator("[type=submit]").click();
-  await see('Did you mean "invoice.paid"?');
+  await see(/Did you mean "invoice.paid"\?$/);
+  await field("Event types").fill("invoice.*");
+  await dialog().locator("[type=submit]").click();
+  await see("Event types: This link does not offer invoice.*");
+  expect(await field("Event types").getAttribute("aria-invalid")).toBe("true");
   await field("Event types").fill("");
   expect(await page.locator(".type-picker label").allTextContents()).toEqual(["Push Hook", "invoice.paid"]);
   await field("Push Hook").check();

@@ -15,7 +15,7 @@ type Control = HTMLInputElement | HTMLFieldSetElement;
 /** The faults that an error names. Fields have the API's names, so its pointers lead to them. */
 function faultsIn(error: Error): { field: string; part?: string; message: string }[] {
   if (error instanceof FieldError) return [error];
-  if (!(error instanceof WeaveApiError) || ![409, 422].includes(error.status)) return [];
+  if (!(error instanceof WeaveApiError) || ![403, 409, 422].includes(error.status)) return [];
   return error.diagnostics
     .map(({ path, message }) => {
       const [, field = "", part] = path.split("/");
@@ -42,7 +42,7 @@ function labelOf(field: string, form?: HTMLFormElement): string {
 export function plainMessage(error: Error, form?: HTMLFormElement): string {
   const sentences = faultsIn(error).map(
     ({ field, part, message }) =>
-      `${labelOf(field, form)}${part ? `, ${part}` : ""}: ${message.replace(/\.?$/, ".")}`,
+      `${labelOf(field, form)}${part ? `, ${part}` : ""}: ${message.replace(/[^.?]$/, "$&.")}`,
   );
   if (sentences.length > 0) return [...new Set(sentences)].slice(0, 3).join(" ");
   const isOurs = error instanceof WeaveApiError && error.status >= 500;

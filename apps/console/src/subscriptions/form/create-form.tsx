@@ -1,5 +1,6 @@
 import type { InputOf, OutputOf } from "@weave-outbox/sdk";
 import type { ReactNode } from "react";
+import { useLocation } from "wouter";
 import { useChange } from "../../session/requests.ts";
 import { DialogForm } from "../../ui/dialog-form.tsx";
 import { Field, type Values } from "../../ui/form.tsx";
@@ -8,10 +9,14 @@ import { ShownSecrets } from "../shown-secrets.tsx";
 import { readSections, Sections } from "./sections.tsx";
 
 export function CreateForm(): ReactNode {
-  const create = useChange((weave, values: Values) => {
+  const [location, navigate] = useLocation();
+  const create = useChange(async (weave, values: Values) => {
     // Without `if_revision`, a name in use would point that subscription elsewhere.
     const request = { ...readSections(values), name: values.name, if_revision: 0 };
-    return weave.saveSubscription(request as InputOf<"saveSubscription">);
+    const saved = await weave.saveSubscription(request as InputOf<"saveSubscription">);
+    // The overview shows nothing of a subscription that has had no event.
+    if (location === "/") navigate("/subscriptions");
+    return saved;
   });
   return (
     <DialogForm change={create} submit="Create subscription" outcome={showSecret}>
