@@ -135,3 +135,12 @@ test.each([
   expect(stderr).toContain(message);
   expect(status).not.toBe(0);
 });
+
+test("a description is printed on its own lines, with other controls escaped", async () => {
+  const { cli } = await workspace();
+  cli.save("types.json", JSON.stringify([{ name: "paid", description: "Paid.\n\nIn \u001b[2Jfull." }]));
+  await cli.json("event-types sync types.json");
+  expect((await cli.run("event-types read paid")).stdout).toMatch(
+    /description +Paid.\n\n +In \\u001b\[2Jfull.\n/,
+  );
+});

@@ -30,11 +30,15 @@ function describe(record: object): string {
   const entries = Object.entries(record).sort(([a], [b]) => rank(a) - rank(b));
   const fields = entries
     .filter(([, value]) => !isRecordList(value))
-    .map(([key, value]) => [key, cell(value)]);
+    .flatMap(([key, value]) => linesOf(key, value).map((line, n) => [n === 0 ? key : "", cell(line)]));
   const lists = entries
     .filter(([, value]) => isRecordList(value))
     .map(([key, items]) => `${key}:\n${rows(items, Object.keys(items[0]))}`);
   return [table(fields), ...lists].filter(Boolean).join("\n\n");
+}
+
+function linesOf(key: string, value: unknown): unknown[] {
+  return key === "description" && typeof value === "string" ? value.split(/\r?\n/) : [value];
 }
 
 /** What identifies a record comes first, and what must be copied now comes last. */
