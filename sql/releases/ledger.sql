@@ -1,5 +1,11 @@
 -- The migrator's own tables. They come before any migration, so they are made here.
-create schema if not exists weave;
+do $$
+begin
+  -- `if not exists` would need the right to create schemas even when this one is there.
+  if to_regnamespace('weave') is null then
+    create schema weave;
+  end if;
+end $$;
 
 -- Each migration and step that has been applied, and each version of the definitions.
 create table if not exists weave.migrations (

@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { outputOption } from "../commands/shared-flags.ts";
+import { UsageError } from "../failure.ts";
 
 // Each action loads its own modules, so that `weave --help` loads none of the server.
 const daemons = (): Promise<typeof import("./daemons.ts")> => import("./daemons.ts");
@@ -18,9 +19,25 @@ export function registerProcessCommands(program: Command): void {
       );
   const url = "WEAVE_DATABASE_URL=postgres://localhost/shop";
 
-  command("migrate", "Create or upgrade the weave schema", `${url} weave migrate`).action(async () =>
-    (await database()).runMigrate(),
-  );
+  const forPrinting = (usage: string, description: string): Option =>
+    new Option(usage, description).helpGroup("With --print-sql:");
+  command(
+    "migrate",
+    "Create or upgrade the weave schema",
+    `${url} weave migrate\n  weave migrate --print-sql --scope default/default/default > weave.sql`,
+  )
+    .option("--print-sql", "print the SQL for your own migration tool, and change nothing")
+    .addOption(forPrinting("--scope <tenant/project/environment>", "also create this scope"))
+    .addOption(forPrinting("--app-login <name>", "let this login emit, as well as the one that runs the SQL"))
+    .addOption(forPrinting("--from <release>", 'print an upgrade from this release, or from the "database"'))
+    .addOption(forPrinting("--with-steps", "put an upgrade's slow steps in the same transaction"))
+    .action(async ({ printSql, ...flags }) => {
+      if (printSql) return (await import("./print-sql.ts")).runPrintSql(flags);
+      if (Object.keys(flags).length > 0) {
+        throw new UsageError("--scope, --app-login, --from and --with-steps work only with --print-sql.");
+      }
+      await (await database()).runMigrate();
+    });
   command(
     "bootstrap",
     "Create a scope and a principal with every role, and issue its token",

@@ -1,4 +1,5 @@
 export { type Release, thisRelease } from "./files.ts";
-export * from "./migrate.ts";
+export { type MigrateOptions, migrate } from "./migrate.ts";
+export * from "./print-sql.ts";
 export { requireCurrentSchema, type SchemaState, schemaState, watchSchema } from "./schema-state.ts";
 export { MigrationError } from "./session.ts";

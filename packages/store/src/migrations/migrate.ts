@@ -34,17 +34,17 @@ export async function migrate(url: string, options: MigrateOptions = {}): Promis
   }
 }
 
-async function checkServer(client: pg.Client): Promise<void> {
-  const { rows } = await client.query(
-    `select current_setting('server_version_num')::integer >= 150000
-        and current_setting('server_encoding') = 'UTF8' as supported`,
-  );
-  if (!rows[0].supported) {
-    throw new MigrationError("Weave needs PostgreSQL 15 or later, and a database with encoding UTF8.");
-  }
+export const serverRequirement = {
+  sql: "current_setting('server_version_num')::integer >= 150000 and current_setting('server_encoding') = 'UTF8'",
+  message: "Weave needs PostgreSQL 15 or later, and a database with encoding UTF8.",
+};
+
+export async function checkServer(client: pg.Client): Promise<void> {
+  const { rows } = await client.query(`select ${serverRequirement.sql} as supported`);
+  if (!rows[0].supported) throw new MigrationError(serverRequirement.message);
 }
 
-function explain(error: unknown): unknown {
+export function explain(error: unknown): unknown {
   if (isOutdated(error)) return new MigrationError(error.message);
   if (error instanceof pg.DatabaseError && error.code === "42501") {
     return new MigrationError(

@@ -18,6 +18,24 @@ export const lockWaitMs = 400;
 const lockTries = 60;
 const restMs = 1_000;
 
+export const migratorLock = "pg_advisory_xact_lock(x'77656176'::integer, 1)";
+
+/** Makes a transaction independent of its session's settings, and waits until no other migrator is at work. */
+export const transactionSetup = `
+  set local statement_timeout = 0;
+  set local lock_timeout = 0;
+  set local search_path = pg_catalog, pg_temp;
+  set local standard_conforming_strings = on;
+  set local jit = off;
+  select ${migratorLock};
+  set local lock_timeout = ${lockWaitMs};`;
+
+/** What an administrator creates in the owner's place must belong to the owner. */
+export const becomeOwnerSql = `
+  select set_config('role', pg_get_userbyid(relowner), true)
+  from pg_class
+  where oid = to_regclass('weave.migrations') and pg_get_userbyid(relowner) <> current_user;`;
+
 /** Runs `work` in a transaction that no other migrator shares, again and again until it gets its locks. */
 export async function inTransaction<Result>(session: Session, work: () => Promise<Result>): Promise<Result> {
   const { client, report } = session;
@@ -26,14 +44,8 @@ export async function inTransaction<Result>(session: Session, work: () => Promis
       // A migrator that vanishes with the tables locked must not hold up the application.
       await client.query(`
         begin isolation level read committed;
-        set local statement_timeout = 0;
-        set local lock_timeout = 0;
         set local idle_in_transaction_session_timeout = '5s';
-        set local search_path = pg_catalog, pg_temp;
-        set local standard_conforming_strings = on;
-        set local jit = off;
-        select pg_advisory_xact_lock(x'77656176'::integer, 1);
-        set local lock_timeout = ${lockWaitMs}`);
+        ${transactionSetup}`);
       const result = await work();
       await client.query("commit");
       return result;
@@ -58,12 +70,15 @@ export async function runFiles(client: pg.Client, files: SqlFile[]): Promise<voi
   await client.query(files.map(({ text }) => text).join("\n"));
 }
 
-/** What an administrator creates in the owner's place must belong to the owner. */
 export async function becomeOwner(client: pg.Client): Promise<void> {
-  await client.query(`
-    select set_config('role', pg_get_userbyid(relowner), true)
-    from pg_class
-    where oid = to_regclass('weave.migrations') and pg_get_userbyid(relowner) <> current_user`);
+  await client.query(becomeOwnerSql);
+}
+
+/** Quotes SQL as a string that stays readable, with a tag that it does not hold. */
+export function dollarQuote(text: string): string {
+  let depth = 1;
+  while (text.includes(`$weave${depth}`)) depth++;
+  return `$weave${depth}$${text}$weave${depth}$`;
 }
 
 async function describeLockHolders(client: pg.Client): Promise<string> {

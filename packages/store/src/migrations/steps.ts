@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { isLockFailure } from "../failures.ts";
 import { type SqlFile, sha256 } from "./files.ts";
-import { becomeOwner, inTransaction, type Session } from "./session.ts";
+import { becomeOwner, dollarQuote, inTransaction, type Session } from "./session.ts";
 
 const concurrentIndex = /^create (?:unique )?index concurrently (\w+)/m;
 const reportEveryMs = 2_000;
@@ -28,14 +28,18 @@ export async function runStep(session: Session, step: SqlFile): Promise<boolean>
   }
 }
 
-/** On a new installation there is nothing to wait for, so the steps join the schema's transaction. */
-export async function applyToEmptyTables(client: pg.Client, steps: SqlFile[]): Promise<string[]> {
-  for (const step of steps) {
-    await client.query("select set_config('weave.position', '', true)");
-    await client.query(step.text.replace(concurrentIndex, (start) => start.replace(" concurrently", "")));
-    await markDone(client, step);
-  }
-  return steps.map(({ name }) => name);
+/** The whole of a step as part of a larger transaction, for tables that are empty or that nobody waits for. */
+export function stepWithinTransaction(step: SqlFile): SqlFile {
+  const once = step.text.replace(concurrentIndex, (start) => start.replace(" concurrently", ""));
+  const everyBatch = `do ${dollarQuote(`
+    begin
+      loop
+        execute ${dollarQuote(`\n${once}`)};
+        exit when current_setting('weave.position') = '';
+      end loop;
+    end `)};`;
+  const work = once.includes("weave.position") ? `${resumeSql(step)}\n${everyBatch}` : once;
+  return { name: step.name, text: `${work}\n${markDoneSql(step)}` };
 }
 
 /** A batch commits together with its position. Returns null if another migrator has finished the step. */
@@ -45,11 +49,7 @@ async function runBatch(
 ): Promise<{ position: string; rows: string } | null> {
   if (await isDone(client, step)) return null;
   await becomeOwner(client);
-  await client.query(
-    `select set_config('weave.position', coalesce((select position from weave.migration_positions where name = $1), ''), true),
-            set_config('weave.rows', '0', true)`,
-    [step.name],
-  );
+  await client.query(resumeSql(step));
   await client.query(step.text);
   const { rows } = await client.query(
     `insert into weave.migration_positions as p (name, position, rows)
@@ -100,13 +100,20 @@ async function isDone(client: pg.Client, { name }: SqlFile): Promise<boolean> {
   return (await client.query("select from weave.migrations where name = $1", [name])).rowCount === 1;
 }
 
-async function markDone(client: pg.Client, { name, text }: SqlFile): Promise<boolean> {
-  const { rowCount } = await client.query(
-    `with finished as (delete from weave.migration_positions where name = $1)
-     insert into weave.migrations (name, sha256) values ($1, $2) on conflict do nothing`,
-    [name, sha256(text)],
-  );
-  return rowCount === 1;
+async function markDone(client: pg.Client, step: SqlFile): Promise<boolean> {
+  return (await client.query(markDoneSql(step))).rowCount === 1;
+}
+
+function markDoneSql({ name, text }: SqlFile): string {
+  const quoted = pg.escapeLiteral(name);
+  return `
+    with finished as (delete from weave.migration_positions where name = ${quoted})
+    insert into weave.migrations (name, sha256) values (${quoted}, '${sha256(text)}') on conflict do nothing;`;
+}
+
+function resumeSql({ name }: SqlFile): string {
+  const position = `select position from weave.migration_positions where name = ${pg.escapeLiteral(name)}`;
+  return `select set_config('weave.position', coalesce((${position}), ''), true), set_config('weave.rows', '0', true);`;
 }
 
 function throttled(report: Session["report"]): Session["report"] {
