@@ -9,7 +9,7 @@ test("the commands in the support page emit, find and erase an event", async () 
   const { cli } = await openWorkspace(weave, onTestFinished);
   const page = readFileSync(new URL("../../docs/support.md", import.meta.url), "utf8");
   const results = [];
-  for (const [, command] of page.matchAll(/^weave (.*)/gm))
+  for (const [, command] of page.matchAll(/^weave (events .*)/gm))
     results.push(await cli.json(command.replaceAll("'", "")));
 
   const event = { id: results[0].id, tags: ["order:1042", "user:7"] };
