@@ -60,7 +60,7 @@ test("a dropped connection exits 3", async () => {
   api.handler = (_, response) => void response.destroy();
   expect(await cli.run("deliveries retry d1")).toMatchObject({
     status: 3,
-    stderr: expect.stringContaining("No answer"),
+    stderr: expect.stringContaining("No response"),
   });
 });
 

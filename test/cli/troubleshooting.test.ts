@@ -75,7 +75,7 @@ test("status retry follows a status that is not a configured success, and hasten
   expect((await cli.run(`deliveries history ${id}`)).stdout).toMatch(/^1 +RECEIVER_FAILURE +201 /m);
   expect((await cli.run("deliveries retry-all")).stderr).toContain("use hasten-all");
   receiver.handler = () => 204;
-  expect((await cli.run(`deliveries hasten ${id}`)).stderr).toContain("It goes now");
+  expect((await cli.run(`deliveries hasten ${id}`)).stderr).toContain("It will be sent now");
   await tenant.until({ status: "delivered" });
 });
 

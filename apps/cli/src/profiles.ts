@@ -58,7 +58,7 @@ export function findProfile(name: string | undefined): Profile {
   if (profile) return profile;
   throw new UsageError(
     name === undefined
-      ? 'No platform is chosen. Run "weave auth setup", or give --base-url and WEAVE_ACCESS_TOKEN.'
+      ? 'No server is chosen. Run "weave auth setup", or give --base-url and WEAVE_ACCESS_TOKEN.'
       : `There is no profile named "${name}". "weave auth profiles" lists them.`,
   );
 }

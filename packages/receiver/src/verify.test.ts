@@ -194,5 +194,7 @@ test("a standard signature does not verify with its parts split elsewhere", () =
   const { headers } = signed("standard", { envelope: false, body: Buffer.from(`${seconds}.5`) });
   headers.set("webhook-id", `${event.id}.${seconds}`);
   const options = { secret, envelope: false, ...clock() };
-  expect(() => verify({ headers, body: "5" }, options)).toThrow(refusal("malformed-header", /full stop/));
+  expect(() => verify({ headers, body: "5" }, options)).toThrow(
+    refusal("malformed-header", /must not contain a dot/),
+  );
 });

@@ -15,7 +15,7 @@ const longestReuseMs = 10_000;
 // biome-ignore format: a table
 const gauges: [name: string, help: string, read: (reading: Reading) => number][] = [
   ["weave_backlog", "Unfinished deliveries. An estimate above 50,000.", (r) => r.backlog],
-  ["weave_oldest_due_age_seconds", "The longest wait of a delivery that nothing holds back.", (r) => r.oldestDueSeconds],
+  ["weave_oldest_due_age_seconds", "How long the oldest delivery that is ready to send has been waiting.", (r) => r.oldestDueSeconds],
   ["weave_open_incidents", "Incidents not yet retried or closed. An estimate above 50,000.", (r) => r.openIncidents],
   ["weave_dispatch_paused", "1 while all sending is paused.", (r) => Number(r.dispatchPaused)],
   ["weave_dispatchers_alive", "Dispatchers with a recent heartbeat.", (r) => r.dispatchersAlive],
@@ -53,7 +53,7 @@ export class DatabaseMetrics {
       async () => this.#poolUse(),
       true,
     );
-    add("weave_database_up", "1 if the database answered this scrape.", async () =>
+    add("weave_database_up", "1 if the database responded during this scrape.", async () =>
       (await this.#read()) ? 1 : 0,
     );
     for (const [name, help, read] of gauges) {
@@ -61,7 +61,7 @@ export class DatabaseMetrics {
     }
     add(
       "weave_destinations",
-      "Subscriptions in trouble.",
+      "Subscriptions that are failing, paused or have an open circuit breaker.",
       async () => (await this.#read())?.subscriptions,
       true,
     );

@@ -18,7 +18,7 @@ export async function exchange(options: ClientOptions, request: ApiRequest): Pro
   const retryAfterMs = parseRetryAfter(retryAfter);
   if (isProblem(body)) throw new WeaveApiError(body, retryAfterMs);
   throw new WeaveTransportError(
-    `${options.baseUrl} answered ${status}, but not as Weave Outbox does. Check the base URL and any proxy.`,
+    `${options.baseUrl} returned ${status}, but the response is not from Weave Outbox. Check the base URL and any proxy.`,
     { status, retryAfterMs },
   );
 }
@@ -38,7 +38,7 @@ async function send(options: ClientOptions, { url, method, headers, body }: ApiR
     options.signal?.throwIfAborted();
     const reason = deadline.aborted ? `timed out after ${timeoutMs} ms` : networkReason(cause as Error);
     throw new WeaveTransportError(
-      `No answer from ${options.baseUrl} (${reason}). Check that the API is running there.`,
+      `No response from ${options.baseUrl} (${reason}). Check that the API is running there.`,
       { cause },
     );
   }

@@ -30,7 +30,7 @@ const inTenant = {
       const home = scopeOf(principal);
       if (home.tenantId !== platformTenantId && !covers(home, scope)) {
         const message =
-          "A principal can hold no grant outside its home. Narrow the scope, or create a principal with a wider home.";
+          "A principal cannot be granted a role outside its home, the scope that it was created in. Narrow the grant's scope, or create a principal with a wider home.";
         throw new Problem("WV-VALIDATION", message, "/scope");
       }
       const { isNew, ...grant } = await ensureGrant(tx, scope, { principal_id, role, resources });

@@ -15,7 +15,11 @@ const inTenant = {
         throw new Problem("WV-VALIDATION", message, "/principal_id");
       }
       if (expires_at && expires_at.getTime() <= Date.now()) {
-        throw new Problem("WV-VALIDATION", "expires_at is in the past.", "/expires_at");
+        throw new Problem(
+          "WV-VALIDATION",
+          "expires_at is in the past. Give a later time, or leave it out for a token that does not expire.",
+          "/expires_at",
+        );
       }
       const token = await issueToken(tx, { ...call.input, tenant_id: principal.tenant_id });
       await call.audit(tx, "token.create", token.id, { principal_id, expires_at }, scopeOf(principal));

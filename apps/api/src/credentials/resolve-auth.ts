@@ -38,7 +38,7 @@ export function mustGiveAgain(
   path: string,
   change = "The URL's host, port or scheme",
 ): Problem {
-  const message = `${change} has changed, and the stored ${secret} goes only where it was saved for. Give it again, or remove it.`;
+  const message = `${change} has changed, and the stored ${secret} is sent only to the server that it was saved for. Give it again, or remove it.`;
   return new Problem("WV-VALIDATION", message, path);
 }
 

@@ -44,7 +44,7 @@ async function requireOwnersAuthority(tx: Transaction, tenantId: string, deliver
   }
   if (reason === "authority_revoked") {
     const message =
-      "The subscription's owner has lost the authority to send this. Restore the grants, or take the subscription over and replay.";
+      "The subscription's owner no longer has the roles needed to send this. Restore the grants, or transfer the subscription to yourself and replay the event.";
     throw new Problem("WV-FORBIDDEN", message);
   }
 }

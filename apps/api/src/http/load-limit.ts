@@ -12,7 +12,10 @@ export class LoadLimit {
   /** Returns the function that gives it back. Each `holder` has the whole limit to itself. */
   take(amount: number, holder = ""): () => void {
     if ((this.#held.get(holder) ?? 0) + amount > this.#limit) {
-      throw new Problem("WV-REQUEST-CAPACITY", "This server has too much in hand. Try again shortly.");
+      throw new Problem(
+        "WV-REQUEST-CAPACITY",
+        "This server is handling too many requests. Try again shortly.",
+      );
     }
     this.#add(holder, amount);
     return () => this.#add(holder, -amount);

@@ -19,7 +19,7 @@ const problem = named(
   }),
 );
 
-const scopePart = z.string().describe("Its id or, failing that, its name.");
+const scopePart = z.string().describe("An id or a name. It is looked up as an id first.");
 const reference = z.string().describe("An id. A subscription or a connector may also be given by name.");
 
 const zodToJsonConfig: Pick<z.core.ToJSONSchemaParams, "override"> = {
@@ -62,7 +62,7 @@ const describeOperation: SwaggerTransform = (described) => {
   if (!name) return { url: described.url, schema: { hide: true } };
   const { summary, capabilities, portal, output, status }: Operation = operations[name];
   const parameters = [...described.url.matchAll(/:(\w+)/g)].map(([, part]) => part);
-  const needs = `Needs ${capabilities.join(" or ") || "any grant in the tenant"}.`;
+  const needs = `The caller needs ${capabilities.join(" or ") || "any grant in the tenant"}.`;
   const schema = {
     ...described.schema,
     operationId: name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
@@ -72,8 +72,14 @@ const describeOperation: SwaggerTransform = (described) => {
       Object.fromEntries(parameters.map((part) => [part, part === "id" ? reference : scopePart])),
     ),
     response: {
-      [status ?? 200]: { description: "Done.", content: { "application/json": { schema: output } } },
-      default: { description: "Refused.", content: { "application/problem+json": { schema: problem } } },
+      [status ?? 200]: {
+        description: "The request succeeded.",
+        content: { "application/json": { schema: output } },
+      },
+      default: {
+        description: "The request failed. `code` and `message` say why.",
+        content: { "application/problem+json": { schema: problem } },
+      },
     },
   };
   return convertRoute({ ...described, schema });

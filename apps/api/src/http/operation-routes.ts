@@ -51,7 +51,7 @@ export async function operationRoutes(
   const callersBytes = new LoadLimit(maxPendingBytesPerCaller);
   const requests = new Counter({
     name: "weave_api_requests_total",
-    help: "API requests answered, by operation and status.",
+    help: "API requests completed, by operation and status.",
     labelNames: ["operation", "status"],
     registers: [context.registry],
   });

@@ -54,7 +54,7 @@ export function refuseConnection({ code }: NodeJS.ErrnoException, socket: Socket
 
 function connectionProblem(code: string | undefined): Problem {
   if (code === "HPE_HEADER_OVERFLOW")
-    return new Problem("WV-REQUEST-LIMIT", "The path and headers are over 16 KiB. Send less.");
+    return new Problem("WV-REQUEST-LIMIT", "The request's path and headers are over 16 KiB. Shorten them.");
   if (code === "ERR_HTTP_REQUEST_TIMEOUT") {
     const message = `The request did not arrive whole within ${requestTimeoutMs / 1_000} seconds. Send it again.`;
     return new Problem("WV-REQUEST-TIMEOUT", message);
@@ -80,7 +80,7 @@ function problemFor(error: unknown, reply: FastifyReply): Problem {
   }
   if (isLockFailure(error))
     return new Problem("WV-UNAVAILABLE", "Another transaction holds a lock that this needs. Try again.");
-  if (isOutage(error)) return new Problem("WV-UNAVAILABLE", "The database is not answering. Try again.");
+  if (isOutage(error)) return new Problem("WV-UNAVAILABLE", "The database is not responding. Try again.");
 
   const { statusCode = 500, code = "unreadable body" } = error as FastifyError;
   if (statusCode === 413) {

@@ -46,7 +46,7 @@ export function createServer(
   server.get("/health/live", async () => ({ status: "ok" }));
   server.get("/health/ready", async () => {
     if (await isReady()) return { status: "ok" };
-    throw new Problem("WV-UNAVAILABLE", "The database is not answering, or needs `weave migrate`.");
+    throw new Problem("WV-UNAVAILABLE", "The database is not responding, or needs `weave migrate`.");
   });
   const signIn = createSignIn(services, logger);
   // No hook: only a session's request pays for reading cookies.

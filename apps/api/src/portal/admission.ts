@@ -28,7 +28,7 @@ export async function admitPortalLink(
   if (!operation.portal || maker.scope.environmentId !== environmentId) {
     throw new Problem(
       "WV-FORBIDDEN",
-      "A portal link reaches only its own subscriptions and their deliveries.",
+      "A portal link gives access only to its own subscriptions and their deliveries.",
     );
   }
   if (missingPortalAuthority(maker.grants, maker.scope, link.event_types).length > 0) {

@@ -37,7 +37,7 @@ export function requireNoGain(
   const field = next.changes.find((changed) => !gainsNothing.has(changed));
   if (beyond === undefined || field === undefined) return;
   const what = beyond === "*" ? "every event type" : beyond;
-  const message = `This subscription has received ${what}, which is more than is on offer now, so its ${field} cannot be changed here. Create a new subscription instead.`;
+  const message = `This subscription has received ${what}, which is more than this link offers, so its ${field} cannot be changed here. Create a new subscription instead.`;
   throw new Problem("WV-FORBIDDEN", message, `/${field}`);
 }
 

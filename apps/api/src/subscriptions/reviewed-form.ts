@@ -40,7 +40,7 @@ export async function planOnConnection(tx: Transaction, save: Save, request: Rev
   const ownerId = ownerAmong(principalId, grants, (held) => lackedBy(held).length === 0);
   if (!ownerId) {
     const message =
-      "One of your groups must own this subscription, and none has all the roles that it takes. Ask an administrator to grant them all to one group.";
+      "One of your groups must own this subscription, and none has all the roles that it needs. Ask an administrator to grant them all to one group.";
     throw new Problem("WV-FORBIDDEN", message);
   }
 

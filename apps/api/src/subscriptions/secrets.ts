@@ -12,7 +12,7 @@ function requireByUrl({ kind }: Revision): void {
   if (kind === "url") return;
   throw new Problem(
     "WV-CONNECTION",
-    "This subscription signs with its connection's handle, whose value the operator holds and rotates.",
+    "This subscription signs with its reviewed connection's secret, which the API cannot show or rotate. Ask the operator, who holds it.",
   );
 }
 
@@ -63,7 +63,7 @@ export const secretHandlers = {
       });
       const secrets = revealed(call, found(await findRevision(tx, call.scope, current.id), "subscription"));
       if (secrets.previous.length < maxSecretsInForce) return secrets;
-      const message = `${maxSecretsInForce} secrets are in force already. Wait for an overlap to end, or set expire_previous.`;
+      const message = `${maxSecretsInForce} secrets are in use already. Wait for an earlier one to expire, or set expire_previous.`;
       throw new Problem("WV-VALIDATION", message, "/expire_previous");
     }),
 } satisfies Partial<Handlers>;

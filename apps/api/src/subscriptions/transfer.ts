@@ -43,7 +43,7 @@ export const transferHandlers = {
     if (from_principal_id === call.caller.principalId) {
       throw new Problem(
         "WV-VALIDATION",
-        "The caller becomes the owner, so it cannot also be the one handing over.",
+        "You cannot transfer subscriptions from yourself, because the caller becomes their owner. Make this request as the new owner.",
         "/from_principal_id",
       );
     }

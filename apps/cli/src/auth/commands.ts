@@ -6,16 +6,16 @@ const loadActions = (): Promise<typeof import("./actions.ts")> => import("./acti
 export function addAuthCommands(auth: Command): void {
   const setup = auth
     .command("setup")
-    .summary("Save a platform, a workspace and a token as the default profile")
+    .summary("Save an API address, a scope and a token as the default profile")
     .description(
-      "Save a platform, a workspace and a token as the default profile. At a terminal it asks for what the flags leave out. Otherwise the token comes from WEAVE_ACCESS_TOKEN or standard input.",
+      "Save an API address, a scope and a token as the default profile, so that other commands need no flags. In a terminal, it asks for anything that the flags leave out. In a script, the token comes from WEAVE_ACCESS_TOKEN or standard input.",
     )
-    .option("--profile <name>", "the name to save it under", "default")
-    .option("--base-url <url>", "the API (default: http://127.0.0.1:8080)")
+    .option("--profile <name>", "the profile's name", "default")
+    .option("--base-url <url>", "the API's address (default: http://127.0.0.1:8080)")
     .option("--tenant <tenant>", "an id or a name (default: default)")
     .option("--project <project>", "an id or a name (default: default)")
     .option("--environment <environment>", "an id or a name (default: default)")
-    .option("--no-verify", "save without trying the token")
+    .option("--no-verify", "save the profile without checking that the token works")
     .addOption(outputOption())
     .action(async (flags) => (await loadActions()).setUp(flags));
   addExamples(setup, ["", "--base-url https://weave.example.com --tenant acme < token.txt"]);
@@ -35,7 +35,7 @@ export function addAuthCommands(auth: Command): void {
 
   const remove = auth
     .command("remove <name>")
-    .description("Forget a saved profile; its token stays valid")
+    .description("Remove a saved profile, without revoking its token")
     .action(async (name) => (await loadActions()).removeProfile(name));
   addExamples(remove, ["dev"]);
 }

@@ -4,7 +4,7 @@ import { addExamples, addPlatformFlags } from "../commands/shared-flags.ts";
 const syncHelp = `
 The file is JSON or YAML: an OpenAPI 3.1 document with webhooks, or a list such as
   {"event_types":[{"name":"invoice.paid","description":"…","schema":{…},"example":{…},"deprecated":false}]}
-Each type in it replaces the one of that name. Either all are saved or none is.`;
+Each type in the file replaces any stored type with the same name. If one is invalid, none is saved.`;
 
 export function addSyncCommand(family: Command): void {
   const command = family

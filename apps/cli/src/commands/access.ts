@@ -4,14 +4,19 @@ import { dryRun, type Family, field, list, onOne } from "./definition.ts";
 const narrowing = [
   field(
     "--project <project>",
-    "confine it to this project (default: the whole tenant)",
+    "limit it to this project (default: the whole tenant)",
     "text",
     "scope.project",
   ),
-  field("--environment <environment>", "and to this environment", "text", "scope.environment"),
+  field(
+    "--environment <environment>",
+    "with --project: limit it to this environment",
+    "text",
+    "scope.environment",
+  ),
 ];
-const holder = field("--principal-id <id>", "who gets it");
-const byPrincipal = field("--principal-id <id>", "only this principal's");
+const holder = field("--principal-id <id>", "the principal that receives it");
+const byPrincipal = field("--principal-id <id>", "only those of this principal");
 
 // biome-ignore format: a table
 export const principals: Family = {
@@ -19,14 +24,14 @@ export const principals: Family = {
   summary: "Manage the people, groups and services that may call the API",
   commands: [
     {
-      name: "create", summary: "Create a principal", operation: "createPrincipal", platform: "createPlatformPrincipal",
-      fields: [field("[name]", "a service, or a group at the identity provider"), field("--kind <kind>", "member (the default) or group"), ...narrowing],
+      name: "create", summary: "Create a principal: a service that calls the API, or a group of people", operation: "createPrincipal", platform: "createPlatformPrincipal",
+      fields: [field("[name]", "a name for the service, or a group's exact name at your identity provider"), field("--kind <kind>", "member (the default) or group"), ...narrowing],
       examples: ["billing-service", "support --kind group"],
     },
     list("listPrincipals", "List principals", "id name kind project_id environment_id deactivated_at", {
-      platform: "listPlatformPrincipals", fields: [field("--kind <kind>", "only member, group or person")],
+      platform: "listPlatformPrincipals", fields: [field("--kind <kind>", "only this kind: member, group or person")],
     }),
-    onOne("deactivate", "principal-id", "deactivatePrincipal", "End a principal's tokens and authority", {
+    onOne("deactivate", "principal-id", "deactivatePrincipal", "Deactivate a principal, so that its tokens and grants stop working", {
       platform: "deactivatePlatformPrincipal", fields: [dryRun],
     }),
     onOne("reactivate", "principal-id", "reactivatePerson", "Let a deactivated person sign in again"),
@@ -39,8 +44,8 @@ export const tokens: Family = {
   summary: "Issue and revoke API tokens",
   commands: [
     {
-      name: "create", summary: "Issue a token, which is shown only this once", operation: "createToken", platform: "createPlatformToken",
-      fields: [holder, field("--name <name>", "what it is for"), field("--expires-at <time>", "a date, or a time with a zone (default: never)")],
+      name: "create", summary: "Issue an API token; the token is shown only once", operation: "createToken", platform: "createPlatformToken",
+      fields: [holder, field("--name <name>", "what it is for"), field("--expires-at <time>", "when it expires: a date, or a time with a zone (default: never)")],
       examples: ["--principal-id PRINCIPAL_ID --expires-at 2030-01-01"],
     },
     list("listTokens", "List tokens", "id principal_id name expires_at revoked_at", { platform: "listPlatformTokens", fields: [byPrincipal] }),
@@ -59,7 +64,7 @@ export const grants: Family = {
         holder,
         field("--role <role>", "platform_admin, tenant_admin, developer, deployer, operator, viewer, publisher or backend"),
         ...narrowing,
-        field("--resources <names...>", "only these ids or names (default: all)", "list"),
+        field("--resources <names...>", "limit it to these subscriptions or other resources, by id or name (default: all)", "list"),
       ],
       examples: ["--principal-id PRINCIPAL_ID --role publisher", "--principal-id PRINCIPAL_ID --role operator --project cus_42 --environment live --resources orders"],
     },
@@ -77,7 +82,7 @@ export const audit: Family = {
   commands: [
     list("listAudit", "List audit records, newest first", "created_at action principal_name actor resource_id details", {
       platform: "listPlatformAudit",
-      fields: [byPrincipal, field("--action <action>", "only this action"), field("--resource-id <id>", "only about this resource")],
+      fields: [byPrincipal, field("--action <action>", "only this action"), field("--resource-id <id>", "only records about this resource")],
     }),
   ],
 };

@@ -11,5 +11,5 @@ const ofOneAttempt: Partial<RemoteCommand> = {
 // biome-ignore format: a table
 export const attemptCommands = [
   onOne("inspect", "delivery-id", "readAttempt", "Show an attempt's request, and its response if that was kept", { ...ofOneAttempt, text: describeAttempt }),
-  onOne("curl", "delivery-id", "readAttempt", "Print an attempt's request as a curl command, with secrets masked", { ...ofOneAttempt, text: curlOf }),
+  onOne("curl", "delivery-id", "readAttempt", "Print an attempt's request as a curl command, with its secrets masked", { ...ofOneAttempt, text: curlOf }),
 ];

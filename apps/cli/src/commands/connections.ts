@@ -3,16 +3,16 @@ import { type Family, field, list, onOne } from "./definition.ts";
 // biome-ignore format: a table
 export const connections: Family = {
   name: "connections",
-  summary: "Manage reviewed connections to receivers",
+  summary: "Manage reviewed connections: receivers that an administrator has approved",
   commands: [
     {
       name: "create", summary: "Create a connection revision", operation: "createConnection",
       fields: [
-        field("--name <name>", "creating a name again makes a new revision"),
+        field("--name <name>", "the connection's name; using an existing name adds a revision"),
         field("--connector-version-id <id>", 'from "weave connector descriptor weave-http"'),
         field("--origin <url>", "the receiver's origin", "text", "config.baseUrl"),
         field("--auth <kind>", "bearer or none", "text", "config.auth"),
-        field("--secret-handle <handle>", "a granted handle, never a value", "text", "secretRef.token"),
+        field("--secret-handle <handle>", "a secret's handle from WEAVE_SECRET_GRANTS, not the secret itself", "text", "secretRef.token"),
         field("--allowed-destinations <origins...>", "the origins that it may reach", "list"),
       ],
       examples: ["--request receiver-connection.json --output json"],
@@ -25,7 +25,7 @@ export const connections: Family = {
 // biome-ignore format: a table
 export const sourceBindings: Family = {
   name: "source-bindings",
-  summary: "Inspect and revoke subscriptions' use of connections",
+  summary: "List and revoke bindings, which let a subscription use a connection",
   commands: [
     list("listSourceBindings", "List source bindings", "id source_id connection_revision_id revoked"),
     onOne("read", "binding-id", "readSourceBinding", "Show a source binding"),

@@ -68,11 +68,11 @@ export function field(usage: string, description: string, kind: FieldKind = "tex
 
 export const dryRun = field("--dry-run", "report what would change, and change nothing");
 
-export const createScope = field("--create-scope", "make the project and environment if they are missing");
+export const createScope = field("--create-scope", "create the project and environment if they do not exist");
 
 const paging = [
-  field("--limit <count>", "items on a page, 1 to 100 (default: 50)", "number"),
-  field("--cursor <cursor>", "the next_cursor of the previous page"),
+  field("--limit <count>", "the page size, from 1 to 100 (default: 50)", "number"),
+  field("--cursor <cursor>", "continue from the next_cursor of the previous page"),
 ];
 
 export function list(

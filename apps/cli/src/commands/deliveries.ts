@@ -3,38 +3,48 @@ import { attemptCommands } from "./attempts.ts";
 import { dryRun, type Family, field, list, onOne } from "./definition.ts";
 
 export const timeRange = [
-  field("--since <time>", "made at or after this date, or time with a zone"),
-  field("--until <time>", "made before this date, or time with a zone"),
+  field(
+    "--since <time>",
+    "only those created at or after this time, such as 2026-10-20 or 2026-10-20T09:30:00Z",
+  ),
+  field("--until <time>", "only those created before this time"),
 ];
 
 export const bulk = [
   dryRun,
-  field("--as-of <time>", "a dry run's as_of: act only on what it counted"),
+  field("--as-of <time>", "act only on what a dry run counted; pass the as_of that it printed"),
   field("--cursor <cursor>", "resume where an interrupted run stopped"),
 ];
 
-const byName = field("--subscription <name>", "every revision with this name");
+const byName = field("--subscription <name>", "only deliveries to this subscription");
 
 const filter = [
   byName,
   field("--subscription-id <id>", "one revision"),
   field("--event-id <id>", "one event"),
-  field("--event-type <type>", "one event type, or a prefix such as 'order.*'"),
+  field("--event-type <type>", "only this event type, or a prefix such as 'order.*'"),
   ...timeRange,
-  field("--status <status>", "pending, leased, retry, delivered or incident"),
-  field("--closed <true|false>", "only closed incidents, or only open ones"),
-  field("--code <code>", "incidents with this code, such as RECEIVER_FAILURE"),
-  field("--http-status <status>", "the last attempt got this response, such as 503", "number"),
-  field("--reason <reason>", "the last attempt failed for this reason, such as timeout"),
+  field(
+    "--status <status>",
+    "pending, leased (being sent), retry, delivered or incident (failed, and no longer retried)",
+  ),
+  field("--closed <true|false>", "true for only closed incidents, or false for only open ones"),
+  field("--code <code>", "only incidents with this code, such as RECEIVER_FAILURE"),
+  field(
+    "--http-status <status>",
+    "only those whose last attempt got this HTTP status, such as 503",
+    "number",
+  ),
+  field("--reason <reason>", "only those whose last attempt failed for this reason, such as timeout"),
 ];
 
 function goesNow({ id }: { id?: string }): string {
-  return `It goes now, unless its subscription is paused. To see how it went: weave deliveries history ${id}`;
+  return `It will be sent now, unless its subscription is paused. To see the result: weave deliveries history ${id}`;
 }
 
 function afterRetryingAll({ processed, skipped = {} }: Partial<BulkResult>): string | undefined {
   if (skipped.binding_revoked)
-    return "Some were for a revoked binding. Send those with: weave subscriptions replay NAME";
+    return "Some were skipped because their binding was revoked. Send those with: weave subscriptions replay NAME";
   if (skipped.authority_revoked)
     return "Some were skipped because their owner lacks a grant. Restore it, and run this again.";
   if (skipped.subscription_disabled)
@@ -45,7 +55,7 @@ function afterRetryingAll({ processed, skipped = {} }: Partial<BulkResult>): str
 // biome-ignore format: a table
 export const deliveries: Family = {
   name: "deliveries",
-  summary: "Inspect deliveries and recover from incidents",
+  summary: "See what was sent, and retry what failed",
   commands: [
     list("listDeliveries", "List deliveries, newest first", "id status code attempts event_type subscription_name created_at closed_at http_status reason blocked_by", {
       tenantWide: "listTenantDeliveries",
@@ -57,12 +67,12 @@ export const deliveries: Family = {
       name: "history", id: "<delivery-id>", examples: ["DELIVERY_ID"],
     }),
     ...attemptCommands,
-    onOne("retry", "delivery-id", "retryDelivery", "Give an incident one more attempt", { advice: goesNow }),
-    onOne("hasten", "delivery-id", "hastenDelivery", "Make a waiting delivery's next attempt now", { advice: goesNow }),
-    onOne("resend", "delivery-id", "resendDelivery", "Send a delivered event once more", { advice: goesNow }),
-    onOne("close", "delivery-id", "closeDelivery", "Give up on an unfinished delivery or an incident"),
+    onOne("retry", "delivery-id", "retryDelivery", "Retry a failed delivery (an incident) once", { advice: goesNow }),
+    onOne("hasten", "delivery-id", "hastenDelivery", "Send a delivery now, instead of waiting for its next retry", { advice: goesNow }),
+    onOne("resend", "delivery-id", "resendDelivery", "Send a delivery again after it has succeeded", { advice: goesNow }),
+    onOne("close", "delivery-id", "closeDelivery", "Close an unfinished delivery or an incident, without sending it"),
     {
-      name: "statistics", summary: "Count attempts over time, by outcome", operation: "readStatistics", tenantWide: "readTenantStatistics",
+      name: "statistics", summary: "Count attempts over time, grouped by outcome", operation: "readStatistics", tenantWide: "readTenantStatistics",
       fields: [byName, field("--period <period>", "the last hour, day or week (default: day)")],
       examples: ["--period hour", "--all-projects"],
     },
@@ -78,16 +88,16 @@ export const deliveries: Family = {
       examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
     },
     {
-      name: "hasten-all", summary: "Make the next attempt now for every waiting delivery that matches",
+      name: "hasten-all", summary: "Send every matching delivery now, instead of waiting for its next retry",
       operation: "hastenDeliveries", tenantWide: "hastenTenantDeliveries",
       fields: [...filter, ...bulk],
-      advice: ({ processed }) => (processed ? "They go now, and pending ones follow, unless their subscription is paused." : undefined),
+      advice: ({ processed }) => (processed ? "They will be sent now, followed by the pending ones, unless their subscription is paused." : undefined),
       examples: ["--subscription orders"],
     },
     {
       name: "close-all", summary: "Close every open incident that matches",
       operation: "closeDeliveries", tenantWide: "closeTenantDeliveries",
-      fields: [...filter, field("--include-waiting", "also close what is pending, leased or waiting for a retry"), ...bulk],
+      fields: [...filter, field("--include-waiting", "also close deliveries that are pending, being sent or waiting for a retry"), ...bulk],
       examples: ["--subscription orders --until 2026-10-01", "--event-type 'order.*' --include-waiting --dry-run"],
     },
   ],

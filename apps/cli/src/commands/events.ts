@@ -10,13 +10,13 @@ export const events: Family = {
     {
       name: "emit", summary: "Emit an event", operation: "emitEvent",
       fields: [
-        field("[type]", "such as invoice.settled or orders/create"),
-        field("--data <json>", "any JSON, delivered byte for byte", "data"),
-        field("--data-file <file>", "the data from a file, or - for standard input", "data-file", "data"),
-        field("--idempotency-key <key>", "the same key and content gives the same event"),
-        field("--ordering-key <key>", "ordered subscriptions get events with one key in order"),
-        field("--tag <tag...>", "up to ten labels to find it by, such as order:1042", "texts", "tags"),
-        field("--traceparent <context>", "a W3C trace context, which its attempts continue"),
+        field("[type]", "the event's type, such as invoice.settled or orders/create"),
+        field("--data <json>", "the event's data: any JSON, which is delivered byte for byte", "data"),
+        field("--data-file <file>", "read the data from a file, or - for standard input", "data-file", "data"),
+        field("--idempotency-key <key>", "makes the emit safe to repeat: the same key and content returns the same event"),
+        field("--ordering-key <key>", "events that share this key reach ordered subscriptions in order"),
+        field("--tag <tag...>", "up to ten labels for finding the event later, such as order:1042", "texts", "tags"),
+        field("--traceparent <context>", "a W3C trace context; the delivery attempts join that trace"),
         createScope,
       ],
       examples: [`invoice.settled --data '{"id":"in_3390"}'`, "invoice.settled --data-file invoice.json --idempotency-key in_3390"],
@@ -28,23 +28,23 @@ export const events: Family = {
     list("listEvents", "List application events, newest first", "id type emitted_at tags idempotency_key ordering_key unmatched", {
       tenantWide: "listTenantEvents",
       fields: [
-        field("--tag <tag>", "with this tag, such as order:1042"),
-        field("--type <type>", "of this type"),
-        field("--idempotency-key <key>", "with this key"),
+        field("--tag <tag>", "only events with this tag, such as order:1042"),
+        field("--type <type>", "only events of this type"),
+        field("--idempotency-key <key>", "only the event with this idempotency key"),
         ...timeRange,
       ],
       examples: ["--tag order:1042 --all-projects", "--type invoice.settled --since 2026-10-20 --all --output json"],
     }),
     {
       name: "search", summary: "Search the tenant for a customer, an id, a key, a tag or a URL", operation: "search",
-      fields: [field("[text]", "what the ticket mentions, such as 1042", "text", "q")],
+      fields: [field("[text]", "the text to look for, such as 1042", "text", "q")],
       text: describeSearch,
       examples: ["1042", "hooks.example.com --output json"],
     },
     onOne("read", "event-id", "readEvent", "Show an event with its data"),
-    onOne("erase", "event-id", "eraseEvent", "Erase an event and its deliveries, for good"),
+    onOne("erase", "event-id", "eraseEvent", "Permanently erase an event and its deliveries"),
     {
-      name: "erase-all", summary: "Erase every event with a tag, and their deliveries, for good",
+      name: "erase-all", summary: "Permanently erase every event with a tag, and their deliveries",
       operation: "eraseEvents", tenantWide: "eraseTenantEvents",
       fields: [field("--tag <tag>", "the whole tag, such as user:7"), ...bulk],
       examples: ["--tag user:7 --all-projects --dry-run"],
@@ -60,7 +60,7 @@ export const runs: Family = {
     onOne("transition", "run-id", "recordTransition", "Record a run's new status", {
       fields: [
         field("--status <status>", "queued, running, waiting, suspended, succeeded, failed, cancelled or timed_out"),
-        field("--sequence <number>", "its place among the run's changes (default: the next)", "number"),
+        field("--sequence <number>", "this change's sequence number within the run (default: the next)", "number"),
       ],
       examples: ["RUN_ID --status running"],
     }),
@@ -73,14 +73,14 @@ export const runs: Family = {
 // biome-ignore format: a table
 export const definitions: Family = {
   name: "definitions",
-  summary: "Record published definitions",
+  summary: "Record published workflow definitions",
   commands: [
     {
       name: "publish", summary: "Record a published definition", operation: "publishDefinition",
       fields: [
-        field("--kind <kind>", "such as workflow"),
+        field("--kind <kind>", "the kind of definition, such as workflow"),
         field("--name <name>", "the definition's name"),
-        field("--version <version>", "such as 1.0.0"),
+        field("--version <version>", "its version, such as 1.0.0"),
         field("--digest <digest>", "a digest of its content"),
       ],
       examples: ["--kind workflow --name onboarding --version 1.0.0 --digest sha256:9f86d0"],
@@ -92,7 +92,7 @@ export const definitions: Family = {
 // biome-ignore format: a table
 export const activations: Family = {
   name: "activations",
-  summary: "Record which definitions are active",
+  summary: "Record which workflow definitions are active",
   commands: [
     {
       name: "create", summary: "Record an activation", operation: "createActivation",

@@ -11,17 +11,17 @@ import { subscriptions } from "./subscriptions.ts";
 
 const auth: Family = {
   name: "auth",
-  summary: "Save and choose the platform that commands talk to",
+  summary: "Choose the server and token that commands use",
   commands: [
     {
       name: "status",
-      summary: "Show who the token is, and its grants",
+      summary: "Show whose token this is, and which roles it has",
       operation: "readIdentity",
       examples: [""],
     },
     {
       name: "session",
-      summary: "Show who the token or portal link is in one environment",
+      summary: "Show what the token or portal link may do in one environment",
       operation: "readSession",
       examples: [""],
     },
@@ -30,17 +30,8 @@ const auth: Family = {
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Webhooks:": [
-    auth,
-    subscriptions,
-    subscriptionDefaults,
-    events,
-    eventTypes,
-    deliveries,
-    portalLinks,
-    portal,
-  ],
-  "Workflow notifications:": [connector, connections, sourceBindings, runs, definitions, activations],
+  "Send webhooks:": [auth, subscriptions, events, deliveries],
+  "Offer webhooks to your customers:": [portalLinks, portal, eventTypes, subscriptionDefaults],
   "Administration:": [
     tenants,
     projects,
@@ -51,5 +42,13 @@ export const families: Record<string, Family[]> = {
     audit,
     operationalEvents,
     dispatch,
+  ],
+  "Firefly Weave's workflow events and reviewed connections:": [
+    connector,
+    connections,
+    sourceBindings,
+    runs,
+    definitions,
+    activations,
   ],
 };

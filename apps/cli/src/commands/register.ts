@@ -35,15 +35,16 @@ function addRemoteCommand(family: Command, definition: RemoteCommand): void {
     else command.argument(usage, description);
   }
   if (definition.columns) {
-    command.option("--all", "follow the cursor through every page");
+    command.option("--all", "fetch every page, not just the first");
   } else if (definition.fields) {
     command.option(
       "--request <file>",
       "the request as a JSON file, or - for standard input; flags override it",
     );
   }
-  if (definition.tenantWide) command.option("--all-projects", "across the whole tenant");
-  if (definition.platform) command.option("--platform", "at platform level, above every tenant");
+  if (definition.tenantWide)
+    command.option("--all-projects", "cover every project and environment in the tenant");
+  if (definition.platform) command.option("--platform", "act on the whole installation, not on one tenant");
   addPlatformFlags(command);
   command.options.find((option) => option.name() === definition.mustName)?.makeOptionMandatory();
   addExamples(command, definition.examples);

@@ -10,11 +10,11 @@ export interface PlatformFlags {
 }
 
 const platformFlags = {
-  "--profile <name>": "a saved profile (WEAVE_PROFILE)",
-  "--base-url <url>": "the API, in place of a profile (WEAVE_BASE_URL); needs WEAVE_ACCESS_TOKEN",
-  "--tenant <tenant>": "an id or a name (WEAVE_TENANT_ID)",
-  "--project <project>": "an id or a name (WEAVE_PROJECT_ID)",
-  "--environment <environment>": "an id or a name (WEAVE_ENVIRONMENT_ID)",
+  "--profile <name>": "the saved profile to use (WEAVE_PROFILE)",
+  "--base-url <url>": "the API's address, instead of a profile (WEAVE_BASE_URL); needs WEAVE_ACCESS_TOKEN",
+  "--tenant <tenant>": "the tenant's id or name (WEAVE_TENANT_ID)",
+  "--project <project>": "the project's id or name (WEAVE_PROJECT_ID)",
+  "--environment <environment>": "the environment's id or name (WEAVE_ENVIRONMENT_ID)",
 };
 
 /** Leaves out a flag to which the command gives a meaning of its own. */
@@ -22,7 +22,7 @@ export function addPlatformFlags(command: Command): void {
   command.addOption(outputOption());
   for (const [usage, description] of Object.entries(platformFlags)) {
     if (command.options.some(({ flags }) => flags === usage)) continue;
-    command.addOption(new Option(usage, description).helpGroup("Platform:"));
+    command.addOption(new Option(usage, description).helpGroup("Server and scope:"));
   }
 }
 

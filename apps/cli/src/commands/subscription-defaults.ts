@@ -4,7 +4,7 @@ import { defaultableSettings } from "./subscriptions.ts";
 // biome-ignore format: a table
 export const subscriptionDefaults: Family = {
   name: "subscription-defaults",
-  summary: "Choose what a tenant's new subscriptions by URL start with",
+  summary: "Set the defaults for a tenant's new subscriptions",
   commands: [
     { name: "read", summary: "Show the defaults", operation: "readSubscriptionDefaults", examples: [""] },
     {

@@ -5,44 +5,44 @@ import { receiverCredentials } from "./receiver-credentials.ts";
 
 // biome-ignore format: a table
 export const defaultableSettings = [
-  field("--format <format>", "standard, weave, plain, cloudevents or slack"),
-  field("--no-envelope", "for standard: send the data alone"),
-  field("--header-prefix <prefix>", "for standard: webhook or svix"),
-  field("--retry-delays <seconds...>", "a fixed retry schedule", "numbers", "retry.delays_seconds"),
+  field("--format <format>", "the request format: standard, weave, plain, cloudevents or slack"),
+  field("--no-envelope", "for format standard: send the event's data as the whole body"),
+  field("--header-prefix <prefix>", "for format standard: how header names start, webhook or svix"),
+  field("--retry-delays <seconds...>", "retry on a fixed schedule: the wait before each retry", "numbers", "retry.delays_seconds"),
   field("--retry-initial <seconds>", "the first wait of an exponential schedule", "number", "retry.initial_seconds"),
-  field("--retry-factor <factor>", "how much each wait grows", "number", "retry.factor"),
-  field("--retry-ceiling <seconds>", "the longest wait", "number", "retry.ceiling_seconds"),
-  field("--retry-give-up <seconds>", "when to stop and open an incident", "number", "retry.give_up_seconds"),
-  field("--timeout-seconds <seconds>", "how long the receiver may take, up to 30", "number"),
-  field("--keep-responses", "by URL: keep the first 1 KiB of each failed response, encrypted"),
+  field("--retry-factor <factor>", "what each wait is multiplied by to get the next", "number", "retry.factor"),
+  field("--retry-ceiling <seconds>", "the longest wait between retries", "number", "retry.ceiling_seconds"),
+  field("--retry-give-up <seconds>", "how long to keep retrying before the delivery becomes an incident", "number", "retry.give_up_seconds"),
+  field("--timeout-seconds <seconds>", "how long to wait for the receiver's response, up to 30", "number"),
+  field("--keep-responses", "with --url: keep the first 1 KiB of each failed response, encrypted"),
 ];
 
 // biome-ignore format: a table
 const selection = [
-  field("--event-types <types...>", "exact types, prefixes such as 'invoice.*', or '*'", "list"),
+  field("--event-types <types...>", "the event types to send: exact names, prefixes such as 'invoice.*', or '*' for all", "list"),
   field("--filter <json>", `only events whose data or tags match, such as '{"region": "eu"}'`, "object"),
 ];
 
 // biome-ignore format: a table
 const settings = [
   ...selection,
-  field("--url <url>", "where to deliver"),
-  field("--secret <secret>", "with --url: a secret that the receiver already holds"),
+  field("--url <url>", "the endpoint that receives the events"),
+  field("--secret <secret>", "with --url: a signing secret that the receiver already has (default: a random one)"),
   field("--header <header...>", "with --url: 'Name: value', sent with every request", "headers", "headers"),
   ...receiverCredentials,
   field("--connection-revision-id <id>", "a reviewed connection, in place of --url"),
   field("--path <path>", "with a connection: the path on its origin"),
   field("--signing-slot <slot>", "with a connection: its secret slot (default: token)"),
   ...defaultableSettings,
-  field("--statuses <statuses...>", "the 2xx statuses that acknowledge", "numbers"),
-  field("--rate-limit-per-second <rate>", "the most requests a second", "number"),
+  field("--statuses <statuses...>", "the 2xx statuses that count as success", "numbers"),
+  field("--rate-limit-per-second <rate>", "send at most this many requests a second", "number"),
   field("--ordered", "deliver events that share an ordering key in order"),
-  field("--disable-after-days <days>", "disable it once it has failed for this long", "number"),
-  field("--portal", "with --url: make it the customer's, to manage through portal links"),
+  field("--disable-after-days <days>", "disable the subscription once it has been failing for this long", "number"),
+  field("--portal", "with --url: let the customer manage it in their portal"),
   field("--send-traceparent", "send an event's trace context on to the receiver"),
   field("--description <text>", "what it is for"),
-  field("--metadata <pairs...>", "key=value, of your own", "pairs"),
-  field("--if-revision <number>", "refuse unless this is the current revision; 0 for a new name", "number"),
+  field("--metadata <pairs...>", "your own notes, as key=value", "pairs"),
+  field("--if-revision <number>", "fail unless the subscription is at this revision; 0 means that it must not exist yet", "number"),
 ];
 
 // biome-ignore format: a table
@@ -67,35 +67,35 @@ const whichSecretSigns: RemoteCommand["advice"] = ({ format, signs_from, previou
 // biome-ignore format: a table
 export const subscriptions: Family = {
   name: "subscriptions",
-  summary: "Choose which events go where",
+  summary: "Choose which events go to which endpoints",
   commands: [
     {
-      name: "save", summary: "Save a subscription as a new revision", operation: "saveSubscription",
-      fields: [field("--name <name>", "saving a name again replaces all its settings"), ...settings],
+      name: "save", summary: "Create a subscription, or replace its settings", operation: "saveSubscription",
+      fields: [field("--name <name>", "the subscription's name; if it exists, all its settings are replaced"), ...settings],
       examples: ["--name orders --url https://receiver.example.com/hooks --event-types '*'", "--request subscription.json --output json"],
     },
-    list("listSubscriptions", "List subscription revisions", "id name revision active paused format event_types url", {
+    list("listSubscriptions", "List subscriptions, with a row for each revision of their settings", "id name revision active paused format event_types url", {
       fields: [field("--name <name>", "only revisions with this name")],
     }),
-    onOne("read", "name-or-id", "readSubscription", "Show a revision by id, or the current one by name"),
-    onOne("update", "name-or-id", "updateSubscription", "Change only the given fields", {
+    onOne("read", "name-or-id", "readSubscription", "Show a subscription by its name, or one revision by its id"),
+    onOne("update", "name-or-id", "updateSubscription", "Change some of a subscription's settings, and keep the others", {
       fields: [...settings, ...removals],
       examples: ["orders --timeout-seconds 15", "orders --header 'X-Api-Key: 1234' --remove-header X-Old-Key --if-revision 3"],
     }),
-    onOne("disable", "name-or-id", "disableSubscription", "Stop matching new events; by URL, also park the backlog"),
-    onOne("enable", "name-or-id", "enableSubscription", "Match and send again after disabling", {
-      advice: ({ id }) => `It gets new events from now on. To send what was parked or missed meanwhile: weave subscriptions replay ${id} --include-unmatched --since TIME`,
+    onOne("disable", "name-or-id", "disableSubscription", "Disable a subscription, so that it gets no new events; if it is by URL, its waiting deliveries become incidents"),
+    onOne("enable", "name-or-id", "enableSubscription", "Enable a disabled subscription", {
+      advice: ({ id }) => `It gets new events from now on. To send the events that it did not get while it was disabled: weave subscriptions replay ${id} --include-unmatched --since TIME`,
     }),
-    onOne("delete", "name-or-id", "deleteSubscription", "Delete it and its secrets, and free its name"),
+    onOne("delete", "name-or-id", "deleteSubscription", "Delete a subscription and its secrets"),
     list("listSubscriptions", "Show who changed what in a subscription", "revision created_at changed_by.name changed_by.through changes", {
       name: "history", fields: [field("<name>", "the subscription's name")], examples: ["orders"],
       whenEmpty: (name) => `There is no subscription "${name}" in this environment. To see the names: weave subscriptions health`,
     }),
-    onOne("pause", "name-or-id", "pauseSubscription", "Hold deliveries back; they still accrue"),
-    onOne("resume", "name-or-id", "resumeSubscription", "Send again after a pause"),
-    onOne("test", "name-or-id", "testSubscription", "Send a weave.test event, or an event type's example", {
+    onOne("pause", "name-or-id", "pauseSubscription", "Pause a subscription; its events wait until it is resumed"),
+    onOne("resume", "name-or-id", "resumeSubscription", "Resume a paused subscription"),
+    onOne("test", "name-or-id", "testSubscription", "Send a test event to a subscription", {
       fields: [field("--event-type <type>", "send this type's example from the catalogue")],
-      advice: ({ id }) => `To see how it went: weave deliveries list --event-id ${id}`,
+      advice: ({ id }) => `To see the result: weave deliveries list --event-id ${id}`,
       examples: ["orders", "orders --event-type invoice.paid"],
     }),
     {
@@ -103,22 +103,22 @@ export const subscriptions: Family = {
       fields: selection,
       examples: [`--event-types 'order.*' --filter '{"total": {"$gte": 100}}'`],
     },
-    onOne("secret", "name-or-id", "revealSecret", "Reveal the signing secret; this is audited", { advice: whichSecretSigns }),
-    onOne("rotate-secret", "name-or-id", "rotateSecret", "Rotate the signing secret, with an overlap", {
+    onOne("secret", "name-or-id", "revealSecret", "Show the signing secret, and record that in the audit trail", { advice: whichSecretSigns }),
+    onOne("rotate-secret", "name-or-id", "rotateSecret", "Replace the signing secret, while the old one keeps working for a time", {
       fields: [
-        field("--overlap-seconds <seconds>", "how long the old secret still signs (default: 86400)", "number"),
+        field("--overlap-seconds <seconds>", "how long requests are still signed with the old secret (default: 86400)", "number"),
         field("--secret <secret>", "the new secret (default: a random one)"),
-        field("--expire-previous", "end every earlier secret now, as after a leak"),
+        field("--expire-previous", "stop using every earlier secret now, for example after a leak"),
       ],
       advice: whichSecretSigns,
       examples: ["orders --overlap-seconds 3600", "orders --expire-previous"],
     }),
-    onOne("replay", "name-or-id", "replaySubscription", "Send the events that it has not delivered", {
+    onOne("replay", "name-or-id", "replaySubscription", "Send a subscription the past events that it has not received", {
       fields: [
         ...timeRange,
         field("--event-id <id>", "only this event"),
-        field("--include-delivered", "also send again what has been delivered"),
-        field("--include-unmatched", "also send stored events that its types match now, but that it never got"),
+        field("--include-delivered", "also resend events that were already delivered"),
+        field("--include-unmatched", "also send stored events that match it now but did not when they were emitted"),
         ...bulk,
       ],
       advice: ({ processed, skipped = {} }) => processed || Object.keys(skipped).length > 0
@@ -132,8 +132,8 @@ export const subscriptions: Family = {
       examples: ["orders", "--all-projects --all", "--all-projects --state failing,blocked"],
     }),
     {
-      name: "transfer", summary: "Take over a principal's subscriptions as new revisions", operation: "transferSubscriptions",
-      fields: [field("--from <principal-id>", "their present owner", "text", "from_principal_id"), dryRun],
+      name: "transfer", summary: "Become the owner of another principal's subscriptions on reviewed connections", operation: "transferSubscriptions",
+      fields: [field("--from <principal-id>", "their current owner", "text", "from_principal_id"), dryRun],
       examples: ["--from PRINCIPAL_ID --dry-run"],
     },
   ],

@@ -6,7 +6,7 @@ export function registerDevCommand(program: Command): void {
   program
     .command("dev")
     .helpGroup("Run the service:")
-    .description("Run everything on this machine, with a database of its own, and deliver a first event")
+    .description("Try Weave on this machine, with its own database and a first event")
     .option("--port <number>", "the API's port (default: 8080, or a free one if that is taken)", toPort)
     .option("--data-dir <folder>", "where the database, key and token are kept", ".weave")
     .option("--database-url <url>", "use this database; WEAVE_DATABASE_URL is ignored")

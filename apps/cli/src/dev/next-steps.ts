@@ -20,7 +20,7 @@ export function nextSteps(profileIsDefault: boolean): string {
   ${weave} subscriptions save --name my-app --url http://127.0.0.1:3000/webhooks --event-types '*'${profile}
   ${weave} events emit invoice.paid --data '{"id":"in_1"}'${profile}
 
-See what became of it:
+See whether it was delivered:
 
   ${weave} deliveries list${profile}
 

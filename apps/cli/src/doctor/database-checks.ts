@@ -59,13 +59,13 @@ function checkServer({ version, readOnly, switchedOff }: ServerFacts, variable: 
     [
       Number.parseInt(version, 10) < 15 &&
         fail("database", `PostgreSQL ${version} is too old`, "Upgrade to 15 or later."),
-      readOnly && fail("database", "It is read-only", `Point ${variable} at the primary.`),
+      readOnly && fail("database", "The database is read-only", `Point ${variable} at the primary.`),
       ...switchedOff.map((name) =>
         warn("database", `${name} is off, so ${riskWhenOff[name]}`, `Turn ${name} on in production.`),
       ),
     ],
     "database",
-    `PostgreSQL ${version} answers at ${variable}`,
+    `Connected to PostgreSQL ${version} with ${variable}`,
   );
 }
 
@@ -73,7 +73,7 @@ function checkRoles({ login, roles }: ServerFacts, wanted: DaemonRole[], held: D
   const absent = wanted.map((role) => roles[role]).find(({ exists }) => !exists);
   if (absent) {
     const remedy =
-      "Run `weave migrate` as the schema's owner. It makes the roles, also after a restore or a rename.";
+      "Run `weave migrate` as the schema's owner. It creates the roles, including after a restore or a rename.";
     return [fail("roles", `There is no role ${absent.name}`, remedy)];
   }
   // A login made for one kind of process rightly lacks the other's role.

@@ -9,7 +9,7 @@ export function checkDispatchers({ dispatchersAlive }: VitalSigns): Finding {
     ? ok("dispatchers", `${dispatchersAlive} alive`)
     : fail(
         "dispatchers",
-        "None is alive, so nothing is sent",
+        "No dispatcher is running, so nothing is sent",
         "Start `weave dispatcher`, or `weave serve` without WEAVE_SCHEDULER_ENABLED=false. If one is running, read its log.",
       );
 }
@@ -24,7 +24,7 @@ export function checkBacklog(signs: VitalSigns): Finding[] {
       oldestDueSeconds > stuckAfterSeconds &&
         fail(
           check,
-          `${backlog} unfinished, and one has been due for ${Math.round(oldestDueSeconds)} s`,
+          `${backlog} unfinished, and one has been ready to send for ${Math.round(oldestDueSeconds)} s`,
           signs.dispatchersAlive === 0
             ? "Start a dispatcher."
             : `Look for a slow receiver with ${health}. If weave_send_slots_in_use is at its limit, add a dispatcher.`,
@@ -46,7 +46,7 @@ export function checkBacklog(signs: VitalSigns): Finding[] {
       openSeconds > longTransactionSeconds &&
         warn(
           check,
-          `A transaction has held vacuum back for ${Math.round(openSeconds)} s, which slows the queue`,
+          `An open transaction has held vacuum back for ${Math.round(openSeconds)} s, which slows the queue`,
           "Find it in pg_stat_activity, and end it.",
         ),
     ],

@@ -73,7 +73,7 @@ async function examineDatabase(
     findings.push(
       warn(
         "secret handles",
-        "Neither they nor the master keys were checked",
+        "Secret handles and master keys were not checked",
         "Run this with a dispatcher's settings.",
       ),
     );

@@ -62,7 +62,7 @@ export async function checkMasterKeys(db: Database, settings: Settings): Promise
         )
       : fail(
           check,
-          `Stored secrets use key ${id}, which is not given`,
+          `Stored secrets use key ${id}, which is not in WEAVE_MASTER_KEY`,
           `Add it to WEAVE_MASTER_KEY after a comma. If it is lost: weave keys forget ${id}`,
         ),
   );
@@ -70,7 +70,7 @@ export async function checkMasterKeys(db: Database, settings: Settings): Promise
     return [
       warn(
         check,
-        "There is none, so nobody can subscribe by URL",
+        "No master key is set, so nobody can subscribe by URL",
         "Set WEAVE_MASTER_KEY to the output of `openssl rand -base64 32`.",
       ),
     ];

@@ -4,8 +4,8 @@ import { addExamples, addPlatformFlags } from "../commands/shared-flags.ts";
 const importHelp = `
 Each line is a subscription by URL. Missing projects and environments are created:
   {"project":"cus_42","environment":"live","name":"orders","url":"https://…","event_types":["*"],"secret":"whsec_…"}
-Lines succeed or fail alone. A line that would undo an edit, a rotation, a disabling or a deletion
-is left unapplied and reported.`;
+Each line succeeds or fails by itself. If a subscription has been edited, disabled or deleted since
+it was imported, or its secret has been rotated, its line is reported and not applied.`;
 
 export function addImportCommand(family: Command): void {
   const command = family
@@ -13,7 +13,7 @@ export function addImportCommand(family: Command): void {
     .description("Import subscriptions and their secrets from JSON Lines")
     .argument("<file>", "the file, or - for standard input")
     .option("--portal", 'let customers manage them through portal links, unless a line has "portal": false')
-    .option("--overwrite", "apply such lines too")
+    .option("--overwrite", "apply every line, even if that undoes later changes")
     .option("--dry-run", "check every line, and change nothing")
     .addHelpText("after", importHelp)
     .action(async (file: string) => {

@@ -50,7 +50,9 @@ export async function importSubscriptions(file: string, flags: Flags): Promise<v
     flags.output,
   );
   if (kept.length > 0)
-    note("The kept lines were not applied. To undo what has happened since, add --overwrite.");
+    note(
+      "Lines marked as kept were not applied, because their subscriptions have changed since. To undo those changes, add --overwrite.",
+    );
   if (flags.dryRun) note("This was a dry run: nothing changed.");
   if (errors.length > 0) process.exitCode = exitStatus.refused;
 }

@@ -3,8 +3,8 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { addPlatformFlags, toPort } from "../commands/shared-flags.ts";
 
 const examples = `
-With no --subscription or secret, it subscribes itself until you stop it. The platform must be able
-to reach this machine's loopback address, as the one from "weave dev" can.
+Without --subscription or a secret, it creates a subscription that lasts until you stop it. The
+dispatcher must be able to reach this machine's loopback address, as the one in "weave dev" can.
 
 Examples:
   weave listen
@@ -16,8 +16,12 @@ export function registerListenCommand(program: Command): void {
   const command = program
     .command("listen")
     .summary("Receive, verify and print webhooks on this machine")
-    .option("--port <port>", "on 127.0.0.1 (default: the one in the subscription's URL, or 9000)", toPort)
-    .option("--forward <port[/path]>", "pass each verified request on to this local port", toLocalUrl)
+    .option(
+      "--port <port>",
+      "the port to listen on, at 127.0.0.1 (default: the one in the subscription's URL, or 9000)",
+      toPort,
+    )
+    .option("--forward <port[/path]>", "forward each verified request to this local port", toLocalUrl)
     .addOption(
       new Option("--subscription <name>", "verify with this subscription's secret and format").conflicts([
         "secretFile",
@@ -31,12 +35,12 @@ export function registerListenCommand(program: Command): void {
       "verify with the secrets or public keys in a file, one a line, or - (WEAVE_LISTEN_SECRET)",
     )
     .addOption(
-      new Option("--event-types <types...>", "what to subscribe itself to")
+      new Option("--event-types <types...>", "the event types to subscribe to")
         .default(["*"], "*")
         .conflicts("secretFile"),
     )
     .addOption(new Option("--format <format>", "the wire format").choices(formatNames).default("standard"))
-    .option("--no-envelope", "for standard: the data comes alone")
+    .option("--no-envelope", "for format standard: the event's data is the whole body")
     .addHelpText("after", examples)
     .action(async (flags) => (await import("./run-listener.ts")).runListener(flags));
   addPlatformFlags(command);

@@ -70,7 +70,7 @@ async function forward(url: string, received: Headers, body: string): Promise<vo
   const signal = AbortSignal.timeout(forwardTimeoutMs);
   const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch(
     () => {
-      throw new Error(`${url} did not answer. Is the application running?`);
+      throw new Error(`${url} did not respond. Is the application running?`);
     },
   );
   await response.body?.cancel();

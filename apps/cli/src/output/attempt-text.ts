@@ -6,7 +6,7 @@ type Attempt = OutputOf<"readAttempt">;
 
 const whyNoText = {
   not_kept:
-    "Its body was not kept. By URL, keep later ones with: weave subscriptions update NAME --keep-responses",
+    "Its body was not kept. For a subscription by URL, keep later ones with: weave subscriptions update NAME --keep-responses",
   withheld: "Its body was kept, but you may not read this event.",
   key_missing: "Its body was kept under a master key that the API does not have.",
 };
@@ -47,6 +47,6 @@ export function describeAttempt(attempt: Attempt): string {
 export function curlOf({ request: { curl } }: Attempt): string {
   if (curl !== null) return visibleLines(curl);
   throw new UsageError(
-    "The command would hold the event's data, which you may not read. That takes the viewer role.",
+    "The command would hold the event's data, which you may not read. That needs the viewer role.",
   );
 }

@@ -93,6 +93,6 @@ async function callWithProgress(client: WeaveClient, call: Call): Promise<object
     return (await client.call(call, { onProgress })) as object;
   } finally {
     progress.end();
-    if (cursor !== null) note(`Stopped part-way. To go on from there, add --cursor ${cursor}`);
+    if (cursor !== null) note(`Stopped part-way. To continue, add --cursor ${cursor}`);
   }
 }

@@ -4,10 +4,10 @@ import { addExamples, addPlatformFlags } from "../commands/shared-flags.ts";
 export function addTailCommand(family: Command): void {
   const command = family
     .command("tail")
-    .description("Follow deliveries as they are made and change, a line each")
-    .option("--subscription <name>", "every revision with this name")
-    .option("--event-type <type>", "one event type")
-    .option("--all-projects", "across the whole tenant")
+    .description("Print a line whenever a delivery is created or changes status")
+    .option("--subscription <name>", "only deliveries to this subscription")
+    .option("--event-type <type>", "only this event type")
+    .option("--all-projects", "cover every project and environment in the tenant")
     .action(async () => {
       const { tailDeliveries } = await import("./tail-deliveries.ts");
       await tailDeliveries(command.opts());

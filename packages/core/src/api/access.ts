@@ -17,15 +17,17 @@ export const principalRequest = z.strictObject({
   name: text(200),
   kind: oneOf(["member", "group"])
     .default("member")
-    .describe("A member has tokens. A group has the exact name of one at the identity provider."),
-  scope: narrowing.describe("Its home: it can hold no grant outside it."),
+    .describe(
+      "A member calls the API with tokens. A group stands for the group with exactly the same name at the identity provider.",
+    ),
+  scope: narrowing.describe("The principal's home scope. It cannot be granted a role outside this scope."),
 });
 const principalKinds = ["member", "group", "person"] as const;
 export const principal = z.object({
   ...scoped,
   name: z.string(),
   kind: z.enum(principalKinds),
-  groups: z.array(z.string()).describe("A person's, as the identity provider last named them."),
+  groups: z.array(z.string()).describe("For a person, the groups that the identity provider last reported."),
   deactivated_at: time.nullable(),
 });
 export const principalQuery = pageQuery.extend({
@@ -48,7 +50,9 @@ export const token = z.object({
   revoked_at: time.nullable(),
 });
 export const listedToken = token.extend({ principal_name: z.string() });
-export const issuedToken = token.extend({ token: z.string().describe("Shown only this once.") });
+export const issuedToken = token.extend({
+  token: z.string().describe("Returned only in this response, so store it now."),
+});
 
 export const grantRequest = z.strictObject({
   principal_id: id,
@@ -58,7 +62,9 @@ export const grantRequest = z.strictObject({
     .array(z.union([id, text(200)]))
     .max(100)
     .default([])
-    .describe("Ids or names. Empty means all."),
+    .describe(
+      "The ids or names of the resources that the grant is limited to. An empty list means all of them.",
+    ),
 });
 export const grant = z.object({
   ...scoped,
@@ -74,7 +80,9 @@ export const listedGrant = grant.extend({
   environment_name: z.string().nullable(),
 });
 export const revocationRequest = z.strictObject({ dry_run: dryRun });
-const dependents = count.describe("Active subscriptions whose deliveries become incidents as a result.");
+const dependents = count.describe(
+  "How many active subscriptions stop sending as a result. Their deliveries become incidents.",
+);
 export const revokedGrant = grant.extend({ dependent_subscriptions: dependents });
 export const deactivatedPrincipal = principal.extend({ dependent_subscriptions: dependents });
 

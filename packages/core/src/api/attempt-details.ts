@@ -23,18 +23,29 @@ export const sentRequest = z
   .object({
     sent: z.enum(["yes", "no", "unknown"]).describe("Whether the request reached a receiver."),
     method: z.literal("POST"),
-    url: z.string().describe("A reviewed connection's origin is masked, without connection.manage."),
-    headers: z.array(sentHeader).describe("Without Host, Connection and Content-Length."),
+    url: z
+      .string()
+      .describe("On a reviewed connection, the origin is masked unless the caller has connection.manage."),
+    headers: z
+      .array(sentHeader)
+      .describe("The request's headers, except Host, Connection and Content-Length."),
     body: z.string().nullable().describe("Null unless the caller may read the event."),
-    curl: z.string().nullable().describe("A command for a POSIX shell. Null when the body is."),
-    notes: z.array(z.string()).describe("What could not be rebuilt exactly, in words."),
+    curl: z
+      .string()
+      .nullable()
+      .describe("The request as a curl command for a POSIX shell. Null when the body is null."),
+    notes: z
+      .array(z.string())
+      .describe("Sentences that say which parts of the request could not be rebuilt exactly."),
   })
   .describe("Rebuilt from the event and the revision that the attempt used.");
 
 export const keptResponse = z.object({
   state: z
     .enum(["kept", "not_kept", "withheld", "key_missing"])
-    .describe("`withheld` from a caller who may not read the event."),
+    .describe(
+      "Whether the response's body is available. It is `withheld` from a caller who may not read the event.",
+    ),
   text: z
     .string()
     .nullable()

@@ -44,7 +44,7 @@ export const catalogueRequest = z.strictObject({
         seen.add(name);
       }
     })
-    .describe("Each replaces the type of its name."),
+    .describe("Each event type replaces any stored one with the same name."),
   remove_others: z.boolean().default(false).describe("Also remove every type that is not listed."),
   dry_run: dryRun,
 });

@@ -30,7 +30,11 @@ export const connectionRequest = z.strictObject({
   connector_version_id: id,
   config: z.strictObject({ baseUrl: origin, auth: oneOf(["bearer", "none"]) }),
   secretRef: z
-    .strictObject({ token: text(200).optional().describe("A granted handle, never a value.") })
+    .strictObject({
+      token: text(200)
+        .optional()
+        .describe("A secret's handle from WEAVE_SECRET_GRANTS, not the secret itself."),
+    })
     .default({}),
   allowed_destinations: z.array(origin).max(32),
 });

@@ -4,8 +4,8 @@ import { eventTypePattern } from "./event-type-names.ts";
 import { count, cursorError, dryRun, flag, id, name, oneOf, pageQuery, time, typedTime } from "./fields.ts";
 
 const range = {
-  since: typedTime.optional().describe("Made at or after this time."),
-  until: typedTime.optional().describe("Made before this time."),
+  since: typedTime.optional().describe("Only deliveries created at or after this time."),
+  until: typedTime.optional().describe("Only deliveries created before this time."),
 };
 
 export const runsForward = z.refine<{ since?: Date; until?: Date }>(
@@ -18,11 +18,13 @@ const notAStatus = { error: "must be an HTTP status, such as 503" };
 const filter = {
   ...range,
   subscription_id: id.optional().describe("One revision."),
-  subscription: name.optional().describe("Every revision with this name."),
+  subscription: name
+    .optional()
+    .describe("Only deliveries to the subscription with this name, on any of its revisions."),
   event_id: id.optional(),
-  event_type: eventTypePattern.optional().describe("One type, or a prefix such as order.*"),
+  event_type: eventTypePattern.optional().describe("Only this event type, or a prefix such as order.*"),
   status: oneOf(deliveryStatuses).optional(),
-  closed: flag.optional().describe("Only closed incidents, or only open ones."),
+  closed: flag.optional().describe("True selects only closed incidents, and false only open ones."),
   code: oneOf(incidentCodes).optional().describe("Only incidents with this code."),
   http_status: z.coerce
     .number<number>(notAStatus)
@@ -30,8 +32,14 @@ const filter = {
     .min(100, notAStatus)
     .max(999, notAStatus)
     .optional()
-    .describe("Of the last attempt. Without `status`, it selects among incidents and waiting retries."),
-  reason: oneOf(failureReasons).optional().describe("Of the last attempt, in the same way."),
+    .describe(
+      "Only deliveries whose last attempt got this HTTP status. Without `status`, it searches incidents and deliveries that are waiting for a retry.",
+    ),
+  reason: oneOf(failureReasons)
+    .optional()
+    .describe(
+      "Only deliveries whose last attempt failed for this reason. Without `status`, it searches incidents and deliveries that are waiting for a retry.",
+    ),
 };
 
 export const deliveryQuery = pageQuery.extend(filter).check(runsForward);
@@ -55,7 +63,9 @@ export const bulk = {
   dry_run: dryRun,
   as_of: typedTime
     .optional()
-    .describe("A dry run's `as_of`. Leaves out what was made, attempted, parked, retried or closed since."),
+    .describe(
+      "The `as_of` that a dry run returned. Deliveries that were created, attempted, retried or closed since then, or became incidents, are left out.",
+    ),
   cursor: bulkCursor.optional(),
 };
 
@@ -64,34 +74,44 @@ const option = (description: string): z.ZodDefault<z.ZodBoolean> =>
 
 export const bulkRequest = z.strictObject({ ...filter, ...bulk }).check(runsForward);
 export const closeRequest = bulkRequest.safeExtend({
-  include_waiting: option("Also close what is pending, leased or waiting for a retry."),
+  include_waiting: option("Also close deliveries that are pending, being sent or waiting for a retry."),
 });
 export const replayRequest = z
   .strictObject({
     ...range,
     ...bulk,
     event_id: id.optional().describe("Only this event."),
-    include_delivered: option("Also send again what has been delivered."),
+    include_delivered: option("Also resend events that were already delivered."),
     include_unmatched: option(
-      "Also send the stored events that its current types match, but that it never got. The range is then of their emit times.",
+      "Also send stored events that match the subscription now but did not when they were emitted. The time range then applies to when they were emitted.",
     ),
   })
   .check(runsForward);
 export const bulkResult = z.object({
   processed: count,
-  skipped: z.record(z.string(), count).describe("Counts by reason."),
-  as_of: time.describe("Send a dry run's back with the real run, to act only on what it counted."),
-  next_cursor: z.string().nullable().describe("Send it back as `cursor` until it is null."),
+  skipped: z.record(z.string(), count).describe("How many were skipped, for each reason."),
+  as_of: time.describe(
+    "After a dry run, pass this as `as_of` in the real request to act only on what the dry run counted.",
+  ),
+  next_cursor: z
+    .string()
+    .nullable()
+    .describe("Pass this as `cursor` in the next request to continue. Null when there is nothing left."),
 });
 
 export const delivery = z.object({
   id,
   status: z.enum(deliveryStatuses),
   code: z.enum(["ACK", ...incidentCodes]).nullable(),
-  http_status: z.int().nullable().describe("Of the last attempt."),
-  reason: z.enum(failureReasons).nullable().describe("Of the last attempt."),
+  http_status: z.int().nullable().describe("This describes the last attempt."),
+  reason: z.enum(failureReasons).nullable().describe("This describes the last attempt."),
   attempts: count,
-  attempt_limit: z.int().nullable().describe("Null when a give-up point ends the retries."),
+  attempt_limit: z
+    .int()
+    .nullable()
+    .describe(
+      "The most attempts allowed. Null when retries are limited by time (`give_up_seconds`) instead.",
+    ),
   event_id: id,
   event_type: z.string(),
   subscription_id: id.describe("The revision that the event matched."),
@@ -99,7 +119,9 @@ export const delivery = z.object({
   project_id: id,
   environment_id: id,
   ordering_key: z.string().nullable(),
-  blocked_by: id.nullable().describe("The delivery at the head of its ordering key."),
+  blocked_by: id
+    .nullable()
+    .describe("The earlier delivery with the same ordering key that this one is waiting for."),
   created_at: time,
   next_attempt_at: time.nullable(),
   delivered_at: time.nullable().describe("When it was first acknowledged. A resend does not change it."),

@@ -6,7 +6,7 @@ import { id } from "./fields.ts";
 export const erasureRequest = z.strictObject({
   tag,
   ...bulk,
-  as_of: bulk.as_of.describe("A dry run's `as_of`. Leaves out what was emitted since."),
+  as_of: bulk.as_of.describe("The `as_of` that a dry run returned. Events emitted since then are left out."),
 });
 
 export const erasedEvent = z.object({
@@ -14,5 +14,5 @@ export const erasedEvent = z.object({
   type: z.string(),
   deliveries: z
     .array(delivery.pick({ id: true, subscription_name: true, status: true, attempts: true }))
-    .describe("Where each delivery stood. They are removed with the event."),
+    .describe("The status that each of the event's deliveries had. They are erased with the event."),
 });

@@ -48,7 +48,11 @@ export const eventBatchRequest = z.strictObject({
 
 export const acceptedEvent = z.object({ id, deliveries: count });
 export const emittedEvent = acceptedEvent.extend({
-  id: id.nullable().describe("Null if `create_scope` met a deleted customer, so that nothing was stored."),
+  id: id
+    .nullable()
+    .describe(
+      "Null if nothing was stored, which happens when `create_scope` is set and the project or environment has been deleted.",
+    ),
 });
 export const acceptedEvents = z.object({ events: z.array(emittedEvent) });
 
@@ -87,7 +91,9 @@ export const eventSummary = z.object({
   deliveries: z
     .array(delivery.pick({ id: true, subscription_name: true, status: true, closed_at: true }))
     .nullable()
-    .describe("Up to ten of them. Null without `delivery.read` on the whole environment."),
+    .describe(
+      "Up to ten of the event's deliveries. Null unless the caller has `delivery.read` on the whole environment.",
+    ),
   unmatched: z
     .enum(unmatchedReasons)
     .nullable()

@@ -47,9 +47,11 @@ export const dryRun = z.boolean().default(false).describe("Report what would cha
 export const createScope = z
   .boolean()
   .optional()
-  .describe("Make the project and environment if they are missing. A deleted one is never made again.");
+  .describe(
+    "Create the project and environment if they do not exist. One that was deleted is not created again.",
+  );
 
-export const cursorError = "must be the next_cursor of an earlier answer";
+export const cursorError = "must be the next_cursor of an earlier response";
 const idCursor = z.guid({ error: cursorError }).optional();
 const limit = z.coerce.number<number>().int().min(1).max(100).default(50);
 

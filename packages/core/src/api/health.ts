@@ -33,7 +33,9 @@ export const subscriptionHealth = z.object({
   environment_name: z.string(),
   pause_reason: z.enum(["operator", "gone", "dispatch"]).nullable(),
   failing_since: time.nullable(),
-  next_probe_at: time.nullable().describe("Set while the breaker is open."),
+  next_probe_at: time
+    .nullable()
+    .describe("Set while the circuit breaker is open, when only single test attempts are sent."),
   last_attempt_at: time.nullable().describe("Null if nothing has been tried yet."),
   last_failure: lastFailure
     .nullable()
@@ -41,8 +43,10 @@ export const subscriptionHealth = z.object({
   backlog: count,
   oldest_age_seconds: z.number().nullable(),
   open_incidents: count,
-  blocked_keys: count.describe("Ordering keys held up by an open incident."),
-  recent_attempts: count.describe("In the last 15 minutes, as are the next two."),
+  blocked_keys: count.describe("How many ordering keys are blocked by an open incident."),
+  recent_attempts: count.describe(
+    "The number of attempts in the last 15 minutes. The success rate and mean latency cover the same period.",
+  ),
   success_rate: z.number().nullable(),
   mean_latency_ms: z.number().nullable(),
 });

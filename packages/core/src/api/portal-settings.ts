@@ -38,11 +38,15 @@ export const portalSettingsEdit = z.strictObject({
   name: text(60).nullish().describe("Your product's name."),
   logo_url: pageUrl.nullish(),
   accent_color: color.nullish(),
-  dark_accent_color: color.nullish().describe("For the dark theme. It defaults to `accent_color`."),
-  theme: oneOf(themes).nullish().describe("Without one, each customer chooses."),
+  dark_accent_color: color
+    .nullish()
+    .describe("The accent colour for the dark theme. It defaults to `accent_color`."),
+  theme: oneOf(themes).nullish().describe("The portal's theme. If it is not set, each customer chooses."),
   return_url: pageUrl
     .nullish()
-    .describe("The way back for a customer whose link gives none, or who has no link."),
+    .describe(
+      "The page that the portal links back to when the customer's link names none, or they have no link.",
+    ),
 });
 
 export const portalSettings = z.object({

@@ -21,7 +21,7 @@ export const portalLinkRequest = z.strictObject({
     .boolean()
     .default(false)
     .describe("The customer can look, but not change anything or see a secret."),
-  return_url: pageUrl.optional().describe("The page of yours that the portal leads back to."),
+  return_url: pageUrl.optional().describe("The page in your application that the portal links back to."),
   actor: text(200).optional().describe("Who it is for, such as a user's id. The audit trail shows it."),
 });
 export const portalLink = z.object({
@@ -32,14 +32,18 @@ export const portalLink = z.object({
   actor: z.string().nullable(),
   status: z
     .enum(["active", "expired", "revoked", "ended"])
-    .describe("`ended` means that the token that made it has ended, or has lost the authority for it."),
+    .describe(
+      "`ended` means that the token that created the link no longer works, or no longer has the roles that the link needs.",
+    ),
   created_at: time,
   expires_at: time,
   revoked_at: time.nullable(),
 });
 export const issuedPortalLink = portalLink.extend({
-  url: z.string().describe("Opens the portal signed in. Shown only this once."),
-  token: z.string().describe("The same access, for the API."),
+  url: z
+    .string()
+    .describe("Opens the portal with the customer signed in. It is returned only in this response."),
+  token: z.string().describe("A bearer token that gives the same access through the API."),
 });
 
 export const session = identity.extend({

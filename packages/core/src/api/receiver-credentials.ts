@@ -14,7 +14,9 @@ const textOrEmpty = z
 export const basicAuthRequest = z.strictObject({
   type: z.literal("basic"),
   username: textOrEmpty.refine((value) => !value.includes(":"), "must not hold a colon"),
-  password: textOrEmpty.optional().describe("Never shown again. Kept when left out."),
+  password: textOrEmpty
+    .optional()
+    .describe("It is never returned. If you leave it out, the stored value is kept."),
 });
 
 const oauth2Request = z.strictObject({
@@ -23,7 +25,9 @@ const oauth2Request = z.strictObject({
   client_id: text(2_048),
   client_secret: text(2_048)
     .optional()
-    .describe("Never shown again. Kept when left out, unless token_url changes."),
+    .describe(
+      "It is never returned. If you leave it out, the stored value is kept, unless token_url changes.",
+    ),
   scope: text(2_048).nullish().describe("Scopes, separated by spaces."),
   audience: text(2_048).nullish(),
   client_auth_method: oneOf(clientAuthMethods)
@@ -49,7 +53,11 @@ export const authEdit = z
   .describe("Fields that are left out keep their values, unless the type changes. Null removes it.");
 
 function pem(maxLength: number, description: string): z.ZodOptional<z.ZodNullable<z.ZodString>> {
-  return z.string().max(maxLength).nullish().describe(`${description} Kept when left out; null removes it.`);
+  return z
+    .string()
+    .max(maxLength)
+    .nullish()
+    .describe(`${description} If you leave it out, the stored value is kept. Null removes it.`);
 }
 
 const tlsRequest = z.strictObject({
@@ -64,9 +72,11 @@ const tlsRequest = z.strictObject({
 export const credentialRequestFields = {
   signing: oneOf(signings)
     .optional()
-    .describe("ed25519 needs format standard. Kept when left out, and hmac at first."),
-  auth: authRequest.nullish().describe("Kept when left out; null removes it."),
-  tls: tlsRequest.nullish().describe("Kept when left out; null removes it."),
+    .describe(
+      "How requests are signed. ed25519 needs format standard, cloudevents or slack. If you leave it out, a new subscription uses hmac and an existing one keeps its setting.",
+    ),
+  auth: authRequest.nullish().describe("If you leave it out, the stored value is kept. Null removes it."),
+  tls: tlsRequest.nullish().describe("If you leave it out, the stored value is kept. Null removes it."),
 };
 
 const shownAuth = z.discriminatedUnion("type", [
@@ -75,7 +85,7 @@ const shownAuth = z.discriminatedUnion("type", [
     username: z
       .string()
       .nullable()
-      .describe("Null if the password is empty, since the name is then the secret."),
+      .describe("The user name. Null if the password is empty, because the user name is then the secret."),
   }),
   z.object({
     type: z.literal("oauth2"),

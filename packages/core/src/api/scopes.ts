@@ -6,11 +6,11 @@ export const scopeRecord = z.object({ id, name: z.string(), created_at: time });
 export const projectQuery = pageQuery.extend({
   search: text(200)
     .optional()
-    .describe("The start of a name, in any case. The list is then in order of name."),
+    .describe("Only names that start with this text, ignoring case. The list is then sorted by name."),
 });
 export const listedProject = scopeRecord.extend({
   environments: z
     .array(scopeRecord.pick({ id: true, name: true }))
-    .describe("Those that the caller may see, by name."),
+    .describe("The environments that the caller may see, sorted by name."),
 });
 export const deletedScope = z.object({ id, name: z.string(), deleted_at: time });

@@ -10,7 +10,9 @@ export const transitionRequest = z.strictObject({
     .min(0)
     .max(999_999_999)
     .optional()
-    .describe("Without it, a new status takes the next number."),
+    .describe(
+      "The change's sequence number within the run. If you leave it out, a new status gets the next number.",
+    ),
 });
 export const transition = z.object({
   run_id: id,

@@ -22,5 +22,5 @@ export const subscriptionDefaults = subscription
   .partial()
   .extend({ updated_at: time.nullable().describe("Null if they have never been set.") })
   .describe(
-    "What a new subscription by URL gets for a field that it leaves out. One with no default is absent.",
+    "The values that a new subscription by URL gets for fields that it leaves out. A field with no default is absent.",
   );

@@ -23,7 +23,7 @@ export const importRequest = z
       .max(500)
       .optional()
       .describe(
-        "Subscriptions by URL, each with a `project`, an `environment` and, to hand it to that environment's portal links, `portal: true`. `enabled: false` imports it disabled. Each succeeds or fails alone.",
+        "Subscriptions by URL, each with a `project`, an `environment` and, to hand it to that environment's portal links, `portal: true`. `enabled: false` imports it disabled. Each succeeds or fails by itself.",
       ),
     scopes: z
       .array(z.strictObject(scopeNames))
@@ -34,7 +34,9 @@ export const importRequest = z
     overwrite: z
       .boolean()
       .default(false)
-      .describe("Also undo edits, rotations, disablings and deletions made since."),
+      .describe(
+        "Apply a line even if its subscription has since been edited, disabled or deleted, or had its secret rotated.",
+      ),
     dry_run: dryRun,
   })
   .refine(({ subscriptions, scopes }) => subscriptions ?? scopes, {
@@ -45,7 +47,10 @@ const outcomes = z.array(
   z.object({
     result: z.enum(["created", "updated", "unchanged", "failed"]),
     error: z.string().optional(),
-    kept: z.string().optional().describe("What has happened since, which left this line unapplied."),
+    kept: z
+      .string()
+      .optional()
+      .describe("The later change to the subscription that kept this line from being applied."),
   }),
 );
 export const importResults = z.object({ results: outcomes, scopes: outcomes.optional() });

@@ -70,7 +70,7 @@ const options = {
     .min(0.00001)
     .max(365)
     .optional()
-    .describe("Disable it once it has failed for this long."),
+    .describe("Disable the subscription once it has been failing for this many days."),
   send_traceparent: z.boolean().optional().describe("Send an event's trace context on to the receiver."),
   description: z
     .string()
@@ -80,12 +80,12 @@ const options = {
       "must not hold control characters",
     )
     .optional()
-    .describe("Kept when left out."),
+    .describe("If you leave it out, the stored value is kept."),
   metadata: z
     .record(metadataKey, metadataValue)
     .refine((record) => Object.keys(record).length <= 50, "takes at most 50 keys")
     .optional()
-    .describe("Up to 50 text values of your own. Kept when left out."),
+    .describe("Up to 50 text values of your own. If you leave it out, the stored value is kept."),
   if_revision: ifRevision,
 };
 
@@ -99,15 +99,21 @@ const reviewedSubscriptionRequest = z.strictObject({
 export const urlSubscriptionRequest = z.strictObject({
   ...options,
   ...credentialRequestFields,
-  url: url.describe("A user name and password in it become `auth`."),
+  url: url.describe(
+    "The endpoint that receives the events. A user name and password in the URL are moved to `auth`.",
+  ),
   secret: secret
     .optional()
     .describe(
-      "One that the receiver already holds, or with ed25519 a whsk_ key. Otherwise one is made, or kept.",
+      "A signing secret that the receiver already has or, with ed25519, a whsk_ key. If you leave it out, a new subscription gets a random one and an existing one keeps its own.",
     ),
   keep_responses: z.boolean().optional().describe("Keep the first 1 KiB of each failed response, encrypted."),
-  headers: headers.optional().describe("Sent with every request, and never shown again. Kept when left out."),
-  portal: z.boolean().optional().describe("Make it the customer's, to manage through portal links."),
+  headers: headers
+    .optional()
+    .describe(
+      "Sent with every request, and never shown again. If you leave it out, the stored value is kept.",
+    ),
+  portal: z.boolean().optional().describe("Let the customer manage this subscription through portal links."),
 });
 
 export const subscriptionRequest = z.union([reviewedSubscriptionRequest, urlSubscriptionRequest], {
@@ -128,7 +134,9 @@ export const subscriptionEdit = z.strictObject({
   event_types: eventTypes.optional(),
   secret: secret
     .optional()
-    .describe("Replaces every secret in force, at once. Rotate instead for an overlap."),
+    .describe(
+      "Replaces every current signing secret at once. To keep the old one working for a time, rotate the secret instead.",
+    ),
   connection_revision_id: reviewedSubscriptionRequest.shape.connection_revision_id.optional(),
   signing_slot: name.optional(),
   path: path.optional(),
@@ -149,7 +157,9 @@ export const subscription = z.object({
   id,
   name: z.string(),
   revision: z.int(),
-  kind: z.enum(["url", "reviewed"]).describe("By URL, or on a reviewed connection."),
+  kind: z
+    .enum(["url", "reviewed"])
+    .describe("Whether the subscription sends to a URL of its own or uses a reviewed connection."),
   active: z.boolean().describe("Whether new events match this revision."),
   enabled: z.boolean().describe("Whether new events match the subscription, on its current revision."),
   paused: z.boolean(),
@@ -158,16 +168,19 @@ export const subscription = z.object({
   project_id: id,
   environment_id: id,
   destination_id: id,
-  binding_id: id.nullable().describe("Null by URL."),
+  binding_id: id.nullable().describe("Null for a subscription by URL."),
   principal_id: id,
-  connection_revision_id: id.nullable().describe("Null by URL."),
-  portal: z.boolean().describe("Whether it is the customer's, to manage through portal links."),
+  connection_revision_id: id.nullable().describe("Null for a subscription by URL."),
+  portal: z.boolean().describe("Whether the customer can manage this subscription through portal links."),
   signing_slot: z.string().nullable(),
   url: z.string().nullable(),
   path: z.string(),
   event_types: z.array(z.string()),
   filter: z.record(z.string(), z.unknown()).nullable(),
-  statuses: z.array(z.int()).nullable().describe("Null accepts any 2xx."),
+  statuses: z
+    .array(z.int())
+    .nullable()
+    .describe("The HTTP statuses that count as success. Null means any 2xx."),
   format: z.enum(formatNames),
   envelope: z.boolean(),
   header_prefix: z.enum(["webhook", "svix"]),
@@ -190,14 +203,18 @@ export const subscription = z.object({
   header_names: z
     .array(z.string())
     .nullable()
-    .describe("Of the headers sent now. Null if the master key is missing."),
+    .describe("The names of the custom headers that are sent now. Null if the master key is missing."),
   secret_changed_at: time
     .nullable()
     .describe("When its newest secret was stored. Null on a reviewed connection."),
   changes: z.array(z.string()).describe("The fields in which this revision differs from the one before."),
   changed_by: z.object({
     through: z.enum(["api", "portal", "import"]),
-    id: id.nullable().describe("A principal or a portal link. A portal link is not told an operator's."),
+    id: id
+      .nullable()
+      .describe(
+        "The id of the principal or portal link that made the change. An operator's id is hidden from a portal link.",
+      ),
     name: z.string().nullable().describe("The principal's name."),
   }),
   created_at: time,
@@ -216,18 +233,29 @@ export const filterTrial = z.object({
 export const rotationRequest = z.strictObject({
   overlap_seconds: z.number().min(0).max(maxWaitSeconds).default(86_400),
   secret: secret.optional(),
-  expire_previous: z.boolean().default(false).describe("End every earlier secret now, as after a leak."),
+  expire_previous: z
+    .boolean()
+    .default(false)
+    .describe("Stop using every earlier secret now, for example after a leak."),
 });
 export const revealedSecret = z.object({
-  secret: z.string().describe("The newest secret. Of an Ed25519 key, here and below, the public half."),
+  secret: z
+    .string()
+    .describe("The newest secret. For an Ed25519 key, this field and `previous` hold only the public key."),
   stored_at: time.describe("When it was stored. A later `secret_changed_at` means that it was replaced."),
   format: z.enum(formatNames),
-  signs_from: time.describe("In the future while format `plain` or `weave` still signs with an earlier one."),
+  signs_from: time.describe(
+    "When this secret starts signing. It is in the future while format `plain` or `weave` still signs with an earlier secret.",
+  ),
   previous: z.array(
     z.object({
       secret: z.string(),
       expires_at: time,
-      signs_from: time.nullable().describe("Null, like `signs_until`, if it expires before its turn comes."),
+      signs_from: time
+        .nullable()
+        .describe(
+          "When this secret starts signing. Null, like `signs_until`, if it expires before it would start.",
+        ),
       signs_until: time.nullable(),
     }),
   ),

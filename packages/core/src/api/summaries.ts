@@ -18,7 +18,7 @@ export const statistics = z.object({
   buckets: z
     .array(z.object({ start: time, ...tally }))
     .describe(
-      "Oldest first. The first counts only from the start of the period, and the last is still filling.",
+      "The intervals, oldest first. The first counts only from the start of the period, and the last is not over yet.",
     ),
 });
 

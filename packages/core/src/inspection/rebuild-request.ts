@@ -90,7 +90,7 @@ function notesOn(facts: AttemptFacts, sent: SentRequest["sent"]): string[] {
       "The subscription's own headers at that time are not known, and are left out.",
     facts.hasTls && "The subscription's client certificate or certificate authority is not shown.",
     facts.origin === null &&
-      "The origin is masked, because reading a reviewed connection takes connection.manage.",
+      "The origin is masked, because reading a reviewed connection needs connection.manage.",
     !facts.mayShowData && "The body is left out, because you may not read this event.",
   ].filter((note) => typeof note === "string");
 }

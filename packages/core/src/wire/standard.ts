@@ -37,7 +37,7 @@ export const standard: WireFormat = {
       const eventId = requiredHeader(received, `${prefix}-id`);
       // The signed text is joined by full stops, so one in the id would let the same signature cover other parts.
       if (eventId.includes(".")) {
-        throw new VerificationError("malformed-header", `The ${prefix}-id header must not hold a full stop.`);
+        throw new VerificationError("malformed-header", `The ${prefix}-id header must not contain a dot.`);
       }
       const stamp = requiredHeader(received, `${prefix}-timestamp`);
       const timestamp = unixSeconds(stamp, `${prefix}-timestamp`);

@@ -46,7 +46,7 @@ export class Keyring {
 
   open({ keyId, ciphertext }: Sealed, binding: SecretBinding): string {
     const key = this.#keys.get(keyId);
-    if (!key) throw new MissingKeyError(`WEAVE_MASTER_KEY lacks key ${keyId}, which sealed this secret.`);
+    if (!key) throw new MissingKeyError(`WEAVE_MASTER_KEY lacks key ${keyId}, which encrypted this secret.`);
     const bytes = Buffer.from(ciphertext, "base64");
     const opener = createDecipheriv(cipher, key, bytes.subarray(0, nonceBytes), { authTagLength: tagBytes })
       .setAAD(associatedData(binding))

@@ -9,20 +9,23 @@ all that could not be brought over. It is safe to run again.`;
 export function registerImportCommand(program: Command): void {
   const command = program
     .command("import")
-    .description("Move from another webhook service")
+    .description("Import from another webhook service, such as Svix")
     .helpGroup("Webhooks:")
     .command("svix")
     .description("Import a Svix server's applications, endpoints and event types")
     .argument("<url>", "the Svix server's address")
     .option("--environment <environment>", "the environment to use in each project", "live")
     .addOption(
-      new Option("--header-prefix <prefix>", "webhook if the server has whitelabel_headers")
+      new Option(
+        "--header-prefix <prefix>",
+        "how header names start: use webhook if the Svix server has whitelabel_headers",
+      )
         .choices(["svix", "webhook"])
         .default("svix"),
     )
     .option(
       "--hidden-values <file>",
-      "JSON with the header values and private keys that Svix does not return, or -",
+      "JSON with the header values and private keys that Svix does not return, or - for standard input",
     )
     .option("--no-portal", "do not let customers manage them through portal links")
     .option("--no-defaults", "do not make Svix's wire format the tenant's default")

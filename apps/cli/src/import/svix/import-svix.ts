@@ -91,7 +91,10 @@ export async function importSvix(url: string, flags: SvixFlags): Promise<void> {
 
   report.print(flags.output);
   note("Messages, their attempts, retry schedules and secrets that are being rotated out stay in Svix.");
-  if (report.hasKept) note("What is kept was not applied. To undo what has happened since, add --overwrite.");
+  if (report.hasKept)
+    note(
+      "Items marked as kept were not imported, because they have changed here since. To undo those changes, add --overwrite.",
+    );
   if (flags.dryRun) note("This was a dry run: nothing changed.");
   if (report.hasFailures) process.exitCode = exitStatus.refused;
 }

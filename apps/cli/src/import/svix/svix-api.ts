@@ -106,7 +106,9 @@ export class SvixApi {
       items.push(...data);
       if (done) return items;
       if (!iterator || iterator === query.get("iterator"))
-        throw new SvixError(`Svix's list at ${path} has more, and gives no way to its next page.`);
+        throw new SvixError(
+          `Svix's list at ${path} has more pages, but returned no iterator for the next one.`,
+        );
       query.set("iterator", iterator);
     }
   }
