@@ -17,6 +17,7 @@ const inTable = [
   "cli",
 ];
 const others = [
+  "products",
   "baseline",
   "import",
   "filters",

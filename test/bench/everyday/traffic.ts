@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { now } from "../rig/figures.ts";
 import { forkScript } from "../rig/rig.ts";
-import { sampleData } from "../rig/sample-data.ts";
+import { sampleData, seededRandom } from "../rig/sample-data.ts";
 
 export const idleLimitsSeconds = [5, 60, 75];
 export const meanGapSeconds = 10;
-const eventBytes = 1_000;
+export const eventBytes = 1_000;
 
 export async function startEndpoints(count, certificate) {
   const child = forkScript("everyday/endpoints-process.ts", {});
@@ -23,11 +23,7 @@ export async function startEndpoints(count, certificate) {
 /** Gives `use` ways to emit, each event in a transaction of its own. They return how many they emitted. */
 export async function withEmitter(db, use) {
   const pool = new pg.Pool({ connectionString: db.url, max: 8 }).on("error", () => {});
-  let seed = 1;
-  function random() {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return seed / 2_147_483_647;
-  }
+  const random = seededRandom();
 
   async function follow(timetable) {
     const startedAt = now();

@@ -1,9 +1,10 @@
 import { Client } from "undici";
 import { sampleData } from "./sample-data.ts";
 
-const clients = 64;
+export const clients = 64;
 
-function post(client, request) {
+/** Answers the status, and reads nothing else. */
+export function post(client, request) {
   return new Promise((resolve, reject) => {
     let status;
     client.dispatch(request, {
@@ -11,8 +12,7 @@ function post(client, request) {
       onResponseStart(_controller, code) {
         status = code;
       },
-      onResponseEnd: () =>
-        status === 202 ? resolve() : reject(new Error(`An emit was answered ${status}.`)),
+      onResponseEnd: () => resolve(status),
       onResponseError: (_controller, error) => reject(error),
     });
   });
@@ -26,7 +26,8 @@ export async function emitOverHttp({ url, path, token }, proceed) {
     const client = new Client(url);
     while (await proceed(sent)) {
       const body = `{"type":"order.paid","data":${sampleData(sent++)}}`;
-      await post(client, { method: "POST", path, headers, body });
+      const status = await post(client, { method: "POST", path, headers, body });
+      if (status !== 202) throw new Error(`An emit was answered ${status}.`);
     }
     await client.close();
   }

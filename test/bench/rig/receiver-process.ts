@@ -5,6 +5,7 @@ import http from "node:http";
 import https from "node:https";
 import { wireFormats } from "@weave-outbox/core/wire";
 import { now } from "./figures.ts";
+import { seededRandom } from "./sample-data.ts";
 
 const { SECRET, CERTIFICATE, KEY } = process.env;
 const options = { keepAliveTimeout: 60_000 };
@@ -12,17 +13,12 @@ let authenticate;
 let seen;
 let refused;
 let tally;
-let seed;
+let random;
 
 function begin({ expected, format = "weave" }) {
   authenticate = wireFormats[format].authenticator([SECRET]);
-  [seen, refused, seed] = [new Set(), new Set(), 1];
+  [seen, refused, random] = [new Set(), new Set(), seededRandom()];
   tally = { expected, requests: 0, latencies: [], arrivals: [] };
-}
-
-function random() {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
 }
 
 function answer(path, key, response) {

@@ -25,7 +25,10 @@ export function markdownTable() {
     `${comparison === ">=" ? "≥" : "≤"} ${target}`,
     meets(ratio, comparison, target) ? "met" : "**missed**",
   ]);
-  const head = ["Scenario", "Weave", "Against", "Its figure", "Ratio", "Target", "Result"];
+  return markdown(["Scenario", "Weave", "Against", "Its figure", "Ratio", "Target", "Result"], lines);
+}
+
+export function markdown(head, lines) {
   return [head, head.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
@@ -36,7 +39,12 @@ export function chart() {
     if (!/graphile|pg-boss|standardwebhooks/.test(against) || against.includes("no history")) continue;
     leads.set(scenario, Math.min(leads.get(scenario) ?? Infinity, comparison === ">=" ? ratio : 1 / ratio));
   }
-  const [left, perTime, mostTimes, pitch] = [330, 100, 4, 22];
+  return barChart("Times as fast as the fastest peer doing the same work", leads, 4);
+}
+
+/** A bar for each scenario's lead. It stops growing at `mostTimes`. */
+export function barChart(title, leads, mostTimes) {
+  const [left, perTime, pitch] = [330, 400 / mostTimes, 22];
   const height = 64 + pitch * leads.size;
   const bars = [...leads].map(([scenario, lead], index) => {
     const [y, width] = [52 + pitch * index, Math.round(perTime * Math.min(lead, mostTimes))];
@@ -44,7 +52,6 @@ export function chart() {
 <rect x="${left}" y="${y}" width="${width}" height="16" fill="${lead >= 1 ? "#2563eb" : "#9ca3af"}"/>
 <text x="${left + Math.max(width, perTime) + 6}" y="${y + 12}">${lead.toFixed(2)}×</text>`;
   });
-  const title = "Times as fast as the fastest peer doing the same work";
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 ${height}" font-family="sans-serif" font-size="12">
 <title>${title}</title>
 <rect width="790" height="${height}" fill="#fff"/>

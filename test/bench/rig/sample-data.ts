@@ -27,3 +27,12 @@ export function* chunks(total, bytes = 0) {
     yield Array.from({ length: Math.min(size, total - start) }, (_, n) => start + n);
   }
 }
+
+/** Numbers between 0 and 1, the same in every run. */
+export function seededRandom() {
+  let seed = 1;
+  return () => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed / 2_147_483_647;
+  };
+}
