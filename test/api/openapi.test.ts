@@ -43,6 +43,26 @@ test("every body and response is a named schema, and the document says where the
   expect(servers).toEqual([{ url: "/" }]);
 });
 
+test("no nested object is nameless, and no optional field would be sent as null", async () => {
+  const { components } = await served();
+  const named = new Set(Object.values(components.schemas));
+  const objects = [];
+  JSON.stringify(components.schemas, (key, value) => {
+    if (key !== "properties" && value?.type === "object" && value.properties) objects.push(value);
+    return value;
+  });
+  expect(objects.filter((object) => !named.has(object))).toEqual([]);
+
+  const optional = objects.flatMap(({ properties, required = [] }) =>
+    Object.entries(properties).filter(([name]) => !required.includes(name)),
+  );
+  const nullable = optional.filter(([, field]) =>
+    [field.type, field.anyOf?.map(({ type }) => type)].flat().includes("null"),
+  );
+  expect(nullable).not.toEqual([]);
+  expect(nullable.filter(([, field]) => !field["x-omitempty"])).toEqual([]);
+});
+
 async function patterns() {
   const found = new Set();
   JSON.stringify(await served(), (key, value) => {

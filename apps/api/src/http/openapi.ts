@@ -4,6 +4,7 @@ import type { FastifyInstance } from "fastify";
 import { createJsonSchemaTransform, createJsonSchemaTransformObject } from "fastify-type-provider-zod";
 import type { OpenAPIV3_1 } from "openapi-types";
 import { z } from "zod";
+import { suitGenerators } from "./openapi-for-generators.ts";
 import { named, nameSchemas } from "./schema-names.ts";
 
 nameSchemas();
@@ -93,6 +94,7 @@ const finishDocument: SwaggerTransformObject = (described) => {
     const { input }: Operation = operations[name as keyof typeof routes];
     if (body) Object.assign(body, { required: !input?.safeParse({}).success });
   }
+  suitGenerators(document);
   // The provider lists each schema twice, as an input and as an output, and most are only one of the two.
   const schemas = document.components?.schemas ?? {};
   const used = new Set(schemasNamedIn(document.paths));

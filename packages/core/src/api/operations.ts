@@ -11,6 +11,7 @@ import { numberedPageQuery, pageOf, pageQuery } from "./fields.ts";
 import * as health from "./health.ts";
 import * as portal from "./portal.ts";
 import * as portalSettings from "./portal-settings.ts";
+import * as credentials from "./receiver-credentials.ts";
 import type { OperationName } from "./routes.ts";
 import * as scopes from "./scopes.ts";
 import * as search from "./search.ts";
@@ -41,7 +42,7 @@ export interface Operation {
 
 /** OpenAPI calls each object schema of these files by the name that it is exported under. */
 // biome-ignore format: a list of files
-export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, defaults, deliveries, erasure, events, health, inBulk, portal, portalSettings, scopes, search, sources, subscriptions, summaries, switches];
+export const schemaFiles: object[] = [access, attemptDetails, catalogue, connections, credentials, defaults, deliveries, erasure, events, health, inBulk, portal, portalSettings, scopes, search, sources, subscriptions, summaries, switches];
 
 type Access = Pick<Operation, "capabilities" | "narrowed">;
 

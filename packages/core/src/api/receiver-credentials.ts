@@ -19,7 +19,7 @@ export const basicAuthRequest = z.strictObject({
     .describe("It is never returned. If you leave it out, the stored value is kept."),
 });
 
-const oauth2Request = z.strictObject({
+export const oauth2Request = z.strictObject({
   type: z.literal("oauth2"),
   token_url: urlWithoutLogin,
   client_id: text(2_048),
@@ -60,7 +60,7 @@ function pem(maxLength: number, description: string): z.ZodOptional<z.ZodNullabl
     .describe(`${description} If you leave it out, the stored value is kept. Null removes it.`);
 }
 
-const tlsRequest = z.strictObject({
+export const tlsRequest = z.strictObject({
   client_certificate: pem(32_768, "PEM: the certificate, and any intermediates."),
   client_key: pem(32_768, "PEM: the certificate's private key, not encrypted. Never shown again."),
   certificate_authority: pem(
@@ -79,32 +79,33 @@ export const credentialRequestFields = {
   tls: tlsRequest.nullish().describe("If you leave it out, the stored value is kept. Null removes it."),
 };
 
-const shownAuth = z.discriminatedUnion("type", [
-  z.object({
-    type: z.literal("basic"),
-    username: z
-      .string()
-      .nullable()
-      .describe("The user name. Null if the password is empty, because the user name is then the secret."),
-  }),
-  z.object({
-    type: z.literal("oauth2"),
-    token_url: z.string(),
-    client_id: z.string(),
-    scope: z.string().nullable(),
-    audience: z.string().nullable(),
-    client_auth_method: z.enum(clientAuthMethods),
-  }),
-]);
+export const shownBasicAuth = z.object({
+  type: z.literal("basic"),
+  username: z
+    .string()
+    .nullable()
+    .describe("The user name. Null if the password is empty, because the user name is then the secret."),
+});
 
-const shownCertificate = z.object({
+export const shownOauth2 = z.object({
+  type: z.literal("oauth2"),
+  token_url: z.string(),
+  client_id: z.string(),
+  scope: z.string().nullable(),
+  audience: z.string().nullable(),
+  client_auth_method: z.enum(clientAuthMethods),
+});
+
+const shownAuth = z.discriminatedUnion("type", [shownBasicAuth, shownOauth2]);
+
+export const shownCertificate = z.object({
   subject: z.string(),
   issuer: z.string(),
   expires_at: time,
   fingerprint_sha256: z.string(),
 });
 
-const shownTls = z.object({
+export const shownTls = z.object({
   client_certificate: shownCertificate.nullable(),
   certificate_authority: z.array(shownCertificate).nullable(),
 });

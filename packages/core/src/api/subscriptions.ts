@@ -89,7 +89,7 @@ const options = {
   if_revision: ifRevision,
 };
 
-const reviewedSubscriptionRequest = z.strictObject({
+export const reviewedSubscriptionRequest = z.strictObject({
   ...options,
   connection_revision_id: z.guid({ error: "must be a connection's id; or give a url instead" }).toLowerCase(),
   signing_slot: name.default("token"),
@@ -153,6 +153,14 @@ export const subscriptionEdit = z.strictObject({
   if_revision: ifRevision,
 });
 
+export const retrySchedule = z.object({ delays_seconds: z.array(z.number()) });
+export const retryBackoff = z.object({
+  initial_seconds: z.number(),
+  factor: z.number(),
+  ceiling_seconds: z.number(),
+  give_up_seconds: z.number(),
+});
+
 export const subscription = z.object({
   id,
   name: z.string(),
@@ -184,15 +192,7 @@ export const subscription = z.object({
   format: z.enum(formatNames),
   envelope: z.boolean(),
   header_prefix: z.enum(["webhook", "svix"]),
-  retry: z.union([
-    z.object({ delays_seconds: z.array(z.number()) }),
-    z.object({
-      initial_seconds: z.number(),
-      factor: z.number(),
-      ceiling_seconds: z.number(),
-      give_up_seconds: z.number(),
-    }),
-  ]),
+  retry: z.union([retrySchedule, retryBackoff]),
   timeout_seconds: z.number().nullable(),
   rate_limit_per_second: z.number().nullable(),
   ordered: z.boolean(),
