@@ -122,6 +122,7 @@ test("--enveloped takes the data out of a described body", async () => {
 
 test.each([
   ["openapi: 3.1.0\npaths: {}", "has no event types"],
+  ["- { name: a, example: .inf }", "JSON has no number Infinity"],
   ["webhooks:\n  a: [", "is not valid JSON or YAML"],
   ['webhooks: { a: { $ref: "#/webhooks/a" } }', "leads back to itself"],
   ['webhooks: { a: { $ref: "#/nowhere" } }', "leads to nothing"],
@@ -143,4 +144,19 @@ test("a description is printed on its own lines, with other controls escaped", a
   expect((await cli.run("event-types read paid")).stdout).toMatch(
     /description +Paid.\n\n +In \\u001b\[2Jfull.\n/,
   );
+});
+
+test("line ends change nothing, and a bare word in a JSON file is not taken for text", async () => {
+  const { cli } = await workspace();
+  const text = "- name: paid\n  description: |\n    Paid.\n    In full.\n";
+  cli.save("unix.yaml", text);
+  cli.save("mac.yaml", text.replaceAll("\n", "\r"));
+  await cli.json("event-types sync unix.yaml");
+  expect(await cli.json("event-types sync mac.yaml")).toMatchObject({ unchanged: 1 });
+
+  cli.save("types.JSON", '[{ "name": "paid", "example": { "total": NaN } }]');
+  expect(await cli.run("event-types sync types.JSON")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/is not valid JSON: .*"NaN" at line 1/),
+  });
 });

@@ -58,17 +58,28 @@ export class Documents {
   }
 }
 
-/** JSON is YAML too, so one parser reads both. */
+/** JSON is YAML too, so one parser reads both. Its JSON schema refuses bare words, which YAML takes for text. */
 function parseDocument(text: string, source: string): unknown {
+  const isJson = /\.json$/i.test(source);
   try {
-    return parse(text, keepLongIntegers, { intAsBigInt: true, merge: true, logLevel: "error" });
+    // YAML allows a lone CR to end a line, but the parser does not.
+    return parse(text.replace(/\r\n?/g, "\n"), exactNumber, {
+      ...(isJson && { schema: "json" }),
+      intAsBigInt: true,
+      merge: true,
+      logLevel: "error",
+    });
   } catch (error) {
     const [fault = ""] = (error as Error).message.split("\n");
-    throw new UsageError(`${source} is not valid JSON or YAML: ${fault.replace(/:$/, "")}`);
+    throw new UsageError(
+      `${source} is not valid ${isJson ? "JSON" : "JSON or YAML"}: ${fault.replace(/:$/, "")}`,
+    );
   }
 }
 
-function keepLongIntegers(_key: unknown, value: unknown): unknown {
+function exactNumber(key: unknown, value: unknown): unknown {
+  if (typeof value === "number" && !Number.isFinite(value))
+    throw new Error(`JSON has no number ${value}. Put the value of ${key} in quotes.`);
   if (typeof value !== "bigint") return value;
   return Number.isSafeInteger(Number(value)) ? Number(value) : new RawJson(`${value}`);
 }
