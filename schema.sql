@@ -4090,7 +4090,8 @@ CREATE TABLE weave.event_types (
     schema text,
     example text,
     deprecated boolean NOT NULL,
-    updated_at timestamp with time zone DEFAULT now() NOT NULL
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    deleted_at timestamp with time zone
 );
 
 ALTER TABLE ONLY weave.event_types FORCE ROW LEVEL SECURITY;
@@ -5429,7 +5430,7 @@ GRANT UPDATE(pauses) ON TABLE weave.dispatch_control TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.event_tags TO weave_api_weave;
 
-GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.event_types TO weave_api_weave;
+GRANT SELECT,INSERT,UPDATE ON TABLE weave.event_types TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.events TO weave_api_weave;
 

@@ -8,5 +8,7 @@ create table weave.event_types (
   example text,
   deprecated boolean not null,
   updated_at timestamptz not null default now(),
+  -- A deleted type keeps only its name, so that an import does not bring it back.
+  deleted_at timestamptz,
   primary key (tenant_id, name)
 );

@@ -65,8 +65,8 @@ begin
       ('select, insert, update (active, enabled_at, deleted_at)', array['subscriptions']),
       ('select, insert, update (revoked_at), delete', array['portal_links']),
       ('select, insert, update (settings, updated_at)', array['subscription_defaults']),
-      ('select, insert, update, delete', array['event_types', 'stored_secrets']),
-      ('select, insert, update', array['portal_settings']),
+      ('select, insert, update, delete', array['stored_secrets']),
+      ('select, insert, update', array['event_types', 'portal_settings']),
       ('select, update (revoked_at, generation)', array['source_bindings']),
       ('select, update (pauses, pause_reason, probe_at)', array['flows']),
       ('select, update (pauses)', array['dispatch_control'])

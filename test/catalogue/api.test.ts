@@ -47,6 +47,20 @@ test("the SDK pages, reads and deletes names as products spell them, and keeps a
   await expect(client.readEventType(name)).rejects.toMatchObject({ status: 404 });
 });
 
+test("a schema with a misspelt type is refused, and a field or a value that is named type is not", async () => {
+  const tenant = await catalogued(weave, []);
+  const save = (schema) =>
+    tenant.request("POST", `${tenant.T}/event-types`, { event_types: [{ name: "paid", schema }] });
+  for (const schema of [
+    { type: "OBJECT" },
+    { properties: { id: { type: ["string", null] } } },
+    { $defs: { lines: { items: { anyOf: [true, { type: "int" }] } } } },
+  ])
+    expectProblem(await save(schema), 422, "WV-VALIDATION", "/event_types/0/schema");
+  const properties = { type: { type: ["string", "null"] } };
+  expect((await save({ properties, examples: [{ type: "card" }] })).status).toBe(200);
+});
+
 test("a bad entry is pointed out, and nothing is saved", async () => {
   const tenant = await catalogued(weave, []);
   for (const [entry, field] of [

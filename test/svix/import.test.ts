@@ -1,7 +1,7 @@
 import { Webhook } from "svix";
 import { expect, onTestFinished, test } from "vitest";
 import { openWorkspace } from "../cli/terminal.ts";
-import { sharedInstallation, testReceiver } from "../harness/scenario.ts";
+import { expectProblem, sharedInstallation, testReceiver } from "../harness/scenario.ts";
 import {
   addCustomers,
   callSvix,
@@ -153,6 +153,36 @@ test("a repeat brings Svix's changes, and undoes none made here unless it overwr
     endpoints: { updated: 2 },
   });
   expect((await read("off")).enabled).toBe(false);
+});
+
+test("a dry run counts on the types that the import would add to a catalogue", async () => {
+  const { tenant, runWhole } = await setUp();
+  await tenant.ok("POST", `${tenant.T}/event-types`, { event_types: [{ name: "our.own" }] });
+  expect(await runWhole("--dry-run")).toMatchObject({ status: 0, endpoints: counts({ created: 6 }) });
+  expect((await tenant.ok("GET", `${tenant.T}/event-types`)).items).toHaveLength(1);
+
+  const real = { subscriptions: [{}], assume_event_types: ["invoice.paid"] };
+  const refusal = await tenant.request("POST", `${tenant.T}/subscriptions/import`, real);
+  expectProblem(refusal, 422, "WV-VALIDATION", "/assume_event_types");
+});
+
+test("a repeat leaves deleted event types deleted, unless it overwrites", async () => {
+  const { tenant, runWhole, acme } = await setUp();
+  const types = `${tenant.T}/event-types`;
+  const names = async () => (await tenant.ok("GET", types)).items.map(({ name }) => name);
+  await runWhole();
+  await tenant.ok("DELETE", `${acme}/subscriptions/invoices`);
+  await tenant.ok("DELETE", `${types}/invoice.paid`);
+  await tenant.ok("POST", types, { event_types: [{ name: "our.own" }], remove_others: true });
+
+  const deleted = ["acme/invoices", "invoice.paid", "invoice.sent", "user.created"];
+  expect(await runWhole()).toMatchObject({
+    errors: [],
+    kept: deleted.map((item) => ({ item, because: "it was deleted" })),
+  });
+  expect(await names()).toEqual(["our.own"]);
+  expect(await runWhole("--overwrite")).toMatchObject({ errors: [], kept: [], event_types: { created: 3 } });
+  expect(await names()).toEqual(["invoice.paid", "invoice.sent", "our.own", "user.created"]);
 });
 
 test("a repeat names what an earlier import brought and Svix no longer has", async () => {

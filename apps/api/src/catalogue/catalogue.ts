@@ -10,8 +10,9 @@ export class Catalogue {
   readonly #exists: boolean;
   readonly #matching: Set<string>;
 
-  static async seenBy(call: Call, tx: Transaction): Promise<Catalogue> {
-    const all = await eventTypeNames(tx, call.scope.tenantId);
+  /** A dry run may assume types that have yet to be added. */
+  static async seenBy(call: Call, tx: Transaction, assumed: string[] = []): Promise<Catalogue> {
+    const all = [...(await eventTypeNames(tx, call.scope.tenantId)), ...assumed];
     return new Catalogue(
       all.filter((name) => mayKnowOf(call, name)),
       all.length > 0,

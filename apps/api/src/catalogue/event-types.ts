@@ -1,6 +1,7 @@
 import { maxEventTypes, type OutputOf, type ParsedInputOf, Problem } from "@weave-outbox/core";
 import { jsonTextAt, RawJson } from "@weave-outbox/core/json";
 import {
+  deletedEventTypes,
   type EventTypeDefinition,
   eventTypeNames,
   findEventType,
@@ -16,6 +17,7 @@ import {
 } from "@weave-outbox/store";
 import type { Answer, Call, Handlers } from "../call.ts";
 import { Catalogue, mayKnowOf } from "./catalogue.ts";
+import { requireKnownTypes } from "./schema-types.ts";
 
 type Result = OutputOf<"saveEventTypes">["results"][number];
 
@@ -51,10 +53,12 @@ export const eventTypeHandlers: Pick<Handlers, Extract<keyof Handlers, `${string
     call.transact(async (tx) => {
       const { tenantId } = call.scope;
       const types = call.input.event_types.map(definitionOf);
+      requireKnownTypes(types);
       await lockCatalogue(tx, tenantId);
       const stored = new Set(await eventTypeNames(tx, tenantId));
       const unchanged = new Set(await unchangedEventTypes(tx, tenantId, types));
       const listed = new Set(types.map(({ name }) => name));
+      const deleted = new Set(await deletedEventTypes(tx, tenantId, [...listed]));
       const others = [...stored].filter((name) => !listed.has(name));
       const removed = call.input.remove_others ? others : [];
       const total = listed.size + others.length - removed.length;
@@ -68,6 +72,7 @@ export const eventTypeHandlers: Pick<Handlers, Extract<keyof Handlers, `${string
           ({ name }): Result => ({
             name,
             result: unchanged.has(name) ? "unchanged" : stored.has(name) ? "updated" : "created",
+            ...(deleted.has(name) && { was_deleted: true }),
           }),
         ),
         ...removed.map((name): Result => ({ name, result: "removed" })),

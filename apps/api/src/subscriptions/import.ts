@@ -89,7 +89,7 @@ async function importRound(
     lines.map(({ entry }, n) => ({ environmentId: found[n]?.environmentId ?? null, name: entry.name })),
   );
   const newId = await reserveIds(tx, idsPerLine * lines.length);
-  const catalogue = await Catalogue.seenBy(call, tx);
+  const catalogue = await Catalogue.seenBy(call, tx, call.input.assume_event_types);
   const { settings: tenantDefaults } = await readTenantDefaults(tx, tenantId);
   const scopes = new ImportScopes(call, newId);
   const plans = new Map<string, Plan>();
@@ -120,7 +120,6 @@ async function importRound(
       },
       entry,
     );
-    catalogue.requireMatches(entry.event_types, earlier.at(-1)?.event_types);
     const plan = entry.enabled
       ? saved
       : { ...saved, enables: false, disables: saved.previous?.enabled ?? true };
@@ -130,6 +129,7 @@ async function importRound(
       ...wouldUndo(plan, earlier),
     ];
     if (undone.length > 0 && !overwrite) return { result: "unchanged", kept: undone.join(", and ") };
+    catalogue.requireMatches(entry.event_types, earlier.at(-1)?.event_types);
     if (!plan.enables && !plan.disables && plan.revision.changes.length === 0) return { result: "unchanged" };
 
     if (plan.enables) {

@@ -23,7 +23,8 @@ export async function syncEventTypes(file: string, flags: Flags): Promise<void> 
 
   const counts = { created: 0, updated: 0, unchanged: 0, removed: 0 };
   for (const { result } of results) counts[result] += 1;
-  printRecord({ ...counts, changes: results.filter(({ result }) => result !== "unchanged") }, flags.output);
+  const changes = results.flatMap(({ name, result }) => (result === "unchanged" ? [] : { name, result }));
+  printRecord({ ...counts, changes }, flags.output);
   if (flags.dryRun) note("This was a dry run: nothing changed.");
 }
 

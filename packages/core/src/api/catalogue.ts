@@ -51,7 +51,11 @@ export const catalogueRequest = z.strictObject({
 
 export const catalogueResults = z.object({
   results: z.array(
-    z.object({ name: z.string(), result: z.enum(["created", "updated", "unchanged", "removed"]) }),
+    z.object({
+      name: z.string(),
+      result: z.enum(["created", "updated", "unchanged", "removed"]),
+      was_deleted: z.literal(true).optional().describe("A type of this name had been deleted."),
+    }),
   ),
 });
 

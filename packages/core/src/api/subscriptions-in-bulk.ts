@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { eventTypeDefinition, maxEventTypes } from "./catalogue.ts";
 import { count, dryRun, id, scopeName } from "./fields.ts";
 import { urlSubscriptionRequest } from "./subscriptions.ts";
 
@@ -38,6 +39,15 @@ export const importRequest = z
         "Apply a line even if its subscription has since been edited, disabled or deleted, or had its secret rotated.",
       ),
     dry_run: dryRun,
+    assume_event_types: z
+      .array(eventTypeDefinition.shape.name)
+      .max(maxEventTypes)
+      .optional()
+      .describe("For a dry run: event types that you will add to the catalogue before the real import."),
+  })
+  .refine(({ dry_run, assume_event_types }) => dry_run || !assume_event_types, {
+    path: ["assume_event_types"],
+    error: "needs dry_run. For a real import, add the types to the catalogue first",
   })
   .refine(({ subscriptions, scopes }) => subscriptions ?? scopes, {
     path: ["subscriptions"],

@@ -36,8 +36,22 @@ export function lockCatalogue(tx: Transaction, tenantId: string): Promise<void> 
 export async function eventTypeNames(tx: Transaction, tenantId: string): Promise<string[]> {
   const rows = await run<{ name: string }>(
     tx,
-    "select name from weave.event_types where tenant_id = $1 order by name",
+    "select name from weave.event_types where tenant_id = $1 and deleted_at is null order by name",
     [tenantId],
+  );
+  return rows.map(({ name }) => name);
+}
+
+/** Those of these names that were in the catalogue once, and are not now. */
+export async function deletedEventTypes(
+  tx: Transaction,
+  tenantId: string,
+  names: string[],
+): Promise<string[]> {
+  const rows = await run<{ name: string }>(
+    tx,
+    "select name from weave.event_types where tenant_id = $1 and name = any ($2) and deleted_at is not null",
+    [tenantId, names],
   );
   return rows.map(({ name }) => name);
 }
@@ -49,7 +63,9 @@ export function summarizeEventTypes(
 ): Promise<EventTypeSummary[]> {
   return run(
     tx,
-    `select ${summary} from weave.event_types where tenant_id = $1 and name = any ($2) order by name`,
+    `select ${summary} from weave.event_types
+     where tenant_id = $1 and name = any ($2) and deleted_at is null
+     order by name`,
     [tenantId, names],
   );
 }
@@ -61,7 +77,8 @@ export async function findEventType(
 ): Promise<StoredEventType | undefined> {
   const [type] = await run<StoredEventType>(
     tx,
-    `select ${summary}, schema, example from weave.event_types where (tenant_id, name) = ($1, $2)`,
+    `select ${summary}, schema, example from weave.event_types
+     where (tenant_id, name) = ($1, $2) and deleted_at is null`,
     [tenantId, name],
   );
   return type;
@@ -77,7 +94,7 @@ export async function unchangedEventTypes(
     tx,
     `select given.name
      from ${given}
-     join weave.event_types t on (t.tenant_id, t.name) = ($1, given.name)
+     join weave.event_types t on (t.tenant_id, t.name) = ($1, given.name) and t.deleted_at is null
      where (t.description, t.schema, t.example, t.deprecated)
        is not distinct from (given.description, given.schema, given.example, given.deprecated)`,
     [tenantId, ...columnsOf(types)],
@@ -95,12 +112,17 @@ export async function writeEventTypes(
     `insert into weave.event_types (tenant_id, name, description, schema, example, deprecated)
      select $1, given.* from ${given}
      on conflict (tenant_id, name) do update
-     set (description, schema, example, deprecated, updated_at)
-       = (excluded.description, excluded.schema, excluded.example, excluded.deprecated, now())`,
+     set (description, schema, example, deprecated, updated_at, deleted_at)
+       = (excluded.description, excluded.schema, excluded.example, excluded.deprecated, now(), null)`,
     [tenantId, ...columnsOf(types)],
   );
 }
 
 export async function removeEventTypes(tx: Transaction, tenantId: string, names: string[]): Promise<void> {
-  await run(tx, "delete from weave.event_types where tenant_id = $1 and name = any ($2)", [tenantId, names]);
+  await run(
+    tx,
+    `update weave.event_types set (description, schema, example, deleted_at) = (null, null, null, now())
+     where tenant_id = $1 and name = any ($2)`,
+    [tenantId, names],
+  );
 }

@@ -15,6 +15,7 @@ export async function importEventType(
     if (results[0]?.result === "unchanged") return { result: "unchanged" };
     const isNew = results[0]?.result === "created";
     if (!isNew && !overwrite) return { result: "unchanged", kept: "the catalogue describes it differently" };
+    if (results[0]?.was_deleted && !overwrite) return { result: "unchanged", kept: "it was deleted" };
     if (!dryRun) await weave.saveEventTypes({ event_types });
     return { result: isNew ? "created" : "updated" };
   } catch (error) {

@@ -39,6 +39,8 @@ interface Run {
   flags: SvixFlags;
   hidden: Map<string, HiddenValues>;
   report: Report;
+  /** The event types that it has added, or in a dry run would have. */
+  addedTypes: string[];
 }
 
 interface Line {
@@ -63,6 +65,7 @@ export async function importSvix(url: string, flags: SvixFlags): Promise<void> {
     flags,
     hidden: await readHiddenValues(flags.hiddenValues),
     report: new Report(),
+    addedTypes: [],
   };
   const { svix, report } = run;
   const [eventTypes, applications] = [await svix.eventTypes(), await svix.applications()];
@@ -73,7 +76,9 @@ export async function importSvix(url: string, flags: SvixFlags): Promise<void> {
   try {
     // First, because a tenant with a catalogue can subscribe only to what it lists.
     for (const [index, type] of eventTypes.entries()) {
-      report.record("event_types", type.name, await importEventType(run.weave, type, flags));
+      const outcome = await importEventType(run.weave, type, flags);
+      report.record("event_types", type.name, outcome);
+      if (outcome.result === "created") run.addedTypes.push(type.name);
       report.leaveOut(type.name, leftOfEventType(type));
       progress.show(`Read ${index + 1} of ${eventTypes.length} event types`);
     }
@@ -133,7 +138,8 @@ async function importApplications(run: Run, applications: Application[], onRead:
   await Promise.all(checks).finally(() => limit.clearQueue());
   for (const batch of inBatches(read.flatMap(({ lines }) => lines))) {
     const subscriptions = batch.map(({ subscription }) => subscription);
-    const { results } = await weave.importSubscriptions({ ...options, subscriptions });
+    const assume_event_types = flags.dryRun ? run.addedTypes : undefined;
+    const { results } = await weave.importSubscriptions({ ...options, subscriptions, assume_event_types });
     for (const [index, { item }] of batch.entries())
       report.record("endpoints", item, results[index] as Outcome);
   }
