@@ -40,9 +40,13 @@ export async function runWeave(args, { env = {}, stdin = "", cwd = undefined } =
 }
 
 /** Starts `weave api`, `dispatcher` or `serve` on free ports, and waits until it has started. */
-export async function startWeave(command, env, { quiet = false, launcher = undefined } = {}) {
+export async function startWeave(
+  command,
+  env,
+  { quiet = false, launcher = undefined, cwd = undefined } = {},
+) {
   const settings = { WEAVE_PORT: "0", WEAVE_METRICS_PORT: "0", ...env };
-  const { child, printed, exited } = spawnWeave([command], settings, undefined, launcher);
+  const { child, printed, exited } = spawnWeave([command], settings, cwd, launcher);
   const output = () => printed.stdout + printed.stderr;
   if (!quiet) {
     // Shown only beside a test that fails.

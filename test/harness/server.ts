@@ -43,6 +43,7 @@ export async function startPrivateServer({ durable = false } = {}) {
   const cluster = await startCluster({ binaries, dataDir, durable });
   return {
     url: cluster.url,
+    dataDir,
     source: `a private cluster from ${binaries}`,
     async stop() {
       await cluster.stop();

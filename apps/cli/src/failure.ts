@@ -41,7 +41,7 @@ export function reportFailure(error: Error, output: string | undefined): void {
     // A query error's own message lists its parameters, and hides what PostgreSQL said.
     reportFailure(error.cause, output);
   } else if (error.name !== "ConnectionError" && "code" in error && error.code === "42501") {
-    const remedy = "This command needs WEAVE_DATABASE_URL to name the role that ran `weave migrate`.";
+    const remedy = "This command needs WEAVE_OWNER_DATABASE_URL to name the role that ran `weave migrate`.";
     reportFailure(new UsageError(`${error.message}. ${remedy}`), output);
   } else {
     console.error(`error: ${error.message.split("\n").map(visibleText).join("\n")}${scopeHint(error)}`);

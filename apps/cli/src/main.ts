@@ -1,8 +1,10 @@
 import { Command } from "commander";
 import { registerRemoteCommands } from "./commands/register.ts";
 import { registerDevCommand } from "./dev/command.ts";
+import { loadEnvFileForApi } from "./env-file/load.ts";
 import { reportFailure } from "./failure.ts";
 import { registerImportCommand } from "./import/svix/command.ts";
+import { registerInitCommand } from "./init/command.ts";
 import { registerListenCommand } from "./listener/command.ts";
 import { registerProcessCommands } from "./processes/commands.ts";
 
@@ -14,6 +16,7 @@ const program = new Command("weave")
   .exitOverride();
 
 registerDevCommand(program);
+registerInitCommand(program);
 registerProcessCommands(program);
 registerListenCommand(program);
 registerRemoteCommands(program);
@@ -22,5 +25,6 @@ registerImportCommand(program);
 let chosen = program;
 program.hook("preAction", (_, command) => {
   chosen = command;
+  loadEnvFileForApi(command);
 });
 await program.parseAsync().catch((error: Error) => reportFailure(error, chosen.getOptionValue("output")));

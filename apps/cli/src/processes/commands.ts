@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { outputOption } from "../commands/shared-flags.ts";
+import { loadEnvFileForDatabase } from "../env-file/load.ts";
 import { UsageError } from "../failure.ts";
 
 // Each action loads its own modules, so that `weave --help` loads none of the server.
@@ -13,9 +14,10 @@ export function registerProcessCommands(program: Command): void {
       .command(name)
       .description(description)
       .helpGroup(parent === program ? "Run the service:" : "Commands:")
+      .hook("preAction", loadEnvFileForDatabase)
       .addHelpText(
         "after",
-        `\nSettings come from WEAVE_* variables: see docs/settings.md.\n\nExample:\n  ${example}`,
+        `\nSettings come from WEAVE_* variables, or from the .env that weave init wrote: see docs/settings.md.\n\nExample:\n  ${example}`,
       );
   const url = "WEAVE_DATABASE_URL=postgres://localhost/shop";
 

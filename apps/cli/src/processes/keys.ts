@@ -1,5 +1,5 @@
 import { responsePurpose } from "@weave-outbox/core/inspection";
-import { Keyring, loadSettings, SettingError } from "@weave-outbox/runtime";
+import { Keyring, SettingError } from "@weave-outbox/runtime";
 import {
   Database,
   forgetMasterKey,
@@ -15,11 +15,12 @@ import {
   type Transaction,
 } from "@weave-outbox/store";
 import { UsageError } from "../failure.ts";
+import { ownerSettings } from "./owner-settings.ts";
 
 const batchSize = 2_000;
 
 async function asOwner(work: (db: Database, keyring: Keyring) => Promise<void>): Promise<void> {
-  const { databaseUrl, masterKeys } = loadSettings(process.env);
+  const { databaseUrl, masterKeys } = ownerSettings();
   const db = new Database({ url: databaseUrl, role: "owner", poolSize: 1 });
   await work(db, new Keyring(masterKeys)).finally(() => db.close());
 }

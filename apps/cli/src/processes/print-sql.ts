@@ -1,6 +1,6 @@
-import { loadSettings } from "@weave-outbox/runtime";
 import { type PrintOptions, printMigration } from "@weave-outbox/store";
 import { readScopeFlag } from "./database.ts";
+import { ownerSettings } from "./owner-settings.ts";
 
 export interface PrintFlags {
   from?: string;
@@ -26,5 +26,5 @@ export async function runPrintSql({ from, withSteps, scope, appLogin }: PrintFla
 
 function startingPoint(from: string | undefined): PrintOptions["from"] {
   if (from === undefined) return undefined;
-  return from === "database" ? { databaseUrl: loadSettings(process.env).databaseUrl } : { release: from };
+  return from === "database" ? { databaseUrl: ownerSettings().databaseUrl } : { release: from };
 }
