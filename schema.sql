@@ -1826,7 +1826,7 @@ CREATE TABLE weave.principals (
     issuer text,
     subject text,
     groups text[] DEFAULT '{}'::text[] NOT NULL,
-    CONSTRAINT kind_is_known CHECK ((kind = ANY (ARRAY['member'::text, 'environment'::text, 'person'::text, 'group'::text]))),
+    CONSTRAINT kind_is_known CHECK ((kind = ANY (ARRAY['member'::text, 'environment'::text, 'application'::text, 'person'::text, 'group'::text]))),
     CONSTRAINT only_a_person_has_a_subject CHECK (((kind = 'person'::text) = ((issuer IS NOT NULL) AND (subject IS NOT NULL))))
 );
 

@@ -4,7 +4,7 @@ alter table weave.principals
   add column subject text,
   add column groups text[] not null default '{}',
   drop constraint principals_kind_check,
-  add constraint kind_is_known check (kind in ('member', 'environment', 'person', 'group')) not valid,
+  add constraint kind_is_known check (kind in ('member', 'environment', 'application', 'person', 'group')) not valid,
   add constraint only_a_person_has_a_subject
     check ((kind = 'person') = (issuer is not null and subject is not null))
     not valid;

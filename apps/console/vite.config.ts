@@ -1,7 +1,8 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
-  base: "/console/",
+  // The API may be mounted under any path, so it completes the addresses in the page as it serves it.
+  base: "./",
   build: {
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,

@@ -1,10 +1,13 @@
 import { randomBytes } from "node:crypto";
+import { fileURLToPath } from "node:url";
 import { bootstrap } from "@weave-outbox/store";
 import { clientOf, handle } from "./api-client.ts";
 import { createDatabase } from "./database.ts";
 import { startWeave } from "./processes.ts";
 
 export const handleSecret = "0123456789abcdef-receiver-secret";
+
+const application = [process.execPath, fileURLToPath(new URL("application.js", import.meta.url))];
 
 /** Leases that run out in two seconds. */
 export const shortLeases = {
@@ -40,8 +43,9 @@ export async function startInstallation({
     ...env,
   };
   const processes = [];
-  async function start(command, more = {}) {
-    const started = await startWeave(command, { ...settings, ...more });
+  async function start(command, more = {}, embedded = process.env.WEAVE_TEST_DISPATCHER === "embedded") {
+    const launcher = command === "dispatcher" && embedded ? application : undefined;
+    const started = await startWeave(command, { ...settings, ...more }, { launcher });
     processes.push(started);
     return started;
   }
@@ -60,6 +64,8 @@ export async function startInstallation({
     settings,
     newTenant,
     startDispatcher: (more = {}) => start("dispatcher", more),
+    /** A dispatcher that is the library, in an application's process. */
+    startEmbeddedDispatcher: (more = {}) => start("dispatcher", more, true),
     startApi: (more = {}) => start("api", more),
     async stop() {
       await Promise.all(processes.map((started) => started.kill()));

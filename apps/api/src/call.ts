@@ -25,6 +25,14 @@ import {
 } from "@weave-outbox/store";
 import type { GroupCommit } from "./events/group-commit.ts";
 
+/** What differs when the API runs inside an application's process. */
+export interface Embedding {
+  /** The key of the application's principal, if its own client made this request. */
+  keyFor(request: { headers: IncomingHttpHeaders }): Promise<Buffer> | undefined;
+  /** What a link made by that client starts with, since its requests name no host. */
+  linkOrigin(): string;
+}
+
 export interface Services {
   db: Database;
   settings: Settings;
@@ -33,6 +41,7 @@ export interface Services {
   groupCommit: GroupCommit;
   /** Tells dispatchers of committed work. With no hints they search for it. */
   wake(hints?: string[]): void;
+  embedding?: Embedding;
 }
 
 type ScopeOf<Name extends OperationName> = (typeof routes)[Name][1] extends `${string}{environment}${string}`
@@ -133,7 +142,7 @@ export class Call<Scope extends TenantScope = TenantScope, Input = unknown> {
     return {
       ...scopeKeys(scope),
       principal_id: this.caller.principalId,
-      actor: this.caller.portalLink ? "portal" : "api",
+      actor: this.caller.portalLink ? "portal" : this.caller.isApplication ? "application" : "api",
       action,
       resource_id: resourceId,
       details: actor ? { ...details, actor } : details,

@@ -8,6 +8,7 @@ export interface OidcSettings {
   groupsClaim: string;
   recheckSeconds: number;
   sessionSeconds: number;
+  /** With the path that the API is mounted under, if any. */
   publicUrl: string;
 }
 

@@ -15,17 +15,17 @@ export interface ServiceContext {
 
 export interface Service {
   ready(): Promise<boolean>;
-  /** Resolves with an error if the service cannot go on, which stops the process. */
+  /** Resolves with an error if the service cannot go on, which stops the others too. */
   halted: Promise<Error | undefined>;
   /** Finishes the work in hand, or abandons it once `cancel` aborts. */
   stop(cancel: AbortSignal): Promise<void>;
 }
 
-export function createContext(settings: Settings): ServiceContext {
+export function createContext(settings: Settings, logger = createLogger(settings.logLevel)): ServiceContext {
   const registry = new Registry();
   return {
     settings,
-    logger: createLogger(settings.logLevel),
+    logger,
     registry,
     databaseMetrics: new DatabaseMetrics(registry),
   };
@@ -47,30 +47,56 @@ export function watchSignals(): StopSignals {
   return { stop: stop.signal, cancel: cancel.signal };
 }
 
-/** Starts the services and the metrics port, calls `whenStarted`, and returns once a signal has stopped them. */
+export type Starter = (context: ServiceContext) => Promise<Service>;
+
+/**
+ * Starts services as one, for a daemon and for an application alike. If one cannot start, the others are
+ * stopped. With `servesMetrics` it opens the metrics port first.
+ */
+export async function startServices(
+  context: ServiceContext,
+  starters: Starter[],
+  { servesMetrics }: { servesMetrics: boolean },
+): Promise<Service & { metricsPort: number | undefined }> {
+  const services: Service[] = [];
+  let isStopping = false;
+  const ready = async (): Promise<boolean> =>
+    !isStopping &&
+    services.length === starters.length &&
+    (await Promise.all(services.map((service) => service.ready()))).every(Boolean);
+  const server = servesMetrics ? await serveOperations(context, ready) : undefined;
+  const metricsPort = (server?.address() as AddressInfo | undefined)?.port;
+  async function stop(cancel: AbortSignal): Promise<void> {
+    isStopping = true;
+    await Promise.all(services.map((service) => service.stop(cancel)));
+    server?.close();
+  }
+  try {
+    for (const start of starters) services.push(await start(context));
+  } catch (error) {
+    await stop(new AbortController().signal);
+    throw error;
+  }
+  context.logger.info({ metrics_port: metricsPort }, "started");
+  return { ready, stop, metricsPort, halted: Promise.race(services.map(({ halted }) => halted)) };
+}
+
+/** A daemon's life: starts the services, calls `whenStarted`, and returns once a signal has stopped them. */
 export async function runServices(
   context: ServiceContext,
-  starters: ((context: ServiceContext) => Promise<Service>)[],
+  starters: Starter[],
   { stop, cancel }: StopSignals,
   whenStarted?: () => Promise<void>,
 ): Promise<void> {
-  const services: Service[] = [];
-  const isReady = async (): Promise<boolean> =>
-    !stop.aborted &&
-    services.length === starters.length &&
-    (await Promise.all(services.map((service) => service.ready()))).every(Boolean);
-  const server = await serveOperations(context, isReady);
+  collectDefaultMetrics({ register: context.registry, prefix: "weave_" });
+  const running = await startServices(context, starters, { servesMetrics: true });
   try {
-    for (const start of starters) services.push(await start(context));
-    context.logger.info({ metrics_port: (server.address() as AddressInfo).port }, "started");
     await whenStarted?.();
-    const stopped = stop.aborted ? undefined : once(stop, "abort");
-    const reason = await Promise.race([stopped, ...services.map(({ halted }) => halted)]);
+    const reason = await Promise.race([stop.aborted ? undefined : once(stop, "abort"), running.halted]);
     if (reason instanceof Error) throw reason;
     context.logger.info("stopping");
   } finally {
-    await Promise.all(services.map((service) => service.stop(cancel)));
-    server.close();
+    await running.stop(cancel);
   }
 }
 
@@ -85,7 +111,6 @@ async function serveOperations(
   { settings, registry }: ServiceContext,
   isReady: () => Promise<boolean>,
 ): Promise<Server> {
-  collectDefaultMetrics({ register: registry, prefix: "weave_" });
   const server = createServer(async ({ url = "" }, response) => {
     const [path] = url.split("?");
     if (path === "/metrics") {

@@ -230,6 +230,8 @@ export interface Settings {
   egressProxy: EgressProxy | undefined;
   dnsServers: string[];
   publicUrl: string | undefined;
+  /** The path that an application has mounted the API under, with no final slash. A daemon's is empty. */
+  basePath: string;
   oidc: OidcSettings | undefined;
   maxActiveSubscriptions: number;
   retentionDays: number | undefined;
@@ -284,6 +286,7 @@ export function loadSettings(env: NodeJS.ProcessEnv): Settings {
     masterKeys: variables.WEAVE_MASTER_KEY,
     httpPrivateNetworks: variables.WEAVE_HTTP_PRIVATE_NETWORKS,
     publicUrl: variables.WEAVE_PUBLIC_URL,
+    basePath: "",
     oidc: oidcOf(variables),
     urlPrivateNetworks: variables.WEAVE_URL_PRIVATE_NETWORKS,
     egressProxy: variables.WEAVE_EGRESS_PROXY,

@@ -1,3 +1,4 @@
+export * from "./access/application.ts";
 export * from "./access/audit.ts";
 export * from "./access/authenticate.ts";
 export * from "./access/bootstrap.ts";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import fastifyStatic from "@fastify/static";
-import type { Database } from "@weave-outbox/store";
 import type { FastifyInstance } from "fastify";
+import type { Services } from "../call.ts";
 import { portalPageRoutes } from "../portal/page.ts";
 import { securityPolicy } from "./security-policy.ts";
 
@@ -15,8 +15,12 @@ const headers = {
 };
 
 /** Serves the console's files. Every other address under /console/ is its one page, which routes itself. */
-export async function consolePages(server: FastifyInstance, { db }: { db: Database }): Promise<void> {
-  const page = await readFile(pageUrl, "utf8");
+export async function consolePages(
+  server: FastifyInstance,
+  { services }: { services: Services },
+): Promise<void> {
+  const built = await readFile(pageUrl, "utf8");
+  const page = built.replaceAll('"./assets/', `"${services.settings.basePath}/console/assets/`);
   server.addHook("onRequest", async (_request, reply) => {
     reply.headers(headers);
   });
@@ -28,7 +32,7 @@ export async function consolePages(server: FastifyInstance, { db }: { db: Databa
     immutable: true,
     maxAge: "365d",
   });
-  portalPageRoutes(server, db, page);
+  portalPageRoutes(server, services, page);
   for (const address of ["/console", "/console/*"]) {
     server.get(address, (_request, reply) => reply.type("text/html; charset=utf-8").send(page));
   }

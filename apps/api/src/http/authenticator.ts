@@ -13,7 +13,7 @@ import {
 import { Batcher } from "@weave-outbox/runtime";
 import { authenticate, type Caller, type Credential, type Database } from "@weave-outbox/store";
 import type { FastifyRequest } from "fastify";
-import { forbidden } from "../call.ts";
+import { type Embedding, forbidden } from "../call.ts";
 import { admitPortalLink } from "../portal/admission.ts";
 import type { SignIn } from "../sign-in/routes.ts";
 
@@ -23,7 +23,7 @@ interface Lookup {
   reject(error: unknown): void;
 }
 
-export type PathScope = Omit<Credential, "token">;
+export type PathScope = Omit<Credential, "token" | "key">;
 
 const parts = [
   ["tenant", "tenantId"],
@@ -38,10 +38,12 @@ const parts = [
 export class Authenticator {
   readonly #db: Database;
   readonly #signIn: SignIn | undefined;
+  readonly #embedding: Embedding | undefined;
   readonly #waiting = new Map<string, Promise<Caller | null>>();
   readonly #batcher: Batcher<Lookup>;
 
-  constructor(db: Database, signIn: SignIn | undefined) {
+  constructor(db: Database, signIn: SignIn | undefined, embedding: Embedding | undefined) {
+    this.#embedding = embedding;
     this.#signIn = signIn;
     this.#db = db;
     this.#batcher = new Batcher(async (lookups) => {
@@ -66,7 +68,12 @@ export class Authenticator {
       return admitPortalLink(this.#db, credentialOf(token, path), operation, (maker) =>
         this.#withGroups(maker),
       );
-    const holder = token ? await this.#lookUp(token, path) : null;
+    const key = this.#embedding?.keyFor(request);
+    const holder = key
+      ? await this.#application(await key, path)
+      : token
+        ? await this.#lookUp(token, path)
+        : null;
     const caller = holder && (await this.#withGroups(holder));
     if (!caller) {
       throw new Problem(
@@ -92,13 +99,19 @@ export class Authenticator {
     return caller.isPerson ? (this.#signIn?.sessions.withGroups(caller) ?? null) : caller;
   }
 
-  #lookUp(token: string, { tenant, project, environment }: PathScope): Promise<Caller | null> {
-    const key = JSON.stringify([token, tenant, project, environment]);
-    let lookup = this.#waiting.get(key);
+  async #application(key: Buffer, path: PathScope): Promise<Caller | null> {
+    // No request can send an empty token, so none shares this lookup.
+    const caller = await this.#lookUp("", path, key);
+    return caller && { ...caller, isApplication: true };
+  }
+
+  #lookUp(token: string, { tenant, project, environment }: PathScope, key?: Buffer): Promise<Caller | null> {
+    const question = JSON.stringify([token, tenant, project, environment]);
+    let lookup = this.#waiting.get(question);
     if (!lookup) {
-      const credential = credentialOf(token, { tenant, project, environment });
+      const credential = { ...credentialOf(token, { tenant, project, environment }), key };
       lookup = new Promise((resolve, reject) => this.#batcher.add({ credential, resolve, reject }));
-      this.#waiting.set(key, lookup);
+      this.#waiting.set(question, lookup);
     }
     return lookup;
   }

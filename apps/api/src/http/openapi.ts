@@ -5,7 +5,7 @@ import { createJsonSchemaTransform, createJsonSchemaTransformObject } from "fast
 import type { OpenAPIV3_1 } from "openapi-types";
 import { z } from "zod";
 import { suitGenerators } from "./openapi-for-generators.ts";
-import { named, nameSchemas } from "./schema-names.ts";
+import { named, nameSchemas, schemaRegistry } from "./schema-names.ts";
 
 nameSchemas();
 
@@ -25,16 +25,18 @@ const reference = z.string().describe("An id. A subscription or a connector may 
 
 const zodToJsonConfig: Pick<z.core.ToJSONSchemaParams, "override"> = {
   override({ zodSchema, jsonSchema }) {
+    // Our own registry holds only names. Descriptions are where zod keeps them.
+    Object.assign(jsonSchema, z.globalRegistry.get(zodSchema));
     // The format says it all, and responses may gain fields.
     if (jsonSchema.format) delete jsonSchema.pattern;
     if (zodSchema instanceof z.ZodObject && !zodSchema.def.catchall) delete jsonSchema.additionalProperties;
   },
 };
-const convertRoute = createJsonSchemaTransform({ zodToJsonConfig });
-const addNamedSchemas = createJsonSchemaTransformObject({ zodToJsonConfig });
+const convertRoute = createJsonSchemaTransform({ zodToJsonConfig, schemaRegistry });
+const addNamedSchemas = createJsonSchemaTransformObject({ zodToJsonConfig, schemaRegistry });
 
 /** Serves /openapi.json, which describes the operations that are registered after this call. */
-export function describeRoutes(server: FastifyInstance, publicUrl: string | undefined): void {
+export function describeRoutes(server: FastifyInstance, serverUrl: string): void {
   server.register(swagger, {
     openapi: {
       openapi: "3.1.0",
@@ -43,7 +45,7 @@ export function describeRoutes(server: FastifyInstance, publicUrl: string | unde
         version: "1",
         license: { name: "Apache-2.0", identifier: "Apache-2.0" },
       },
-      servers: [{ url: publicUrl ?? "/" }],
+      servers: [{ url: serverUrl }],
       security: [{ token: [] }],
       components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
     },

@@ -3,14 +3,14 @@ import type { ServiceContext } from "@weave-outbox/runtime";
 import type { Caller } from "@weave-outbox/store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { Counter } from "prom-client";
-import getRawBody from "raw-body";
 import type { z } from "zod";
 import { Call, type Handlers, type Services } from "../call.ts";
 import { carriesLinkToken } from "../portal/bearer.ts";
 import { preflightRoutes, shareIfListed } from "../portal/cross-origin.ts";
 import type { SignIn } from "../sign-in/routes.ts";
 import { Authenticator, type PathScope } from "./authenticator.ts";
-import { parseBody, validate } from "./input.ts";
+import { readBody } from "./body.ts";
+import { validate } from "./input.ts";
 import { LoadLimit } from "./load-limit.ts";
 import { serializerFor } from "./output.ts";
 import { routeUrl } from "./route-url.ts";
@@ -45,7 +45,7 @@ export async function operationRoutes(
   server: FastifyInstance,
   { context, services, handlers, signIn }: Parts,
 ): Promise<void> {
-  const authenticator = new Authenticator(services.db, signIn);
+  const authenticator = new Authenticator(services.db, signIn, services.embedding);
   const pendingRequests = new LoadLimit(maxPendingRequests);
   const pendingBytes = new LoadLimit(maxPendingBytes);
   const callersBytes = new LoadLimit(maxPendingBytesPerCaller);
@@ -91,11 +91,10 @@ export async function operationRoutes(
         request.caller = await authenticator.admit(request, params, operation);
         if (params.id?.includes("\0")) throw new Problem("WV-NOT-FOUND", "There is nothing by that name.");
         if (!takesBody) return;
-        const length = headers["content-length"];
-        const bytes = Math.min(Number(length ?? limit), limit);
+        const bytes = Math.min(Number(headers["content-length"] ?? limit), limit);
         request.releases.push(callersBytes.take(bytes, request.caller.principalId));
         request.releases.push(pendingBytes.take(bytes));
-        request.body = parseBody(await getRawBody(request.raw, { length, limit }));
+        request.body = await readBody(request.raw, limit);
       },
       handler(request: Request, reply) {
         const given = input && (takesBody ? request.body : request.query);

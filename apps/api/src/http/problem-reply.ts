@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { STATUS_CODES } from "node:http";
+import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { Problem, problemStatuses } from "@weave-outbox/core";
 import { type Logger, MissingKeyError } from "@weave-outbox/runtime";
@@ -9,7 +9,13 @@ import { carriesLinkToken } from "../portal/bearer.ts";
 
 export const requestTimeoutMs = 30_000;
 
-export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Logger): void {
+/** `reword` is for an application's process, where settings have other names. */
+export function replyWithProblem(
+  reply: FastifyReply,
+  error: unknown,
+  logger: Logger,
+  reword = (text: string): string => text,
+): void {
   const cause = problemFor(error, reply);
   const status = problemStatuses[cause.code];
   // What is wrong with the installation is not a customer's to read, or to fix.
@@ -27,7 +33,28 @@ export function replyWithProblem(reply: FastifyReply, error: unknown, logger: Lo
     .code(status)
     .header("x-weave-request-id", request_id)
     .type("application/problem+json")
-    .send(problemText(problem, request_id));
+    .send(reword(problemText(problem, request_id)));
+}
+
+/** Answers a request that an application passed on, and that reaches no route. */
+export function writeProblem(response: ServerResponse, problem: Problem): void {
+  const { status, headers, body } = answerTo(problem);
+  response.writeHead(status, headers).end(body);
+}
+
+/** The same for a call of the application's own client. */
+export function problemResponse(problem: Problem): Response {
+  const { body, ...head } = answerTo(problem);
+  return new Response(body, head);
+}
+
+function answerTo(problem: Problem): { status: number; headers: Record<string, string>; body: string } {
+  const requestId = randomUUID();
+  return {
+    status: problemStatuses[problem.code],
+    headers: { "content-type": "application/problem+json", "x-weave-request-id": requestId },
+    body: problemText(problem, requestId),
+  };
 }
 
 /** Answers what Node could not read as an HTTP request, for which there is no reply object. */

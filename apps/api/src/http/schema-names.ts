@@ -1,10 +1,13 @@
 import { type Operation, operations, routes, schemaFiles } from "@weave-outbox/core";
 import { z } from "zod";
 
+/** Not zod's global one, which every copy of zod in a process shares, and whose names an application may list. */
+export const schemaRegistry = z.registry<{ id: string }>();
+
 /** Gives a schema the name that OpenAPI lists it under, unless it has one. */
 export function named<Schema extends z.ZodType>(name: string, schema: Schema): Schema {
   const id = name.replace(/^./, (letter) => letter.toUpperCase());
-  if (!schema.meta()?.id) z.globalRegistry.add(schema, { ...schema.meta(), id });
+  if (!schemaRegistry.has(schema)) schemaRegistry.add(schema, { id });
   return schema;
 }
 

@@ -1,10 +1,15 @@
 import { found, missingPortalAuthority, Problem } from "@weave-outbox/core";
 import { issuePortalLink, listPortalLinks, prunePortalLinks, revokePortalLink } from "@weave-outbox/store";
 import { scopeMadeIfAsked } from "../access/create-scope.ts";
-import { forbidden, type Handlers } from "../call.ts";
+import { type Call, forbidden, type Handlers } from "../call.ts";
 import { offerOf } from "../catalogue/offer.ts";
 import { portalUrl } from "../console/signed-in-url.ts";
 import { withStatus } from "./link-status.ts";
+
+function rootOf({ services: { settings, embedding }, caller, host }: Call): string {
+  const origin = settings.publicUrl ?? (caller.isApplication ? embedding?.linkOrigin() : `http://${host}`);
+  return origin + settings.basePath;
+}
 
 export const portalLinkHandlers = {
   createPortalLink: (call) =>
@@ -25,9 +30,8 @@ export const portalLinkHandlers = {
         caller.sessionEndsAt,
       );
       await call.audit(tx, "portal_link.create", link.id, input, scope);
-      const origin = call.services.settings.publicUrl ?? `http://${call.host}`;
       const segments = [scope.tenantId, scope.projectId, scope.environmentId];
-      return { ...link, status: "active" as const, url: portalUrl(origin, segments, link.token) };
+      return { ...link, status: "active" as const, url: portalUrl(rootOf(call), segments, link.token) };
     }),
 
   async listPortalLinks(call) {

@@ -1,5 +1,7 @@
+import { consolePath, segmentsInAddress } from "../session/mount.ts";
+
 // Whether this page is a customer's portal. That is decided by its address, so it holds before there is a token.
-const [, , ...segments] = location.pathname.split("/");
+const segments = segmentsInAddress();
 
 export const isFramed = window.top !== window;
 
@@ -7,7 +9,7 @@ export const isFramed = window.top !== window;
 export const isPortal = segments[3] === "portal" || isFramed;
 
 export const portalScope = segments.slice(0, 3);
-export const portalBase = `/console/${portalScope.join("/")}/portal`;
+export const portalBase = `${consolePath}/${portalScope.join("/")}/portal`;
 
 /** Where a link of release 0.1.0, which had the console's address, leads now. */
 export function addressInPortal(): string {

@@ -1,5 +1,6 @@
 // Signing in through the identity provider. The session is a cookie that no script can read.
 import { type SignInRefusal, sessionBearer, signInRefusals } from "@weave-outbox/core/authority";
+import { mountPath, segmentsInAddress } from "./mount.ts";
 
 export interface ProviderStatus {
   enabled: boolean;
@@ -15,18 +16,18 @@ export const providerRefusal = Object.hasOwn(signInRefusals, refused)
   : undefined;
 
 export async function readProviderStatus(): Promise<ProviderStatus> {
-  return (await fetch("/auth/status", { headers })).json();
+  return (await fetch(`${mountPath}/auth/status`, { headers })).json();
 }
 
 /** Comes back to the page that is open now. */
 export function signInWithProvider(scope: string[]): void {
-  const page = location.pathname.split("/").slice(5).join("/") + location.search;
-  location.assign(`/auth/sign-in?${new URLSearchParams({ scope: scope.join("/"), page })}`);
+  const page = segmentsInAddress().slice(3).join("/") + location.search;
+  location.assign(`${mountPath}/auth/sign-in?${new URLSearchParams({ scope: scope.join("/"), page })}`);
 }
 
 /** Whether the server confirmed that this browser has no session any more. */
 export function endProviderSession(): Promise<boolean> {
-  return fetch("/auth/sign-out", { method: "POST", headers }).then(
+  return fetch(`${mountPath}/auth/sign-out`, { method: "POST", headers }).then(
     ({ ok }) => ok,
     () => false,
   );

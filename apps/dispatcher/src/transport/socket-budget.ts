@@ -25,7 +25,9 @@ export function socketBudget(): SocketBudget {
 /** Node raises its soft limit to the hard one as it starts. */
 function openFileLimit(): number {
   // Otherwise the report looks up the name of every socket's peer.
+  const { excludeNetwork = false } = process.report as { excludeNetwork?: boolean };
   Object.assign(process.report, { excludeNetwork: true });
   const report = process.report.getReport() as { userLimits?: { open_files?: { soft: number | string } } };
+  Object.assign(process.report, { excludeNetwork });
   return Number(report.userLimits?.open_files?.soft) || Infinity;
 }

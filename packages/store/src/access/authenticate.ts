@@ -4,6 +4,8 @@ import { hashToken } from "./tokens.ts";
 
 export interface Credential {
   token: string;
+  /** The application's key, which stands in the place of the token's hash. */
+  key?: Buffer;
   tenant?: string;
   project?: string;
   environment?: string;
@@ -17,6 +19,8 @@ export interface Caller {
   principalName: string;
   /** Whether the token is the session of someone who signed in. */
   isPerson: boolean;
+  /** Set for the client of an application that runs Weave in its own process. */
+  isApplication?: true;
   sessionEndsAt?: string;
   /** What the request's path names. A part that it leaves out, or that does not exist, is null. */
   scope: Scope;
@@ -28,7 +32,7 @@ export async function authenticate(db: Database, credentials: Credential[]): Pro
   const rows = await db.query<{ caller: Caller | null }>(
     "select caller from weave.authenticate($1, $2, $3, $4) as caller",
     [
-      credentials.map(({ token }) => hashToken(token).toString("hex")),
+      credentials.map(({ token, key }) => (key ?? hashToken(token)).toString("hex")),
       credentials.map(({ tenant }) => tenant),
       credentials.map(({ project }) => project),
       credentials.map(({ environment }) => environment),

@@ -6,6 +6,7 @@ import { environments, grants, principals, projects } from "../schema/index.ts";
 import { equalIfGiven, scopeKeys, type TenantScope, within } from "../scoping.ts";
 import { lockRecord, only, run } from "../statements.ts";
 import { nowUnlessSet } from "../times.ts";
+import { isManaged } from "./principals.ts";
 
 export type GrantRecord = typeof grants.$inferSelect;
 
@@ -44,9 +45,10 @@ export async function findGrant(
   id: string,
 ): Promise<GrantRecord | undefined> {
   const [grant] = await tx
-    .select()
+    .select(getTableColumns(grants))
     .from(grants)
-    .where(and(eq(grants.tenant_id, tenantId), eq(grants.id, id)));
+    .innerJoin(principals, eq(principals.id, grants.principal_id))
+    .where(and(isManaged, eq(grants.tenant_id, tenantId), eq(grants.id, id)));
   return grant;
 }
 
@@ -65,6 +67,7 @@ export function listGrants(
   query: PageRequest & { principal_id?: string },
 ): Promise<Page<NamedGrant>> {
   const where = and(
+    isManaged,
     or(...scopes.map((scope) => within(grants, scope))),
     equalIfGiven(grants.principal_id, query.principal_id),
   );

@@ -1,4 +1,4 @@
-import { and, arrayOverlaps, eq, inArray, isNull, ne, or } from "drizzle-orm";
+import { and, arrayOverlaps, eq, inArray, isNull, notInArray, or } from "drizzle-orm";
 import type { Transaction } from "../database.ts";
 import { mapPage, newestFirst, type Page, type PageRequest } from "../paging.ts";
 import { grants, principals } from "../schema/index.ts";
@@ -9,8 +9,8 @@ import { nowUnlessSet } from "../times.ts";
 export type Principal = Omit<typeof principals.$inferSelect, "issuer" | "subject">;
 
 const fields = columnsExcept(principals, "issuer", "subject");
-/** An environment's own principal cannot be managed, so it is never found or listed. */
-const isManaged = ne(principals.kind, "environment" as Principal["kind"]);
+/** An environment's own principal and the application's cannot be managed, so they are never found or listed. */
+export const isManaged = notInArray(principals.kind, ["environment", "application"] as never[]);
 const isActiveGroup = and(eq(principals.kind, "group"), isNull(principals.deactivated_at));
 
 export async function createPrincipal(

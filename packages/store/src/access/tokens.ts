@@ -7,6 +7,7 @@ import { principals, tokens } from "../schema/index.ts";
 import { equalIfGiven, type TenantScope, within } from "../scoping.ts";
 import { columnsExcept, only } from "../statements.ts";
 import { nowUnlessSet } from "../times.ts";
+import { isManaged } from "./principals.ts";
 
 export type Token = Omit<typeof tokens.$inferSelect, "sha256">;
 
@@ -50,6 +51,7 @@ export function listTokens(
       .innerJoin(principals, eq(principals.id, tokens.principal_id)),
     tokens.id,
     and(
+      isManaged,
       or(...homes.map((home) => within(principals, home))),
       equalIfGiven(tokens.principal_id, query.principal_id),
     ),

@@ -24,7 +24,7 @@ export const environments = weave.table("environments", {
 export const principals = weave.table("principals", {
   ...inPartOfTenant,
   ...named,
-  /** Or `environment`, for the principals that no query returns. */
+  /** Or `environment` or `application`, for the principals that no query returns. */
   kind: text().$type<"member" | "group" | "person">().notNull().default("member"),
   issuer: text(),
   subject: text(),
