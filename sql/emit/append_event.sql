@@ -1,3 +1,22 @@
+-- The subscriptions that get an application event, or why none does. Being stable, it reads both in one snapshot.
+create or replace function weave.match_event(
+  p_scope weave.environments, p_type text, p_data text, p_tags jsonb, out matches weave.subscriptions[], out unmatched text
+)
+language plpgsql stable as $$
+begin
+  matches := array(
+    select s from weave.subscriptions s
+    where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
+      and s.active
+      and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+        then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
+      end
+  );
+  if cardinality(matches) = 0 then
+    select * into unmatched from weave.why_unmatched(p_scope.tenant_id, p_scope.id, p_type);
+  end if;
+end $$;
+
 -- weave.append_events for one application event, in plain statements. Starting the set-based statement would
 -- be most of that event's cost.
 create or replace function weave.append_event(
@@ -15,35 +34,18 @@ language plpgsql as $$
 #variable_conflict use_column
 declare
   v_event uuid := weave.time_ordered_id();
-  v_matches weave.subscriptions[];
-  v_unmatched text;
+  v_found record := weave.match_event(p_scope, p_type, p_data, p_tags);
+  v_matches weave.subscriptions[] := v_found.matches;
   v_match weave.subscriptions;
   v_delivery uuid;
 begin
-  -- One statement, so that the reason comes from the same snapshot as the match.
-  select matches, case when cardinality(matches) = 0 then (
-    select * from weave.why_unmatched(p_scope.tenant_id, p_scope.id, p_type)
-  ) end
-  into v_matches, v_unmatched
-  from (
-    select array(
-      select s from weave.subscriptions s
-      where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
-        and s.active
-        and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
-          then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
-        end
-    ) as matches
-    offset 0
-  ) found;
-
   insert into weave.events (
     tenant_id, id, project_id, environment_id, emitted_at, type, idempotency_key, ordering_key, data,
     tags, traceparent, unmatched
   )
   values (
     p_scope.tenant_id, v_event, p_scope.project_id, p_scope.id, weave.id_time(v_event), p_type, p_idempotency_key,
-    p_ordering_key, p_data, weave.tag_set(p_tags), weave.valid_traceparent(p_traceparent), v_unmatched
+    p_ordering_key, p_data, weave.tag_set(p_tags), weave.valid_traceparent(p_traceparent), v_found.unmatched
   )
   on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing;
   if not found then

@@ -41,29 +41,38 @@ create or replace function weave.check_and_emit(
 language plpgsql as $$
 declare
   v_data text := data::text;
+  v_tags jsonb;
   v_fault text;
   v_scope weave.environments;
   v_event record;
 begin
   v_data := weave.trim_json(v_data);
-  v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$'
-      then 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space'
-    when type like 'weave.%'
-      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
-      then format('type %s is reserved for Weave''s own events; choose another', type)
-    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
-    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
-      then 'data is nested more than 256 levels deep; flatten it'
-    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
-    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
-    when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
-  end;
+  -- PostgreSQL prepares each expression again in every transaction that reaches it, so the rare ones stand apart.
+  if type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$' then
+    v_fault := 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space';
+  elsif type like any ('{weave.%, run.transition, definition.published, activation.activated, activation.retired}') then
+    v_fault := format('type %s is reserved for Weave''s own events; choose another', type);
+  elsif data is null then
+    v_fault := 'data is SQL null; pass JSON, such as ''{}'' or ''null''';
+  elsif octet_length(v_data) > 512 then
+    v_fault := case
+      when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
+      when weave.nests_deeper_than(v_data, 256) then 'data is nested more than 256 levels deep; flatten it'
+    end;
+  end if;
+  if v_fault is null and coalesce(idempotency_key, ordering_key) is not null then
+    v_fault := case
+      when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
+      when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
+    end;
+  end if;
   if v_fault is null and tags is not null then
-    select 'each tag must have 1 to 255 characters' into v_fault
-    from unnest(tags) as tag
-    where tag is null or length(tag) not between 1 and 255;
+    v_tags := to_jsonb(tags);
+    v_fault := case
+      when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
+      when exists (select from unnest(tags) as tag where tag is null or length(tag) not between 1 and 255)
+        then 'each tag must have 1 to 255 characters'
+    end;
   end if;
   if v_fault is not null then
     raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
@@ -74,7 +83,7 @@ begin
     return null;
   end if;
 
-  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, to_jsonb(tags), traceparent);
+  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, v_tags, traceparent);
 
   -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
   -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen

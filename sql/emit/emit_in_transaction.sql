@@ -24,6 +24,9 @@ declare
 begin
   if xid is not null then
     v_inside := xid = pg_catalog.pg_current_xact_id_if_assigned()::pg_catalog.text;
+  elsif pg_catalog.pg_current_xact_id_if_assigned() is not null then
+    -- An earlier statement of this transaction has written something, which is the usual case.
+    v_inside := true;
   else
     -- Under an exception handler both commands always fail, and end nothing. In a transaction block they fail
     -- for that one reason, in the same words. Outside one, each gets further and has a message of its own.

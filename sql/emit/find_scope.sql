@@ -13,33 +13,31 @@ create or replace function weave.find_scope(p_scope text, p_create boolean) retu
 language plpgsql as $$
 declare
   v_names text[] := string_to_array(p_scope, '/');
-  v_path record;
+  v_tenant uuid;
+  v_project weave.projects;
   v_found weave.environments;
   v_deleted boolean;
 begin
   if cardinality(v_names) = 3 then
     -- Each pass makes one missing part, or loses the race for it, and then looks again.
     loop
-      select t.id as tenant_id, p.id as project_id, p.deleted_at, e as environment into v_path
-      from weave.tenants t
-      left join lateral weave.project_named(t.id, v_names[2]) p on true
-      left join lateral weave.environment_named(t.id, p.id, v_names[3]) e on true
-      where t.name = v_names[1];
+      select id into v_tenant from weave.tenants where name = v_names[1];
       if not found then
         raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
           using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
       end if;
-      v_found := v_path.environment;
-      v_deleted := coalesce(v_path.deleted_at, v_found.deleted_at) is not null;
+      select * into v_project from weave.project_named(v_tenant, v_names[2]);
+      select * into v_found from weave.environment_named(v_tenant, v_project.id, v_names[3]);
+      v_deleted := coalesce(v_project.deleted_at, v_found.deleted_at) is not null;
       exit when v_found.id is not null or v_deleted or p_create is not true;
 
-      if v_path.project_id is null then
+      if v_project.id is null then
         insert into weave.projects (tenant_id, name)
-        values (v_path.tenant_id, weave.new_scope_name(v_names[2]))
+        values (v_tenant, weave.new_scope_name(v_names[2]))
         on conflict do nothing;
       else
         insert into weave.environments (tenant_id, project_id, name)
-        values (v_path.tenant_id, v_path.project_id, weave.new_scope_name(v_names[3]))
+        values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
         on conflict do nothing;
       end if;
     end loop;
