@@ -420,35 +420,18 @@ CREATE FUNCTION weave.append_event(p_scope weave.environments, p_type text, p_da
 #variable_conflict use_column
 declare
   v_event uuid := weave.time_ordered_id();
-  v_matches weave.subscriptions[];
-  v_unmatched text;
+  v_found record := weave.match_event(p_scope, p_type, p_data, p_tags);
+  v_matches weave.subscriptions[] := v_found.matches;
   v_match weave.subscriptions;
   v_delivery uuid;
 begin
-  -- One statement, so that the reason comes from the same snapshot as the match.
-  select matches, case when cardinality(matches) = 0 then (
-    select * from weave.why_unmatched(p_scope.tenant_id, p_scope.id, p_type)
-  ) end
-  into v_matches, v_unmatched
-  from (
-    select array(
-      select s from weave.subscriptions s
-      where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
-        and s.active
-        and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
-          then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
-        end
-    ) as matches
-    offset 0
-  ) found;
-
   insert into weave.events (
     tenant_id, id, project_id, environment_id, emitted_at, type, idempotency_key, ordering_key, data,
     tags, traceparent, unmatched
   )
   values (
     p_scope.tenant_id, v_event, p_scope.project_id, p_scope.id, weave.id_time(v_event), p_type, p_idempotency_key,
-    p_ordering_key, p_data, weave.tag_set(p_tags), weave.valid_traceparent(p_traceparent), v_unmatched
+    p_ordering_key, p_data, weave.tag_set(p_tags), weave.valid_traceparent(p_traceparent), v_found.unmatched
   )
   on conflict (tenant_id, environment_id, idempotency_key) where idempotency_key is not null do nothing;
   if not found then
@@ -812,6 +795,78 @@ CREATE FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting
   where dispatcher_id in (select dispatcher_id from weave.heartbeats where alive_until <= now() for update skip locked);
 $$;
 
+CREATE TABLE weave.revisions (
+    tenant_id uuid NOT NULL,
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    project_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    subscription_id uuid NOT NULL,
+    name text NOT NULL,
+    revision integer NOT NULL,
+    connection_id uuid,
+    binding_id uuid,
+    principal_id uuid NOT NULL,
+    signing_slot text,
+    url text,
+    path text NOT NULL,
+    event_types text[] NOT NULL,
+    statuses integer[],
+    format text NOT NULL,
+    envelope boolean DEFAULT true NOT NULL,
+    header_prefix text DEFAULT 'webhook'::text NOT NULL,
+    retry jsonb NOT NULL,
+    give_up_seconds double precision GENERATED ALWAYS AS (((retry ->> 'give_up_seconds'::text))::double precision) STORED,
+    timeout_seconds double precision,
+    rate_limit_per_second double precision,
+    ordered boolean DEFAULT false NOT NULL,
+    portal boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    kind text NOT NULL,
+    description text,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    disable_after_days double precision,
+    changed_by uuid,
+    changed_through text DEFAULT 'api'::text NOT NULL,
+    changes text[] DEFAULT '{}'::text[] NOT NULL,
+    signing text DEFAULT 'hmac'::text NOT NULL,
+    auth jsonb,
+    tls jsonb,
+    keep_responses boolean DEFAULT false NOT NULL,
+    send_traceparent boolean DEFAULT false NOT NULL,
+    own_header_names text[],
+    defaults jsonb DEFAULT '{}'::jsonb NOT NULL,
+    filter json,
+    filter_path text,
+    CONSTRAINT format_is_known CHECK ((format = ANY (ARRAY['standard'::text, 'weave'::text, 'plain'::text, 'cloudevents'::text, 'slack'::text]))),
+    CONSTRAINT kind_has_its_address CHECK (
+CASE kind
+    WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
+    WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
+    ELSE false
+END),
+    CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
+    CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
+    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format <> ALL (ARRAY['weave'::text, 'plain'::text])))))
+);
+
+ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
+
+CREATE FUNCTION weave.binding_state(r weave.revisions) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return (
+    select case
+      when b.revoked_at is null and b.source_fingerprint = weave.source_fingerprint(r) and (
+        select e.deleted_at is null from weave.environments e where e.id = r.environment_id
+      ) then 'intact'
+      else 'revoked'
+    end
+    from weave.source_bindings b
+    where (b.tenant_id, b.environment_id, b.id) = (r.tenant_id, r.environment_id, r.binding_id)
+  );
+end $$;
+
 CREATE FUNCTION weave.blames_event(f weave.flows, p_delivery uuid, p_status integer) RETURNS boolean
     LANGUAGE plpgsql STABLE
     AS $$
@@ -919,29 +974,38 @@ CREATE FUNCTION weave.check_and_emit(scope text, type text, data json, idempoten
     AS $_$
 declare
   v_data text := data::text;
+  v_tags jsonb;
   v_fault text;
   v_scope weave.environments;
   v_event record;
 begin
   v_data := weave.trim_json(v_data);
-  v_fault := case
-    when type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$'
-      then 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space'
-    when type like 'weave.%'
-      or type in ('run.transition', 'definition.published', 'activation.activated', 'activation.retired')
-      then format('type %s is reserved for Weave''s own events; choose another', type)
-    when v_data is null then 'data is SQL null; pass JSON, such as ''{}'' or ''null'''
-    when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
-    when octet_length(v_data) > 512 and weave.nests_deeper_than(v_data, 256)
-      then 'data is nested more than 256 levels deep; flatten it'
-    when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
-    when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
-    when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
-  end;
+  -- PostgreSQL prepares each expression again in every transaction that reaches it, so the rare ones stand apart.
+  if type is null or length(type) > 200 or type !~ '^[][A-Za-z0-9_-]+([./: ][][A-Za-z0-9_-]+)*$' then
+    v_fault := 'type must be up to 200 characters, such as invoice.settled: words of letters, digits, _ - [ and ], joined by . / : or a space';
+  elsif type like any ('{weave.%, run.transition, definition.published, activation.activated, activation.retired}') then
+    v_fault := format('type %s is reserved for Weave''s own events; choose another', type);
+  elsif data is null then
+    v_fault := 'data is SQL null; pass JSON, such as ''{}'' or ''null''';
+  elsif octet_length(v_data) > 512 then
+    v_fault := case
+      when octet_length(v_data) > 1048576 then 'data is larger than 1 MiB; send a reference to it instead'
+      when weave.nests_deeper_than(v_data, 256) then 'data is nested more than 256 levels deep; flatten it'
+    end;
+  end if;
+  if v_fault is null and coalesce(idempotency_key, ordering_key) is not null then
+    v_fault := case
+      when length(idempotency_key) not between 1 and 255 then 'idempotency_key must have 1 to 255 characters, or be null'
+      when length(ordering_key) not between 1 and 255 then 'ordering_key must have 1 to 255 characters, or be null'
+    end;
+  end if;
   if v_fault is null and tags is not null then
-    select 'each tag must have 1 to 255 characters' into v_fault
-    from unnest(tags) as tag
-    where tag is null or length(tag) not between 1 and 255;
+    v_tags := to_jsonb(tags);
+    v_fault := case
+      when cardinality(tags) > 10 or array_ndims(tags) > 1 then 'tags must be a list of at most 10'
+      when exists (select from unnest(tags) as tag where tag is null or length(tag) not between 1 and 255)
+        then 'each tag must have 1 to 255 characters'
+    end;
   end if;
   if v_fault is not null then
     raise exception 'WV-VALIDATION: %', v_fault using errcode = 'WV422';
@@ -952,7 +1016,7 @@ begin
     return null;
   end if;
 
-  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, to_jsonb(tags), traceparent);
+  v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, v_tags, traceparent);
 
   -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
   -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
@@ -1358,6 +1422,9 @@ declare
 begin
   if xid is not null then
     v_inside := xid = pg_catalog.pg_current_xact_id_if_assigned()::pg_catalog.text;
+  elsif pg_catalog.pg_current_xact_id_if_assigned() is not null then
+    -- An earlier statement of this transaction has written something, which is the usual case.
+    v_inside := true;
   else
     -- Under an exception handler both commands always fail, and end nothing. In a transaction block they fail
     -- for that one reason, in the same words. Outside one, each gets further and has a message of its own.
@@ -1693,33 +1760,31 @@ CREATE FUNCTION weave.find_scope(p_scope text, p_create boolean) RETURNS weave.e
     AS $$
 declare
   v_names text[] := string_to_array(p_scope, '/');
-  v_path record;
+  v_tenant uuid;
+  v_project weave.projects;
   v_found weave.environments;
   v_deleted boolean;
 begin
   if cardinality(v_names) = 3 then
     -- Each pass makes one missing part, or loses the race for it, and then looks again.
     loop
-      select t.id as tenant_id, p.id as project_id, p.deleted_at, e as environment into v_path
-      from weave.tenants t
-      left join lateral weave.project_named(t.id, v_names[2]) p on true
-      left join lateral weave.environment_named(t.id, p.id, v_names[3]) e on true
-      where t.name = v_names[1];
+      select id into v_tenant from weave.tenants where name = v_names[1];
       if not found then
         raise exception 'WV-NOT-FOUND: there is no tenant named "%"', v_names[1]
           using errcode = 'WV404', hint = 'Check the name, or create the tenant with weave bootstrap --scope.';
       end if;
-      v_found := v_path.environment;
-      v_deleted := coalesce(v_path.deleted_at, v_found.deleted_at) is not null;
+      select * into v_project from weave.project_named(v_tenant, v_names[2]);
+      select * into v_found from weave.environment_named(v_tenant, v_project.id, v_names[3]);
+      v_deleted := coalesce(v_project.deleted_at, v_found.deleted_at) is not null;
       exit when v_found.id is not null or v_deleted or p_create is not true;
 
-      if v_path.project_id is null then
+      if v_project.id is null then
         insert into weave.projects (tenant_id, name)
-        values (v_path.tenant_id, weave.new_scope_name(v_names[2]))
+        values (v_tenant, weave.new_scope_name(v_names[2]))
         on conflict do nothing;
       else
         insert into weave.environments (tenant_id, project_id, name)
-        values (v_path.tenant_id, v_path.project_id, weave.new_scope_name(v_names[3]))
+        values (v_tenant, v_project.id, weave.new_scope_name(v_names[3]))
         on conflict do nothing;
       end if;
     end loop;
@@ -2248,6 +2313,23 @@ CREATE FUNCTION weave.master_keys_in_use() RETURNS SETOF text
   select distinct key_id from weave.stored_secrets where coalesce(retires_at > now(), true)
 $$;
 
+CREATE FUNCTION weave.match_event(p_scope weave.environments, p_type text, p_data text, p_tags jsonb, OUT matches weave.subscriptions[], OUT unmatched text) RETURNS record
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  matches := array(
+    select s from weave.subscriptions s
+    where (s.tenant_id, s.project_id, s.environment_id) = (p_scope.tenant_id, p_scope.project_id, p_scope.id)
+      and s.active
+      and case when weave.matches(s.event_types, s.wildcard_patterns, p_type, false)
+        then s.filter is null or (select weave.filterable(p_data, p_tags)) @@ s.filter
+      end
+  );
+  if cardinality(matches) = 0 then
+    select * into unmatched from weave.why_unmatched(p_scope.tenant_id, p_scope.id, p_type);
+  end if;
+end $$;
+
 CREATE FUNCTION weave.matches(p_event_types text[], p_wildcard_patterns text[], p_type text, p_built_in boolean) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN CASE WHEN (p_built_in OR (p_type ~~ 'weave.%'::text)) THEN (p_type = ANY (p_event_types)) ELSE ((p_type = ANY (p_event_types)) OR (p_type ~~ ANY (p_wildcard_patterns))) END;
@@ -2558,6 +2640,28 @@ CREATE FUNCTION weave.oldest_ready(p_flow weave.flows, p_after uuid, p_limit int
   order by q.delivery_id
   limit p_limit
 $$;
+
+CREATE FUNCTION weave.owner_of(r weave.revisions, p_connection_name text) RETURNS json
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return json_build_object(
+    'connectionId', r.connection_id,
+    'connectionName', p_connection_name,
+    'grants', array(
+      select json_build_object(
+        'role', g.role, 'tenantId', g.tenant_id, 'projectId', g.project_id,
+        'environmentId', g.environment_id, 'resources', g.resources
+      )
+      from weave.grants g
+      where (g.tenant_id, g.principal_id) = (r.tenant_id, r.principal_id)
+        and g.revoked_at is null
+        and coalesce(g.project_id, r.project_id) = r.project_id
+        and coalesce(g.environment_id, r.environment_id) = r.environment_id
+        and (select p.deactivated_at is null from weave.principals p where p.id = r.principal_id)
+    )
+  );
+end $$;
 
 CREATE FUNCTION weave.park(p_rows weave.queue[], p_code text) RETURNS void
     LANGUAGE plpgsql
@@ -3087,6 +3191,18 @@ CREATE FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current u
     LANGUAGE sql STABLE
     RETURN CASE WHEN ((p_matched = p_current) OR weave.is_by_url(p_tenant, p_matched)) THEN p_current ELSE p_matched END;
 
+CREATE FUNCTION weave.scope_path(p_tenant uuid, p_project uuid, p_environment uuid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+begin
+  return concat_ws(
+    '/',
+    (select t.name from weave.tenants t where t.id = p_tenant),
+    (select p.name from weave.projects p where (p.tenant_id, p.id) = (p_tenant, p_project)),
+    (select e.name from weave.environments e where e.id = p_environment)
+  );
+end $$;
+
 CREATE FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) RETURNS TABLE(environment_id uuid, sort_key text)
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -3195,62 +3311,6 @@ begin
     )
   limit p_limit;
 end $$;
-
-CREATE TABLE weave.revisions (
-    tenant_id uuid NOT NULL,
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    project_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    subscription_id uuid NOT NULL,
-    name text NOT NULL,
-    revision integer NOT NULL,
-    connection_id uuid,
-    binding_id uuid,
-    principal_id uuid NOT NULL,
-    signing_slot text,
-    url text,
-    path text NOT NULL,
-    event_types text[] NOT NULL,
-    statuses integer[],
-    format text NOT NULL,
-    envelope boolean DEFAULT true NOT NULL,
-    header_prefix text DEFAULT 'webhook'::text NOT NULL,
-    retry jsonb NOT NULL,
-    give_up_seconds double precision GENERATED ALWAYS AS (((retry ->> 'give_up_seconds'::text))::double precision) STORED,
-    timeout_seconds double precision,
-    rate_limit_per_second double precision,
-    ordered boolean DEFAULT false NOT NULL,
-    portal boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT now() NOT NULL,
-    kind text NOT NULL,
-    description text,
-    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
-    disable_after_days double precision,
-    changed_by uuid,
-    changed_through text DEFAULT 'api'::text NOT NULL,
-    changes text[] DEFAULT '{}'::text[] NOT NULL,
-    signing text DEFAULT 'hmac'::text NOT NULL,
-    auth jsonb,
-    tls jsonb,
-    keep_responses boolean DEFAULT false NOT NULL,
-    send_traceparent boolean DEFAULT false NOT NULL,
-    own_header_names text[],
-    defaults jsonb DEFAULT '{}'::jsonb NOT NULL,
-    filter json,
-    filter_path text,
-    CONSTRAINT format_is_known CHECK ((format = ANY (ARRAY['standard'::text, 'weave'::text, 'plain'::text, 'cloudevents'::text, 'slack'::text]))),
-    CONSTRAINT kind_has_its_address CHECK (
-CASE kind
-    WHEN 'url'::text THEN ((url IS NOT NULL) AND (num_nonnulls(connection_id, binding_id, signing_slot) = 0))
-    WHEN 'reviewed'::text THEN ((url IS NULL) AND (num_nulls(connection_id, binding_id, signing_slot) = 0))
-    ELSE false
-END),
-    CONSTRAINT only_a_url_has_credentials CHECK (((kind = 'url'::text) OR ((auth IS NULL) AND (tls IS NULL)))),
-    CONSTRAINT only_a_url_keeps_responses CHECK (((kind = 'url'::text) OR (NOT keep_responses))),
-    CONSTRAINT signing_suits_format CHECK (((signing = 'hmac'::text) OR ((signing = 'ed25519'::text) AND (kind = 'url'::text) AND (format <> ALL (ARRAY['weave'::text, 'plain'::text])))))
-);
-
-ALTER TABLE ONLY weave.revisions FORCE ROW LEVEL SECURITY;
 
 CREATE FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_unordered_at timestamp with time zone, p_idle tstzmultirange) RETURNS double precision
     LANGUAGE sql STABLE
@@ -4180,21 +4240,6 @@ CREATE TABLE weave.retention_pass (
     CONSTRAINT retention_pass_singleton_check CHECK (singleton)
 );
 
-CREATE TABLE weave.source_bindings (
-    tenant_id uuid NOT NULL,
-    environment_id uuid NOT NULL,
-    id uuid NOT NULL,
-    connection_id uuid NOT NULL,
-    revision_id uuid NOT NULL,
-    principal_id uuid NOT NULL,
-    source_fingerprint text NOT NULL,
-    generation integer DEFAULT 1 NOT NULL,
-    revoked_at timestamp with time zone,
-    created_at timestamp with time zone DEFAULT now() NOT NULL
-);
-
-ALTER TABLE ONLY weave.source_bindings FORCE ROW LEVEL SECURITY;
-
 CREATE VIEW weave.revision_authority WITH (security_invoker='true') AS
  SELECT r.tenant_id,
     r.id AS revision_id,
@@ -4226,22 +4271,10 @@ CREATE VIEW weave.revision_authority WITH (security_invoker='true') AS
                     END AS "case"
                FROM weave.subscriptions s
               WHERE ((s.tenant_id = r.tenant_id) AND (s.environment_id = r.environment_id) AND (s.id = r.subscription_id)))
-            ELSE ( SELECT
-                    CASE
-                        WHEN ((b.revoked_at IS NULL) AND (b.source_fingerprint = weave.source_fingerprint(r.*)) AND ( SELECT (e.deleted_at IS NULL)
-                           FROM weave.environments e
-                          WHERE (e.id = r.environment_id))) THEN 'intact'::text
-                        ELSE 'revoked'::text
-                    END AS "case"
-               FROM weave.source_bindings b
-              WHERE ((b.tenant_id = r.tenant_id) AND (b.environment_id = r.environment_id) AND (b.id = r.binding_id)))
+            ELSE weave.binding_state(r.*)
         END, 'owner',
         CASE
-            WHEN (r.kind = 'reviewed'::text) THEN json_build_object('connectionId', c.id, 'connectionName', c.name, 'grants', ARRAY( SELECT json_build_object('role', g.role, 'tenantId', g.tenant_id, 'projectId', g.project_id, 'environmentId', g.environment_id, 'resources', g.resources) AS json_build_object
-               FROM weave.grants g
-              WHERE (((g.tenant_id = r.tenant_id) AND (g.principal_id = r.principal_id)) AND (g.revoked_at IS NULL) AND (COALESCE(g.project_id, r.project_id) = r.project_id) AND (COALESCE(g.environment_id, r.environment_id) = r.environment_id) AND ( SELECT (p.deactivated_at IS NULL)
-                       FROM weave.principals p
-                      WHERE (p.id = r.principal_id)))))
+            WHEN (r.kind = 'reviewed'::text) THEN weave.owner_of(r.*, c.name)
             ELSE NULL::json
         END) AS authority
    FROM (weave.revisions r
@@ -4290,15 +4323,6 @@ CREATE TABLE weave.stored_secrets (
 
 ALTER TABLE ONLY weave.stored_secrets FORCE ROW LEVEL SECURITY;
 
-CREATE TABLE weave.tenants (
-    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
-    name weave.scope_name NOT NULL,
-    operations_environment_id uuid,
-    created_at timestamp with time zone DEFAULT now() NOT NULL
-);
-
-ALTER TABLE ONLY weave.tenants FORCE ROW LEVEL SECURITY;
-
 CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
  SELECT a.tenant_id,
     a.revision_id,
@@ -4310,13 +4334,7 @@ CREATE VIEW weave.sending_terms WITH (security_invoker='true') AS
                     a.path,
                     a.handle,
                         CASE
-                            WHEN (a.handle IS NOT NULL) THEN concat_ws('/'::text, ( SELECT t.name
-                               FROM weave.tenants t
-                              WHERE (t.id = a.tenant_id)), ( SELECT p.name
-                               FROM weave.projects p
-                              WHERE ((p.tenant_id = a.tenant_id) AND (p.id = a.project_id))), ( SELECT e.name
-                               FROM weave.environments e
-                              WHERE (e.id = a.environment_id)))
+                            WHEN (a.handle IS NOT NULL) THEN weave.scope_path(a.tenant_id, a.project_id, a.environment_id)
                             ELSE NULL::text
                         END AS "scopeName",
                     ARRAY( SELECT json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext) AS json_build_object
@@ -4351,6 +4369,21 @@ CREATE TABLE weave.sessions (
 
 ALTER TABLE ONLY weave.sessions FORCE ROW LEVEL SECURITY;
 
+CREATE TABLE weave.source_bindings (
+    tenant_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    id uuid NOT NULL,
+    connection_id uuid NOT NULL,
+    revision_id uuid NOT NULL,
+    principal_id uuid NOT NULL,
+    source_fingerprint text NOT NULL,
+    generation integer DEFAULT 1 NOT NULL,
+    revoked_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.source_bindings FORCE ROW LEVEL SECURITY;
+
 CREATE TABLE weave.subscription_cursors (
     tenant_id uuid NOT NULL,
     environment_id uuid NOT NULL,
@@ -4384,6 +4417,15 @@ CREATE TABLE weave.tenant_tallies (
 WITH (fillfactor='80');
 
 ALTER TABLE ONLY weave.tenant_tallies FORCE ROW LEVEL SECURITY;
+
+CREATE TABLE weave.tenants (
+    id uuid DEFAULT weave.time_ordered_id() NOT NULL,
+    name weave.scope_name NOT NULL,
+    operations_environment_id uuid,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE ONLY weave.tenants FORCE ROW LEVEL SECURITY;
 
 CREATE TABLE weave.tokens (
     tenant_id uuid NOT NULL,
@@ -5056,6 +5098,11 @@ REVOKE ALL ON FUNCTION weave.backlog_batch(p_tenant uuid, p_environment uuid, p_
 REVOKE ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.beat(p_dispatcher uuid, p_alive_for_ms integer, p_starting boolean) TO weave_dispatcher_weave;
 
+GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.binding_state(r weave.revisions) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.binding_state(r weave.revisions) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.blames_event(f weave.flows, p_delivery uuid, p_status integer) FROM PUBLIC;
 
 GRANT SELECT,INSERT ON TABLE weave.subscriptions TO weave_api_weave;
@@ -5242,6 +5289,8 @@ REVOKE ALL ON FUNCTION weave.mask_path(p_url text) FROM PUBLIC;
 REVOKE ALL ON FUNCTION weave.master_keys_in_use() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.master_keys_in_use() TO weave_dispatcher_weave;
 
+REVOKE ALL ON FUNCTION weave.match_event(p_scope weave.environments, p_type text, p_data text, p_tags jsonb, OUT matches weave.subscriptions[], OUT unmatched text) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.matches(p_event_types text[], p_wildcard_patterns text[], p_type text, p_built_in boolean) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.matching_events(p_tenant uuid, p_environment uuid, p_subscription uuid, p_event uuid, p_after uuid, p_before uuid, p_limit integer, OUT events uuid[], OUT last uuid) FROM PUBLIC;
@@ -5264,6 +5313,9 @@ GRANT ALL ON FUNCTION weave.next_turns(p_limit integer) TO weave_dispatcher_weav
 REVOKE ALL ON FUNCTION weave.oldest_due() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.oldest_ready(p_flow weave.flows, p_after uuid, p_limit integer) FROM PUBLIC;
+
+REVOKE ALL ON FUNCTION weave.owner_of(r weave.revisions, p_connection_name text) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.owner_of(r weave.revisions, p_connection_name text) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.park(p_rows weave.queue[], p_code text) FROM PUBLIC;
 
@@ -5333,6 +5385,8 @@ GRANT ALL ON FUNCTION weave.retry_incidents(p_tenant uuid, p_deliveries uuid[]) 
 REVOKE ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.revision_to_use(p_tenant uuid, p_matched uuid, p_current uuid) TO weave_api_weave;
 
+REVOKE ALL ON FUNCTION weave.scope_path(p_tenant uuid, p_project uuid, p_environment uuid) FROM PUBLIC;
+
 REVOKE ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.search_customers(p_tenant uuid, p_project uuid, p_environment uuid, p_text text, p_limit integer) TO weave_api_weave;
 
@@ -5341,8 +5395,6 @@ GRANT ALL ON FUNCTION weave.search_projects(p_tenant uuid, p_among uuid[], p_tex
 
 REVOKE ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.search_urls(p_tenant uuid, p_project uuid, p_environment uuid, p_resources text[], p_text text, p_limit integer) TO weave_api_weave;
-
-GRANT SELECT,INSERT ON TABLE weave.revisions TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.seconds_to_give_up(q weave.queue, r weave.revisions, p_unordered_at timestamp with time zone, p_idle tstzmultirange) FROM PUBLIC;
 
@@ -5438,23 +5490,19 @@ GRANT SELECT,INSERT ON TABLE weave.grants TO weave_api_weave;
 
 GRANT UPDATE(revoked_at) ON TABLE weave.grants TO weave_api_weave;
 
-GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
-
-GRANT UPDATE(generation) ON TABLE weave.source_bindings TO weave_api_weave;
-
-GRANT UPDATE(revoked_at) ON TABLE weave.source_bindings TO weave_api_weave;
-
 GRANT SELECT ON TABLE weave.revision_authority TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.run_transitions TO weave_api_weave;
 
 GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.stored_secrets TO weave_api_weave;
 
-GRANT SELECT,INSERT ON TABLE weave.tenants TO weave_api_weave;
-
-GRANT UPDATE(operations_environment_id) ON TABLE weave.tenants TO weave_api_weave;
-
 GRANT SELECT,INSERT,DELETE,UPDATE ON TABLE weave.sessions TO weave_api_weave;
+
+GRANT SELECT ON TABLE weave.source_bindings TO weave_api_weave;
+
+GRANT UPDATE(generation) ON TABLE weave.source_bindings TO weave_api_weave;
+
+GRANT UPDATE(revoked_at) ON TABLE weave.source_bindings TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.subscription_defaults TO weave_api_weave;
 
@@ -5463,6 +5511,10 @@ GRANT UPDATE(settings) ON TABLE weave.subscription_defaults TO weave_api_weave;
 GRANT UPDATE(updated_at) ON TABLE weave.subscription_defaults TO weave_api_weave;
 
 GRANT SELECT ON TABLE weave.tenant_tallies TO weave_api_weave;
+
+GRANT SELECT,INSERT ON TABLE weave.tenants TO weave_api_weave;
+
+GRANT UPDATE(operations_environment_id) ON TABLE weave.tenants TO weave_api_weave;
 
 GRANT SELECT,INSERT ON TABLE weave.tokens TO weave_api_weave;
 

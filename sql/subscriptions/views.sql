@@ -18,33 +18,9 @@ select
         from weave.subscriptions s
         where (s.tenant_id, s.environment_id, s.id) = (r.tenant_id, r.environment_id, r.subscription_id)
       )
-      else (
-        select case
-          when b.revoked_at is null and b.source_fingerprint = weave.source_fingerprint(r) and (
-            select e.deleted_at is null from weave.environments e where e.id = r.environment_id
-          ) then 'intact'
-          else 'revoked'
-        end
-        from weave.source_bindings b
-        where (b.tenant_id, b.environment_id, b.id) = (r.tenant_id, r.environment_id, r.binding_id)
-      )
+      else weave.binding_state(r)
     end,
-    'owner', case when r.kind = 'reviewed' then json_build_object(
-      'connectionId', c.id,
-      'connectionName', c.name,
-      'grants', array(
-        select json_build_object(
-          'role', g.role, 'tenantId', g.tenant_id, 'projectId', g.project_id,
-          'environmentId', g.environment_id, 'resources', g.resources
-        )
-        from weave.grants g
-        where (g.tenant_id, g.principal_id) = (r.tenant_id, r.principal_id)
-          and g.revoked_at is null
-          and coalesce(g.project_id, r.project_id) = r.project_id
-          and coalesce(g.environment_id, r.environment_id) = r.environment_id
-          and (select p.deactivated_at is null from weave.principals p where p.id = r.principal_id)
-      )
-    ) end
+    'owner', case when r.kind = 'reviewed' then weave.owner_of(r, c.name) end
   ) as authority
 from weave.revisions r
 left join lateral (
@@ -68,12 +44,7 @@ select
         a.allowed_destinations as "allowedDestinations",
         a.path,
         a.handle,
-        case when a.handle is not null then concat_ws(
-          '/',
-          (select t.name from weave.tenants t where t.id = a.tenant_id),
-          (select p.name from weave.projects p where (p.tenant_id, p.id) = (a.tenant_id, a.project_id)),
-          (select e.name from weave.environments e where e.id = a.environment_id)
-        ) end as "scopeName",
+        case when a.handle is not null then weave.scope_path(a.tenant_id, a.project_id, a.environment_id) end as "scopeName",
         array(
           select json_build_object('id', k.id, 'purpose', k.purpose, 'keyId', k.key_id, 'ciphertext', k.ciphertext)
           from weave.stored_secrets k
