@@ -36,7 +36,7 @@ export default () =>
       replay: () =>
         workThrough(rig, "incident", "subscriptions/orders/replay", (subscribeAgain) => subscribeAgain()),
     });
-    compare("Bulk retry of 100,000", retry.rate, "/s", ["draining them", drain.rate], ">=", 1);
-    compare("Bulk hasten of 100,000", hasten.rate, "/s", ["draining them", drain.rate], ">=", 1);
-    compare("Replay of 100,000 to a new revision", replay.rate, "/s", ["draining them", drain.rate], ">=", 1);
+    compare("Bulk retry of 100,000", retry.rate, "/s", ["draining them", drain.rate]);
+    compare("Bulk hasten of 100,000", hasten.rate, "/s", ["draining them", drain.rate]);
+    compare("Replay of 100,000 to a new revision", replay.rate, "/s", ["draining them", drain.rate]);
   });

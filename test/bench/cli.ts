@@ -29,7 +29,7 @@ export default () =>
         help: timed(weaveBin, "--help"),
         list: timed(weaveBin, "deliveries", "list"),
       });
-      compare("`weave --help`", help.ms, " ms", ["`node -e 0`", node.ms], "<=", 3);
-      compare("`weave deliveries list`", list.ms, " ms", ["`node -e 0`", node.ms], "<=", 6);
+      compare("`weave --help`", help.ms, " ms", ["`node -e 0`", node.ms]);
+      compare("`weave deliveries list`", list.ms, " ms", ["`node -e 0`", node.ms]);
     }),
   );

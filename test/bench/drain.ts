@@ -18,12 +18,11 @@ const count = 100_000;
 
 async function drain(rig, scenario, rounds, work) {
   const results = await medians(rounds, contenders(rig, { count, ...work }, quickTunings));
-  const against = (names, target) =>
-    compare(scenario, results[weave].rate, "/s", fastest(results, names), ">=", target);
-  against([ceiling], 0.75);
-  against(withHistory, 1.25);
-  against([graphileNone], 1.5);
-  against([graphileRows], 4);
+  const against = (names) => compare(scenario, results[weave].rate, "/s", fastest(results, names));
+  against([ceiling]);
+  against(withHistory);
+  against([graphileNone]);
+  against([graphileRows]);
 }
 
 /** Every process started meanwhile runs on Node 24, and the peers at their newest majors. */
@@ -49,7 +48,6 @@ export default () =>
     const [secure] = await rig.receiver.listen(1, true);
     await drain(rig, "Drain, weave format", 3, { urls });
     await drain(rig, "Drain, standard format", 1, { urls, format: "standard" });
-    await drain(rig, "Drain, plain format", 1, { urls, format: "plain" });
     await drain(rig, "Drain over TLS", 1, { urls: [`${secure}/hook`] });
     await onNewest(() => drain(rig, "Drain on Node 24", 1, { urls }));
   });

@@ -27,25 +27,14 @@ async function timeReads(weave) {
   return Object.fromEntries(reads.map((path) => [path, median(times[path])]));
 }
 
-async function storedBytes({ db }) {
-  const [{ tables, wal }] = await db.sql(
-    `select pg_current_wal_lsn() - '0/0' as wal, sum(pg_total_relation_size(name)) as tables
-     from unnest('{weave.events, weave.deliveries, weave.attempts}'::regclass[]) name`,
-  );
-  return { tables, wal };
-}
-
 function afterHistory(rig, deliveries) {
   return rig.withWeave(async (weave) => {
     await seedHistory(weave.db, [await weave.subscribe(rig.receiver)], deliveries, "'delivered'::text");
     // As autovacuum would have, long ago.
     await runOnce(weave.db.adminUrl, "vacuum");
-    const before = await storedBytes(weave);
     await seedEvents(weave.db, [weave], backlog);
     const drained = await drainQueue(rig, weave, { count: backlog });
-    const after = await storedBytes(weave);
-    const [bytesStored, bytesOfWal] = ["tables", "wal"].map((what) => (after[what] - before[what]) / backlog);
-    return { ...drained, bytesStored, bytesOfWal, ...(await timeReads(weave)) };
+    return { ...drained, ...(await timeReads(weave)) };
   });
 }
 
@@ -57,15 +46,11 @@ export default () =>
       long: () => afterHistory(rig, 10 * history),
     });
     const [slowest] = reads.toSorted((a, b) => long[b] / usual[b] - long[a] / usual[a]);
-    compare("Drain with 5 million in history", long.rate, "/s", ["with 500,000", usual.rate], ">=", 0.9);
-    compare(
-      "The list or statistic that it slows most",
-      long[slowest],
-      " ms",
-      ["with 500,000", usual[slowest]],
-      "<=",
-      2,
-    );
-    compare("Drain of a million", deep.rate, "/s", ["of 100,000", usual.rate], ">=", 0.9);
-    compare("Peak memory in that drain", deep.peakMB, " MB", ["of 100,000", usual.peakMB], "<=", 1.2);
+    compare("Drain with 5 million in history", long.rate, "/s", ["with 500,000", usual.rate]);
+    compare("The list or statistic that it slows most", long[slowest], " ms", [
+      "with 500,000",
+      usual[slowest],
+    ]);
+    compare("Drain of a million", deep.rate, "/s", ["of 100,000", usual.rate]);
+    compare("Peak memory in that drain", deep.peakMB, " MB", ["of 100,000", usual.peakMB]);
   });

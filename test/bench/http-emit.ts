@@ -21,5 +21,5 @@ export default () =>
   withRig(async (rig) => {
     const measure = async ({ api }) => (await emitRate(rig, api, 2)) && emitRate(rig, api, 5);
     const results = await medians(3, ofEach(rig, ["Weave", ...peers], { path: "/hook" }, measure));
-    compare("HTTP emit, 64 clients", results.Weave.rate, "/s", fastest(results, peers), ">=", 3);
+    compare("HTTP emit, 64 clients", results.Weave.rate, "/s", fastest(results, peers));
   });

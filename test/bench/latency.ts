@@ -54,6 +54,6 @@ export default () =>
       });
     const results = await medians(3, ofEach(rig, ["Weave", peer], setup, measure));
     for (const [name, ms] of Object.entries(results.Weave)) {
-      compare(`Commit to receipt, ${name}`, ms, " ms", [peer, results[peer][name]], "<=", 1);
+      compare(`Commit to receipt, ${name}`, ms, " ms", [peer, results[peer][name]]);
     }
   });

@@ -22,6 +22,7 @@ const others = [
   "import",
   "filters",
   "everyday",
+  "storage",
   "tuning",
   "noisy",
   "tenants",

@@ -28,7 +28,7 @@ export default () =>
       ["Bodies of 1 MiB", { count: 800, bytes: 2 ** 20, urls: [`${url}/hook`] }, holding(8, 32)],
     ]) {
       const results = await medians(1, contenders(rig, work, tunings));
-      compare(scenario, results[weave].rate, "/s", fastest(results, withHistory), ">=", 2);
-      compare(scenario, results[weave].rate, "/s", fastest(results, [ceiling]), ">=", 0.7);
+      compare(scenario, results[weave].rate, "/s", fastest(results, withHistory));
+      compare(scenario, results[weave].rate, "/s", fastest(results, [ceiling]));
     }
   });

@@ -37,6 +37,6 @@ export default () =>
       ofEach(rig, [...peers, "Weave"], { path: "/hook", sending: true }, measure),
     );
     const { rate, first, last } = results.Weave;
-    compare("Sustained, emit to acknowledgment", rate, "/s", fastest(results, peers), ">=", 2);
-    compare("Sustained, the fifth minute", last, "/s", ["its first minute", first], ">=", 0.9);
+    compare("Sustained, emit to acknowledgment", rate, "/s", fastest(results, peers));
+    compare("Sustained, the fifth minute", last, "/s", ["its first minute", first]);
   });

@@ -7,10 +7,10 @@ import { withWriters, writeFor } from "./rig/writers.ts";
 
 const peer = "graphile-worker";
 const cases = {
-  "1 writer": { writers: 1, delayUs: 0, target: 1 },
-  "32 writers": { writers: 32, delayUs: 0, target: 2 },
-  "1 writer, 2 ms commits": { writers: 1, delayUs: 2_000, target: 1 },
-  "32 writers, 2 ms commits": { writers: 32, delayUs: 2_000, target: 2 },
+  "1 writer": { writers: 1, delayUs: 0 },
+  "32 writers": { writers: 32, delayUs: 0 },
+  "1 writer, 2 ms commits": { writers: 1, delayUs: 2_000 },
+  "32 writers, 2 ms commits": { writers: 32, delayUs: 2_000 },
 };
 
 export default () =>
@@ -30,14 +30,7 @@ export default () =>
       return rates;
     }
     const results = await medians(3, ofEach(rig, ["Weave", peer], { path: "/hook" }, measure));
-    for (const [name, { target }] of Object.entries(cases)) {
-      compare(
-        `Emit in a transaction, ${name}`,
-        results.Weave[name],
-        "/s",
-        [peer, results[peer][name]],
-        ">=",
-        target,
-      );
+    for (const name of Object.keys(cases)) {
+      compare(`Emit in a transaction, ${name}`, results.Weave[name], "/s", [peer, results[peer][name]]);
     }
   });

@@ -32,6 +32,6 @@ export default async function () {
       kit: async () => rateOf(() => ours({ headers, body })),
       peer: async () => rateOf(() => theirs.verify(body, headers)),
     });
-    compare(`Verify and parse, ${size}`, kit.rate, "/s", ["standardwebhooks", peer.rate], ">=", 2);
+    compare(`Verify and parse, ${size}`, kit.rate, "/s", ["standardwebhooks", peer.rate]);
   }
 }

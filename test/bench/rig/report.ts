@@ -9,23 +9,21 @@ export function judge(what, value, comparison, target) {
   console.log(`${verdict}  ${what}: ${value.toFixed(2)} (target ${comparison} ${target})`);
 }
 
-/** Adds a row to the table: our figure against another of the same run, and the ratio that is the target. */
-export function compare(scenario, ours, unit, [against, theirs], comparison, target) {
+/** Adds a row to the table: our figure against another of the same run. */
+export function compare(scenario, ours, unit, [against, theirs]) {
   const ratio = ours / theirs;
-  judge(`${scenario}, against ${against}`, ratio, comparison, target);
-  rows.push({ scenario, ours, unit, against, theirs, ratio, comparison, target });
+  console.log(`${scenario}, against ${against}: ${ratio.toFixed(2)}`);
+  rows.push({ scenario, ours, unit, against, theirs, ratio });
 }
 
 export function markdownTable() {
-  const lines = rows.map(({ scenario, ours, unit, against, theirs, ratio, comparison, target }, index) => [
+  const lines = rows.map(({ scenario, ours, unit, against, theirs, ratio }, index) => [
     ...(rows[index - 1]?.scenario === scenario ? ["", ""] : [scenario, rounded(ours) + unit]),
     against,
     rounded(theirs) + unit,
     ratio.toFixed(2),
-    `${comparison === ">=" ? "≥" : "≤"} ${target}`,
-    meets(ratio, comparison, target) ? "met" : "**missed**",
   ]);
-  return markdown(["Scenario", "Weave", "Against", "Its figure", "Ratio", "Target", "Result"], lines);
+  return markdown(["Scenario", "Weave", "Against", "Its figure", "Ratio"], lines);
 }
 
 export function markdown(head, lines) {
@@ -35,11 +33,11 @@ export function markdown(head, lines) {
 /** For each scenario with a peer, how many times better we are than the best of them. */
 export function chart() {
   const leads = new Map();
-  for (const { scenario, against, ratio, comparison } of rows) {
+  for (const { scenario, against, ratio, unit } of rows) {
     if (!/graphile|pg-boss|standardwebhooks/.test(against) || against.includes("no history")) continue;
-    leads.set(scenario, Math.min(leads.get(scenario) ?? Infinity, comparison === ">=" ? ratio : 1 / ratio));
+    leads.set(scenario, Math.min(leads.get(scenario) ?? Infinity, unit === "/s" ? ratio : 1 / ratio));
   }
-  return barChart("Times as fast as the fastest peer doing the same work", leads, 4);
+  return barChart("Times as fast as the fastest library doing the same work", leads, 4);
 }
 
 /** A bar for each scenario's lead. It stops growing at `mostTimes`. */

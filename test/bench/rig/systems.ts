@@ -22,7 +22,7 @@ function peerSystem(peer, tuning) {
 export const systems = {
   Weave: (rig, { path, sending }, use) =>
     rig.withWeave(async (weave) => {
-      await weave.subscribe(rig.receiver, { path });
+      await weave.subscribeByUrl(rig.receiver, { url: rig.receiver.url + path, format: "weave", secret });
       if (sending) await weave.startDispatcher();
       const emitIn = (client, data) =>
         emit(client, { scope: weave.scope, type: "order.paid", data: rawJson(data) });
