@@ -37,7 +37,7 @@ test("every body and response is a named schema, and the document says where the
     for (const { content } of [requestBody ?? [], Object.values(responses)].flat())
       expect(Object.values(content)[0].schema).toEqual({ $ref: expect.any(String) });
   }
-  expect(components.schemas.ListDeliveriesResponse.properties.items.items).toEqual({
+  expect(components.schemas.ListDeliveriesResult.properties.items.items).toEqual({
     $ref: "#/components/schemas/Delivery",
   });
   expect(servers).toEqual([{ url: "/" }]);

@@ -21,6 +21,7 @@ export function nameSchemas(): void {
   }
   for (const [name, { input, output }] of all) {
     if (input && !queries.has(input)) named(name, input);
-    named(`${name}Response`, output);
+    // Not "Response": oapi-codegen gives that name to a type of its own for each operation.
+    named(`${name}Result`, output);
   }
 }
