@@ -23,7 +23,9 @@ function rowsOf(results) {
         .map(({ label }) => [label, results[label]?.[name]])
         .filter(([, result]) => result)
         .map(([label, { failure, figures }]) => [label, failure ? { failure } : figures[n]]);
-      return entries.some(([, figure]) => figure) ? [{ ...row, figures: Object.fromEntries(entries) }] : [];
+      return entries.some(([, figure]) => figure)
+        ? [{ ...row, name, figures: Object.fromEntries(entries) }]
+        : [];
     }),
   );
 }
@@ -71,10 +73,13 @@ export function tables(results) {
       ...[allContenders, durable].map((others) => shownLead(leadOver(others, row))),
     ]),
   );
-  const notes = rows.flatMap(({ title, figures }) =>
+  const notes = rows.flatMap(({ name, title, figures }) =>
     Object.entries(figures)
       .filter(([, figure]) => figure?.failure ?? figure?.note)
-      .map(([label, { failure, note }]) => `- ${title.replace(/, p\d+$/, "")}. ${label}: ${failure ?? note}`),
+      .map(
+        ([label, { failure, note }]) =>
+          `- ${failure ? name : title.replace(/, p\d+$/, "")}. ${label}: ${failure ?? note}`,
+      ),
   );
   return `${[main, ...rows.flatMap(partsTable), [...new Set(notes)].join("\n")].join("\n\n")}\n`;
 }

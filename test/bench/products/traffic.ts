@@ -13,7 +13,7 @@ let lastNumber = 0;
 /** Runs `use` with a new account. Unless refusals are expected, one that is not a rate limit fails it. */
 export async function withTraffic({ api, receiver }, use, { bytes = 0, expectsRefusals = false } = {}) {
   const pool = new Pool(api.origin, { connections: clients, headersTimeout: 30_000 });
-  const headers = ["content-type", "application/json", "authorization", `Bearer ${api.token}`];
+  const headers = ["content-type", "application/json", "authorization", api.authorization];
   const awaited = new Map();
   const tally = { expected: 0, throttled: 0, arrivals: [], latencies: [] };
   let failure;

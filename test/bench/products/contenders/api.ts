@@ -1,9 +1,9 @@
 /** Calls a JSON API, and answers the body of a request that must succeed. */
-export function apiAt(origin, token?) {
+export function apiAt(origin, authorization?) {
   return async (method, path, body?) => {
     const response = await fetch(origin + path, {
       method,
-      headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+      headers: { "content-type": "application/json", ...(authorization && { authorization }) },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(60_000),
     });

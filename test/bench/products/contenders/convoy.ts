@@ -8,7 +8,7 @@ const firstUser = { username: "superuser@default.com", password: "default" };
 
 async function createProject(origin) {
   const { data: session } = await apiAt(origin)("POST", "/ui/auth/login", firstUser);
-  const call = apiAt(origin, session.token.access_token);
+  const call = apiAt(origin, `Bearer ${session.token.access_token}`);
   const { data: existing } = await call("GET", "/ui/organisations");
   const organisation =
     existing.content[0] ?? (await call("POST", "/ui/organisations", { name: "bench" })).data;
@@ -22,12 +22,12 @@ async function createProject(origin) {
     type: "outgoing",
     config: { strategy, ssl: { enforce_secure_endpoints: false } },
   });
-  return { project: `/api/v1/projects/${data.project.uid}`, token: data.api_key.key };
+  return `/api/v1/projects/${data.project.uid}`;
 }
 
-async function connect(origin) {
-  const { project, token } = await createProject(origin);
-  const call = apiAt(origin, token);
+async function connect(origin, authorization) {
+  const project = await createProject(origin);
+  const call = apiAt(origin, authorization);
 
   async function addCustomer(owner_id, urls) {
     let endpoint_id;
@@ -46,7 +46,7 @@ async function connect(origin) {
       body: (data) => `{${to},"event_type":"${eventType}","data":${data}}`,
     };
   }
-  return { origin, token, addCustomer };
+  return { origin, authorization, addCustomer };
 }
 
 export const convoy = {
@@ -61,7 +61,10 @@ export const convoy = {
 
   async install({ program, db, redisPort, trustedRoot, newPort, run }) {
     const [PORT, AGENT_PORT] = [newPort(), newPort()];
+    // A password in its settings is cheapest to check. A project's key is hashed 4,096 times a request.
+    const admin = { username: "bench", password: randomBytes(24).toString("hex") };
     const env = {
+      CONVOY_BASIC_AUTH_CONFIG: JSON.stringify([{ ...admin, role: { type: "instance_admin" } }]),
       CONVOY_ANALYTICS_ENABLED: false,
       CONVOY_DB_DSN: `${db.url}?sslmode=disable`,
       CONVOY_DB_MAX_OPEN_CONN: 20,
@@ -82,7 +85,7 @@ export const convoy = {
         API: { command: [program, "server"], env, health: `${origin}/healthz` },
         worker: { command: [program, "agent"], env, health: `http://127.0.0.1:${AGENT_PORT}/healthz` },
       },
-      connect: () => connect(origin),
+      connect: () => connect(origin, `Basic ${btoa(`${admin.username}:${admin.password}`)}`),
     };
   },
 };

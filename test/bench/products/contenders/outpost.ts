@@ -43,7 +43,8 @@ export const outpost = {
     });
     const port = newPort();
     const origin = `http://127.0.0.1:${port}`;
-    const call = apiAt(origin, token);
+    const authorization = `Bearer ${token}`;
+    const call = apiAt(origin, authorization);
 
     async function addCustomer(name, urls) {
       await call("PUT", `/api/v1/tenants/${name}`, {});
@@ -66,7 +67,7 @@ export const outpost = {
         },
         "log writer": service("log", newPort()),
       },
-      connect: () => ({ origin, token, addCustomer }),
+      connect: () => ({ origin, authorization, addCustomer }),
     };
   },
 };

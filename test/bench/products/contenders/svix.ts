@@ -32,7 +32,8 @@ export const svix = {
     const [token] = /eyJ\S+/.exec(await run([program, "jwt", "generate"], env));
     const address = `127.0.0.1:${newPort()}`;
     const origin = `http://${address}`;
-    const call = apiAt(origin, token);
+    const authorization = `Bearer ${token}`;
+    const call = apiAt(origin, authorization);
 
     async function addCustomer(name, urls) {
       const app = `/api/v1/app/${(await call("POST", "/api/v1/app", { name })).id}`;
@@ -55,7 +56,7 @@ export const svix = {
           tunings: { hanging: { SVIX_WORKER_MAX_TASKS: 0 } },
         },
       },
-      connect: () => ({ origin, token, addCustomer }),
+      connect: () => ({ origin, authorization, addCustomer }),
     };
   },
 };

@@ -22,7 +22,8 @@ export const weave = {
     const { tenant_id, token } = JSON.parse(await run(command("bootstrap", "--output", "json"), env));
     const port = newPort();
     const origin = `http://127.0.0.1:${port}`;
-    const call = apiAt(origin, token);
+    const authorization = `Bearer ${token}`;
+    const call = apiAt(origin, authorization);
     const daemon = (name, WEAVE_METRICS_PORT) => ({
       command: command(name),
       env: { ...env, WEAVE_PORT: port, WEAVE_METRICS_PORT },
@@ -47,7 +48,7 @@ export const weave = {
     }
     return {
       parts: { API: daemon("api", newPort()), worker: daemon("dispatcher", newPort()) },
-      connect: () => ({ origin, token, addCustomer }),
+      connect: () => ({ origin, authorization, addCustomer }),
     };
   },
 };

@@ -4,6 +4,7 @@ import { forSeconds, withTraffic } from "../traffic.ts";
 import { cpuEach, throttling, total } from "./figures.ts";
 
 const mostOutstanding = scaled(2_000);
+const mostExtraSeconds = 20;
 
 async function sustain(stack, endpoints, warmUpSeconds) {
   const customers = await stack.addCustomers(await stack.receiver.open(1, "quick"), endpoints);
@@ -11,13 +12,16 @@ async function sustain(stack, endpoints, warmUpSeconds) {
     const read = () => ({ at: now(), delivered: tally.arrivals.length, cpu: stack.cpu() });
     let isOver = false;
     const load = flood(customers, () => !isOver, mostOutstanding);
-    const isWarming = forSeconds(warmUpSeconds);
-    await waitUntil(() => !isWarming() && tally.arrivals.length > 0, warmUpSeconds + 45);
+    // A product that works in stages delivers in waves, so each period also lasts for whole turns of the queue.
+    async function pass(seconds, turns) {
+      const [isEarly, enough] = [forSeconds(seconds), tally.arrivals.length + turns * mostOutstanding];
+      await waitUntil(() => !isEarly() && tally.arrivals.length >= enough, seconds + mostExtraSeconds);
+    }
+    await pass(warmUpSeconds, 1);
     // Plans made while the tables were empty would last until autovacuum's first visit.
     await stack.analyze();
     const before = read();
-    const isMeasuring = forSeconds(measuredSeconds);
-    await waitUntil(() => !isMeasuring() && tally.arrivals.length > before.delivered, measuredSeconds + 45);
+    await pass(measuredSeconds, 3);
     const [after, memory] = [read(), stack.memory()];
     isOver = true;
     await load;
