@@ -1376,6 +1376,28 @@ begin
   return query select s.environment_id, s.name, v_cause;
 end $$;
 
+CREATE FUNCTION weave.due_work(OUT waiting integer, OUT sending integer) RETURNS record
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'on'
+    SET standard_conforming_strings TO 'on'
+    AS $$
+  select
+    coalesce(sum(q.waiting) filter (
+      where f.pause_reason is null
+        and not weave.breaker_holds(f)
+        and not (select upper_inf(pauses) from weave.dispatch_control where singleton)
+    ), 0),
+    coalesce(sum(q.sending), 0)
+  from (
+    select tenant_id, environment_id, subscription_id, count(*) - count(leased_at) as waiting, count(leased_at) as sending
+    from weave.queue
+    where due is null or due <= now() or leased_at is not null
+    group by tenant_id, environment_id, subscription_id
+  ) q
+  join weave.flows f using (tenant_id, environment_id, subscription_id)
+$$;
+
 CREATE FUNCTION weave.emit(scope text, type text, data json, idempotency_key text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, create_scope boolean DEFAULT false) RETURNS uuid
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -5146,6 +5168,9 @@ GRANT ALL ON FUNCTION weave.delivered_at(p_tenant uuid, p_environment uuid, p_de
 
 REVOKE ALL ON FUNCTION weave.disable_abandoned() FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.disable_abandoned() TO weave_dispatcher_weave;
+
+REVOKE ALL ON FUNCTION weave.due_work(OUT waiting integer, OUT sending integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.due_work(OUT waiting integer, OUT sending integer) TO weave_dispatcher_weave;
 
 REVOKE ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.emit(scope text, type text, data json, idempotency_key text, ordering_key text, create_scope boolean) TO weave_emitter_weave;

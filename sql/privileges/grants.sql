@@ -21,7 +21,7 @@ begin
       (v_emitter, v_for_emitters),
       ('weave_emitter', v_for_emitters),
 
-      (v_dispatcher, array['applied_migrations', 'vital_signs', 'beat']),
+      (v_dispatcher, array['applied_migrations', 'vital_signs', 'due_work', 'beat']),
       (v_dispatcher, array['next_turns', 'claim', 'recheck', 'settle', 'wake_timers', 'expired_leases']),
       (v_dispatcher, array['add_tallies', 'prune_tallies']),
       (v_dispatcher, array['master_keys_in_use', 'handles_in_use']),

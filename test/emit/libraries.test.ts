@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { inspect, promisify } from "node:util";
 import { emit, rawJson, type Transaction } from "@weave-outbox/emit";
+import { emitted } from "@weave-outbox/emit/emitted";
 import { bootstrap } from "@weave-outbox/store";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -144,6 +145,27 @@ describe.each(Object.entries(libraries))("%s", (name, { whole, transaction, nest
       return [await nested(tx, send), await send(tx)];
     });
     expect((await stored(key)).map(({ id }) => id).sort()).toEqual(kept.sort());
+  });
+
+  test("emitted lists the open transaction's events, and refuses anything else", async () => {
+    const full = {
+      ...event,
+      data: { snake_case: "\0" },
+      idempotencyKey: randomUUID(),
+      orderingKey: "k",
+      tags: ["t"],
+    };
+    const ended = await transaction(async (tx) => {
+      expect(await emitted(tx)).toEqual([]);
+      const id = await emit(tx, full);
+      if (nested)
+        await failure(nested(tx, (inner) => emit(inner, event).then(() => Promise.reject(declined))));
+      expect(await emitted(tx)).toEqual([{ id, ...full }]);
+      return { tx };
+    });
+    await expect(emitted(whole as Transaction)).rejects.toMatchObject({ code: "WV-NO-TRANSACTION" });
+    // Some libraries refuse this themselves.
+    await expect(emitted(ended.tx)).rejects.toThrow();
   });
 
   test("refuses the pool or top-level object, and writes nothing", async () => {

@@ -1,4 +1,5 @@
 export * from "./claim-deliveries.ts";
+export * from "./due-work.ts";
 export * from "./listen-for-hints.ts";
 export * from "./master-keys-in-use.ts";
 export * from "./next-turns.ts";
