@@ -19,6 +19,7 @@ const inTable = [
 const others = [
   "products",
   "baseline",
+  "embedded",
   "import",
   "filters",
   "everyday",

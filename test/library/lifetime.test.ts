@@ -2,7 +2,9 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { migrate, thisRelease } from "@weave-outbox/store";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { startProgram } from "../harness/program.ts";
+import { startProxy } from "../harness/proxy.ts";
 import { testReceiver } from "../harness/scenario.ts";
 import { keepingLogger, serve, sharedDatabase } from "./fixtures.ts";
 
@@ -33,6 +35,24 @@ test("a start that fails leaves nothing to keep the process alive", async () => 
     timeout: 50_000,
   });
   expect(stdout).toContain("no tenant named");
+});
+
+test("the process also exits by itself if the database has gone silent", async () => {
+  const { hostname: host, port } = new URL(db.url);
+  const proxy = await startProxy(() => ({ host, port }));
+  onTestFinished(proxy.stop);
+  const program = `import { startWeave } from "@weave-outbox/server";
+    const weave = await startWeave(JSON.parse(process.argv[1]));
+    process.once("SIGTERM", () => weave.stop());
+    console.log("Listening on nothing");`;
+  const options = db.options({ databaseUrl: proxy.route(db.url), dispatchShutdownGraceMs: 100 });
+  const app = await startProgram(
+    [process.execPath, "--input-type=module", "-e", program, JSON.stringify(options)],
+    {},
+  );
+  onTestFinished(() => app.kill());
+  proxy.stall();
+  expect(await app.kill("SIGTERM")).toBe(0);
 });
 
 test("when a later release's schema no longer serves it, it stops, says why, and leaves the application running", async () => {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   AddressPolicy,
   Batcher,
@@ -55,7 +54,7 @@ export async function runApi(
         await server.close();
         clearInterval(sweep);
         // Every caller has been answered or cut off, so a statement that hangs is not worth waiting for.
-        await Promise.race([db.close(), sleep(closeWaitMs, null, { ref: false })]);
+        await db.pool.endWithin(closeWaitMs);
       },
     };
   } catch (error) {

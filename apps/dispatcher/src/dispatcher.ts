@@ -117,9 +117,9 @@ export class Dispatcher implements Service {
       .idle()
       .then(() => Promise.all([this.#tallies.flush(this.#db), this.#heartbeat.signOff()]));
     await Promise.race([finalWrites.catch(() => {}), sleep(finalWriteMs, null, { ref: false })]);
-    await Promise.race([
-      Promise.all([this.#db.close(), this.#tracer?.stop()]),
-      sleep(finalWriteMs, null, { ref: false }),
+    await Promise.all([
+      this.#db.pool.endWithin(finalWriteMs),
+      Promise.race([this.#tracer?.stop(), sleep(finalWriteMs, null, { ref: false })]),
     ]);
   }
 

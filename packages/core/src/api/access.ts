@@ -96,7 +96,7 @@ export const auditRecord = z.object({
   ...scoped,
   principal_id: id,
   principal_name: z.string().nullable().describe("For a portal link, its `actor`."),
-  actor: z.string().describe("`api`, `portal`, `outbox-dispatcher` or `cli`."),
+  actor: z.string().describe("`api`, `application`, `portal`, `outbox-dispatcher` or `cli`."),
   action: z.string(),
   resource_id: id.nullable(),
   details: z.record(z.string(), z.unknown()),

@@ -1,3 +1,5 @@
+import type { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { ConnectionError } from "./connection-error.ts";
 import { waysToConnect } from "./ssl-mode.ts";
@@ -7,6 +9,7 @@ type Failure = NodeJS.ErrnoException;
 /** Every connection to PostgreSQL comes from one of these, so a URL means the same to every command. */
 export class Pool {
   readonly #pool: pg.Pool;
+  readonly #sockets = new Set<Socket>();
   readonly #ways: [string, string?];
 
   constructor(url: string, config: pg.PoolConfig, onError: (error: Error) => void = () => {}) {
@@ -15,6 +18,10 @@ export class Pool {
     this.#pool.on("error", onError);
     // A broken connection also fails its running statement, which is where the error is handled.
     this.#pool.on("connect", (client) => client.on("error", () => {}));
+    this.#pool.on("connect", (client) => {
+      const socket = client.connection.stream as Socket;
+      this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+    });
     // The way that worked is kept only while connections last: a restarted server may have gained TLS.
     this.#pool.on("remove", () => {
       if (this.#pool.totalCount === 0) this.#switchTo(this.#ways[0]);
@@ -44,6 +51,15 @@ export class Pool {
 
   end(): Promise<void> {
     return this.#pool.end();
+  }
+
+  /** Ends the pool so that it cannot keep the process alive, even if the server never answers again. */
+  async endWithin(ms: number): Promise<void> {
+    const ended = await Promise.race([this.end().then(() => true), sleep(ms, false, { ref: false })]);
+    for (const socket of this.#sockets) {
+      if (ended) socket.unref();
+      else socket.destroy();
+    }
   }
 
   async #connectAnotherWay(way: string, first: Failure): Promise<pg.PoolClient> {
