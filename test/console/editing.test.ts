@@ -259,7 +259,7 @@ test("a token that can disable but not enable is told so before, and whom to ask
   const { token } = await tenant.member(["deployer"]);
   await open(consoleUrl(weave, tenant, "subscriptions/shop", token));
   await button("Disable").click();
-  await see("This token cannot enable it again: that also takes the viewer role.");
+  await see("This token cannot enable it again: that also needs the viewer role.");
   await button("Disable", dialog()).click();
   await see("Ask someone who also has the viewer role.");
   expect(await button("Enable").count()).toBe(0);

@@ -47,7 +47,7 @@ test("someone with a tenant-wide grant lands on the home page, and goes to a fai
 
   await rowsAre(["Café <b>#1 / live", "globex / live"]);
   await see("6 failed attempts");
-  await see(/Began failing .* The receiver answered 404/);
+  await see(/Began failing .* The receiver returned 404/);
   expect(await button("Send all now").count()).toBe(0);
   await loaded(page);
   await page.evaluate(axe.source);
@@ -58,7 +58,7 @@ test("someone with a tenant-wide grant lands on the home page, and goes to a fai
   await follow("Café <b>#1 / live");
   await status("Failing");
   await follow("See the incidents");
-  await page.locator(".cause", { hasText: "The receiver answered 404" }).waitFor();
+  await page.locator(".cause", { hasText: "The receiver returned 404" }).waitFor();
 });
 
 test("all is well only when it is for every customer that the person may see", async () => {

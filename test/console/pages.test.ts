@@ -31,7 +31,7 @@ async function failInspectAndRetry(tenant) {
   await tenant.ok("POST", `${tenant.E}/events`, `{"type":"invoice.paid","data":${data}}`);
   await follow("invoice.paid");
   await status("Incident");
-  await see("The receiver answered 503");
+  await see("The receiver returned 503");
   await see(`"n": 1152921506151679042`);
   await button("Exact").click();
   expect(await page.locator(".card > pre").textContent()).toBe(data);
@@ -69,7 +69,7 @@ test("a customer does the same in the portal, and is refused on another customer
   await page.goto(
     `${weave.url}/console/${tenant.tenant_id}/neighbour/live/portal/deliveries#token=${link.token}`,
   );
-  await see("A portal link reaches only its own subscriptions");
+  await see("A portal link gives access only to its own subscriptions");
   await page.goto(link.url);
   await follow("Deliveries");
   await tenant.ok("POST", `${tenant.E}/portal-links/${link.id}/revoke`);
@@ -83,7 +83,7 @@ test("deliveries that wait for a retry are tried now, singly and together", asyn
   await tenant.emitMany(6);
   const [{ id }] = await tenant.until({ status: "retry" }, 6);
   await open(consoleUrl(weave, tenant));
-  await see(/Began failing .* The receiver answered 503/);
+  await see(/Began failing .* The receiver returned 503/);
   receiver.handler = () => 204;
   await page.goto(consoleUrl(weave, tenant, `deliveries/${id}`));
   await button("Send now").click();

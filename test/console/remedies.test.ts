@@ -38,7 +38,7 @@ test("Close all closes the incidents that it counted, and none that parked since
   await button("Close 3 deliveries").waitFor();
   await tenant.ok("POST", `${tenant.E}/deliveries/hasten`);
   await tenant.emitMany(20, "later");
-  await causeCounts("answered 400", "43");
+  await causeCounts("returned 400", "43");
   await button("Close 3 deliveries").click();
   await see("Closed 3 deliveries.");
   const closed = await tenant.deliveries({ closed: true });
@@ -71,13 +71,13 @@ test("incidents are grouped by what happened, and an action on a group reaches o
   const { id } = await tenant.emit("lost");
   await tenant.ok("POST", `${tenant.E}/deliveries/hasten`, { event_id: id, status: "pending" });
   await openPage(tenant, "incidents");
-  await causeCounts("answered 503", "99");
-  await causeCounts("answered 404", "1");
-  await cause("answered 404").getByText("List them").click();
+  await causeCounts("returned 503", "99");
+  await causeCounts("returned 404", "1");
+  await cause("returned 404").getByText("List them").click();
   await rowsAre(["lost"]);
   await page.goBack();
   receiver.handler = () => 204;
-  await button("Send all now", cause("answered 503")).click();
+  await button("Send all now", cause("returned 503")).click();
   await button("Send 99 deliveries").click();
   await tenant.until({ status: "delivered", event_type: "busy" }, 99);
   await tenant.until({ status: "incident" }, 1);
@@ -185,7 +185,7 @@ test("a failed resend leaves the event delivered, and says so", async () => {
   receiver.handler = () => 409;
   await openPage(tenant, `deliveries/${id}`);
   await button("Send now").click();
-  await see("The receiver answered 409. It still counts as delivered");
+  await see("The receiver returned 409. It still counts as delivered");
   await status("Delivered");
 });
 

@@ -87,7 +87,7 @@ test.each([
     await button("Place an order").click();
     await customer.until({ status: "incident" });
     await link("Incidents", frame).click();
-    await shown("The receiver answered 500");
+    await shown("The receiver returned 500");
     for (const section of await frame.locator("nav a").allTextContents()) {
       await link(section, frame).click();
       await frame.getByRole("heading", { name: section, level: 1 }).waitFor();
@@ -108,7 +108,7 @@ test.each([
     await link("order.placed", frame).waitFor();
     await check("Deliveries");
     await link("order.placed", frame).click();
-    await shown("The receiver answered 500");
+    await shown("The receiver returned 500");
     await shown(/"item": "tea"/);
     await shown("Request, as of version 2");
     await check("delivery");
@@ -220,11 +220,11 @@ test("a customer is told that a subscription goes beyond the offer, and disables
   await visit((await makeLink(receiver, tenant)).url);
   await link("Subscriptions").click();
   await link("everything").click();
-  await see("It receives more than is on offer now");
+  await see("It receives event types that are no longer offered");
   await expectFitForCustomer(page, "beyond the offer");
   await button("Disable").click();
   await button("Disable", page.getByRole("dialog")).click();
-  await see("Enabling it takes removing the event types that are not on offer");
+  await see("Enabling it requires removing the event types that are not on offer");
 });
 
 test("an administrator lists a site and brands the portal in the console, and makes a link for someone", async () => {

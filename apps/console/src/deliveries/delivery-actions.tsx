@@ -41,7 +41,9 @@ export function DeliveryActions({ delivery, revision, subscription }: Story): Re
           className={isUnfinished ? "primary" : undefined}
           act={(weave) => sendNow(weave, delivery)}
           done={
-            subscription.paused ? "It will go once its subscription is resumed." : "It is queued to go now."
+            subscription.paused
+              ? "It will be sent once its subscription is resumed."
+              : "It is queued to go now."
           }
         />
       )}

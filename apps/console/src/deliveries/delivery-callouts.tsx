@@ -32,7 +32,8 @@ export function DeliveryCallouts({ delivery, attempts, subscription, revision }:
       )}
       {trouble && !delivered_at && (
         <Callout tone={status === "incident" ? "bad" : "warn"} title={trouble.title}>
-          {trouble.remedy} {status === "retry" && "It goes again on schedule, or sooner with Send now. "}
+          {trouble.remedy}{" "}
+          {status === "retry" && "It will be retried on schedule. To retry it sooner, choose Send now. "}
           {wasEdited && "The subscription has been edited since, and the next attempt uses its new settings."}
         </Callout>
       )}
@@ -53,7 +54,8 @@ export function DeliveryCallouts({ delivery, attempts, subscription, revision }:
       )}
       {next_attempt_at && health?.next_probe_at && (
         <Callout tone="warn" title="Its receiver is failing">
-          Sending has slowed to single probes until one is accepted. Send now makes this one the next probe.
+          Only one delivery is tried at a time until the receiver accepts one. Choose Send now to try this one
+          next.
         </Callout>
       )}
     </>

@@ -33,7 +33,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   ACK_UNKNOWN: {
     title: "The outcome is unknown",
     remedy:
-      "The sender stopped before it recorded an answer, so the receiver may have this event. Sending it again is safe if the receiver ignores event ids that it has seen.",
+      "The sender stopped before it recorded a response, so the receiver may have this event. Sending it again is safe if the receiver ignores event ids that it has seen.",
   },
   DELIVERY_EXHAUSTED: {
     title: "The last attempt's outcome is unknown",
@@ -50,7 +50,7 @@ const byCode: Record<Cause["code"], Explanation> = {
   },
   DELIVERY_EXPIRED: {
     title: "It ran out of time before any attempt",
-    remedy: "It waited behind a failing receiver or a rate limit. Clear what held it up, then send it.",
+    remedy: "It waited behind a failing receiver or a rate limit. Fix what delayed it, then send it.",
   },
 };
 
@@ -78,15 +78,16 @@ const byReason: Record<FailureReason, Explanation> = {
     remedy: "Check that the certificate is in date, names this host and comes with its whole chain.",
   },
   timeout: {
-    title: "The receiver did not answer in time",
-    remedy: "Answer first and do the work afterwards, or raise the subscription's timeout.",
+    title: "The receiver did not respond in time",
+    remedy:
+      "Have the receiver respond first and do its work afterwards, or raise the subscription's timeout.",
   },
   reset: {
-    title: "The connection closed before an answer",
+    title: "The connection closed before a response",
     remedy: "Look for a crash or a restart in the receiver, or in a proxy in front of it.",
   },
   protocol: {
-    title: "The answer was not valid HTTP",
+    title: "The response was not valid HTTP",
     remedy: "Check that the URL's scheme and port lead to a web server.",
   },
   token: {
@@ -104,7 +105,7 @@ const byReason: Record<FailureReason, Explanation> = {
 
 function remedyForStatus(status: number): string {
   if (status < 300)
-    return "That status is not among those that the subscription accepts. Answer with one that is.";
+    return "That status is not among those that the subscription accepts. Have the receiver return one that is.";
   if (status < 400) return "Redirects are not followed. Put the final address in the subscription.";
   if (status === 401 || status === 403)
     return "Check that the receiver has the current signing secret and verifies the raw body, and that any header it needs is set.";
@@ -121,7 +122,7 @@ export function explain({ code, http_status, reason }: Cause): Explanation {
   if (code === "DELIVERY_FAILED" && reason) return byReason[reason];
   if (code === "ACK_UNKNOWN" && reason === "reset") return keptConnectionClosed;
   if (code === "RECEIVER_FAILURE" && http_status) {
-    return { title: `The receiver answered ${http_status}`, remedy: remedyForStatus(http_status) };
+    return { title: `The receiver returned ${http_status}`, remedy: remedyForStatus(http_status) };
   }
   return byCode[code];
 }

@@ -39,8 +39,8 @@ export function BulkButtons({ customers }: { customers?: Customer[] }): ReactNod
         >
           {names}
           <p>
-            Each delivery that is waiting for its next attempt makes it now. Each open incident gets one more
-            attempt. Fix the cause first.
+            Each delivery that is waiting for a retry is sent now. Each open incident gets one more attempt.
+            Fix the cause first.
           </p>
         </BulkForm>
       </DialogButton>

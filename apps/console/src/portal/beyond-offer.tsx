@@ -7,7 +7,7 @@ export function BeyondOfferCallout({ subscription }: { subscription: Subscriptio
   const beyond = subscription.event_types.filter((type) => !mayExport([type]));
   if (!portal_link || portal_link.read_only || !subscription.enabled || beyond.length === 0) return null;
   return (
-    <Callout tone="neutral" title="It receives more than is on offer now">
+    <Callout tone="neutral" title="It receives event types that are no longer offered">
       It keeps receiving {beyond.includes("*") ? "every type of event" : beyond.join(", ")} until you change
       or disable it. To send to another URL, create a new subscription.
     </Callout>

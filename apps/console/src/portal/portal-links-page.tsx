@@ -20,7 +20,7 @@ const statuses: Record<PortalLink["status"], [Tone, string]> = {
   active: ["good", "Active"],
   expired: ["neutral", "Expired"],
   revoked: ["neutral", "Revoked"],
-  ended: ["neutral", "Ended with its maker's access"],
+  ended: ["neutral", "Ended: its creator lost access"],
 };
 
 export function PortalLinksPage(): ReactNode {

@@ -23,7 +23,7 @@ export function SendAllButton({ filter, className }: Props): ReactNode {
     <DialogButton label="Send all now" title={`Send deliveries${whose(filter)} now`} className={className}>
       <BulkForm verb="Send" terms={filter} steps={steps}>
         <p>
-          {steps.includes(hasten) && "Each delivery that is waiting for its next attempt makes it now. "}
+          {steps.includes(hasten) && "Each delivery that is waiting for a retry is sent now. "}
           {steps.includes(retry) && "Each incident gets one more attempt. "}
           Fix the cause first.
         </p>

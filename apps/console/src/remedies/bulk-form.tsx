@@ -28,7 +28,7 @@ const pastTense = { Send: "Queued", Replay: "Queued", Close: "Closed", Erase: "E
 
 const skipReasons: Record<string, string> = {
   binding_revoked: "their binding was revoked; replay them instead",
-  authority_revoked: "the subscription's owner has lost the authority to send them",
+  authority_revoked: "the subscription's owner no longer has the roles needed to send them",
   blocked: "an earlier delivery with the same ordering key must go first",
   subscription_disabled: "their subscription is disabled; enable it first",
   changed_since: "they changed while this was counting",

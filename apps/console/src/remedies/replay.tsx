@@ -71,7 +71,7 @@ function ReplayForm({ subscription, since, eventId }: Props): ReactNode {
         </>
       )}
       <Checkbox
-        label="Also send again what has arrived"
+        label="Also resend events that have arrived"
         checked={include_delivered}
         onChange={({ target }) => setIncludeDelivered(target.checked)}
       />

@@ -99,7 +99,7 @@ function NothingFound(): ReactNode {
         after its last colon.{" "}
         {maySome("event.read")
           ? "An event that was never committed, or that has been removed, cannot be found."
-          : "Finding events takes the viewer role."}
+          : "Finding events needs the viewer role."}
       </Empty>
     </div>
   );

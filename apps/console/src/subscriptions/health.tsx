@@ -46,7 +46,7 @@ export function concernOf(health: Health): ReactNode {
   if (pause_reason === "dispatch") return "All sending is paused. Deliveries wait until it is resumed.";
   if (state === "paused") {
     return pause_reason === "gone"
-      ? "The receiver answered 410 Gone. Give it a new URL, or resume it."
+      ? "The receiver returned 410 Gone. Give it a new URL, or resume it."
       : "Deliveries wait until it is resumed.";
   }
   if (state === "failing" && failing_since)

@@ -50,7 +50,8 @@ function nounOf(secret: string): string {
 }
 
 function describeTurn({ signs_from, signs_until }: Secrets["previous"][number], signsNow: boolean): string {
-  if (!signs_from || !signs_until) return "It expires before its turn comes, so it will never sign.";
+  if (!signs_from || !signs_until)
+    return "It expires before it would start signing, so it will never be used.";
   const until = formatMoment(signs_until);
   return signsNow
     ? `It signs every request until ${until}.`

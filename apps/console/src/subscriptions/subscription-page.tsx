@@ -67,7 +67,8 @@ function Concern({ health }: { health: Health }): ReactNode {
   return (
     concern && (
       <Callout tone={health.state === "failing" ? "bad" : "warn"}>
-        {concern} {health.next_probe_at && "Sending has slowed to single probes until one is accepted. "}
+        {concern}{" "}
+        {health.next_probe_at && "Only one delivery is tried at a time until the receiver accepts one. "}
         {health.open_incidents > 0 && <Link href="/incidents">See the incidents</Link>}
       </Callout>
     )

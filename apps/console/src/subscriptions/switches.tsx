@@ -37,12 +37,12 @@ export function DisableButton({ subscription }: Props): ReactNode {
       act={(weave) => weave.disableSubscription(name)}
       done="Disabled."
     >
-      New events will not be kept for it.{" "}
+      It will miss events that are emitted while it is disabled.{" "}
       {kind === "url" && "Its waiting deliveries become incidents, which can be sent once it is enabled. "}
       To hold deliveries back without missing any, pause it instead.{" "}
       {needed && (
         <strong>
-          {worded("This token cannot enable it again: that also takes", "Enabling it again takes")} {needed}.
+          {worded("This token cannot enable it again: that also needs", "Enabling it again requires")} {needed}.
         </strong>
       )}
     </ConfirmButton>
@@ -65,11 +65,11 @@ export function DisabledCallout({ subscription }: Props): ReactNode {
   const needed = neededToEnable(useSession(), subscription);
   return (
     <Callout tone="warn" title="It is disabled">
-      New events are not kept for it.{" "}
+      It misses events that are emitted while it is disabled.{" "}
       {needed
         ? worded(
             `This token cannot enable it. Ask someone who also has ${needed}.`,
-            `Enabling it takes ${needed}.`,
+            `Enabling it requires ${needed}.`,
           )
         : "Enable it, then use Send all now for any incidents."}
     </Callout>

@@ -11,7 +11,7 @@ function Fields({ current }: SectionProps): ReactNode {
           name="path"
           defaultValue={current.path}
           required
-          hint="On the same reviewed connection. An edit makes you its owner, and reaches only later events."
+          hint="On the same reviewed connection. An edit makes you its owner, and applies only to later events."
         />
       ) : (
         <Field
