@@ -126,7 +126,7 @@ test.each([
   ["webhooks:\n  a: [", "is not valid JSON or YAML"],
   ['webhooks: { a: { $ref: "#/webhooks/a" } }', "leads back to itself"],
   ['webhooks: { a: { $ref: "#/nowhere" } }', "leads to nothing"],
-  ['webhooks: { a: { $ref: "SERVER/openapi.json" } }', "is not to a local file"],
+  ['webhooks: { a: { $ref: "SERVER/openapi.json" } }', "does not point to a local file"],
   ["webhooks: { a: { post: {} }, b!: { post: {} } }", "/event_types/1 is b!"],
 ])("sync explains what is wrong with %j", async (text, message) => {
   const { cli } = await workspace();

@@ -52,7 +52,7 @@ test("takes the secret, format and port of a subscription, and forwards until th
   const { id } = await tenant.emit();
 
   expect(await tenant.until({ status: "delivered" })).toMatchObject([{ attempts: 2 }]);
-  await listener.printed("answered 500");
+  await listener.printed("returned 500");
   expect(
     app.requests.map((request) => [request.url, verify(request, { secret, format: "weave" }).id]),
   ).toEqual(Array(2).fill(["/in?x=1", id]));

@@ -5,11 +5,12 @@ import { loadEnvFileForApi } from "./env-file/load.ts";
 import { reportFailure } from "./failure.ts";
 import { registerImportCommand } from "./import/svix/command.ts";
 import { registerInitCommand } from "./init/command.ts";
+import { introduction } from "./introduction.ts";
 import { registerListenCommand } from "./listener/command.ts";
 import { registerProcessCommands } from "./processes/commands.ts";
 
 const program = new Command("weave")
-  .description("Webhook delivery that needs only PostgreSQL")
+  .addHelpText("before", introduction)
   .version("0.2.0")
   .enablePositionalOptions()
   .showHelpAfterError("Add --help for usage.")
@@ -18,8 +19,8 @@ const program = new Command("weave")
 registerDevCommand(program);
 registerInitCommand(program);
 registerProcessCommands(program);
-registerListenCommand(program);
 registerRemoteCommands(program);
+registerListenCommand(program);
 registerImportCommand(program);
 
 let chosen = program;

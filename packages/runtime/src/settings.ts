@@ -109,27 +109,37 @@ const secretFile = z
 
 /** Every setting. Parsing, error messages and docs/settings.md all come from here. */
 export const settingsSchema = z.object({
-  WEAVE_DATABASE_URL: databaseUrl.describe("The PostgreSQL database that holds schema `weave`."),
+  WEAVE_DATABASE_URL: databaseUrl.describe(
+    "The URL of the PostgreSQL database that contains the `weave` schema.",
+  ),
   WEAVE_DATABASE_URL_FILE: secretFile,
   WEAVE_SCHEDULER_DATABASE_URL: databaseUrl
     .optional()
-    .describe("The dispatcher's own URL, in place of the one above."),
+    .describe(
+      "A separate database URL for the dispatcher, so that it can have its own login. It defaults to `WEAVE_DATABASE_URL`.",
+    ),
   WEAVE_SCHEDULER_DATABASE_URL_FILE: secretFile,
   WEAVE_SCHEDULER_ENABLED: z
     .stringbool({ error: "must be true or false" })
     .default(true)
     .describe("Whether `weave serve` also runs the dispatcher."),
-  WEAVE_HOST: z.string().default("127.0.0.1").describe("The address that both ports listen on."),
+  WEAVE_HOST: z
+    .string()
+    .default("127.0.0.1")
+    .describe("The address on which the API and the metrics port listen."),
   WEAVE_PORT: whole(0, 65_535, 8080).describe("The API's port."),
   WEAVE_PUBLIC_URL: z
     .url({ protocol: /^https?$/, error: "must be an origin, such as https://webhooks.example.com" })
     .transform((url) => new URL(url).origin)
     .optional()
     .describe(
-      "The origin in portal links and for signing in. Without it, `http://` and the host that the request named.",
+      "The origin at which browsers reach Weave, used in portal links and for signing in. It defaults to `http://` and the request's host.",
     ),
   WEAVE_OIDC_ISSUER: oidcIssuer.optional().describe("The OpenID Connect provider that people sign in with."),
-  WEAVE_OIDC_CLIENT_ID: z.string().optional().describe("Weave's client at that provider."),
+  WEAVE_OIDC_CLIENT_ID: z
+    .string()
+    .optional()
+    .describe("The client id that Weave is registered under at that provider."),
   WEAVE_OIDC_CLIENT_SECRET: z.string().optional().describe("That client's secret."),
   WEAVE_OIDC_CLIENT_SECRET_FILE: secretFile,
   WEAVE_OIDC_SCOPES: oidcScopes
@@ -137,7 +147,7 @@ export const settingsSchema = z.object({
     .describe("The scopes to ask for. Some providers send groups only for a scope such as `groups`."),
   WEAVE_OIDC_GROUPS_CLAIM: z.string().default("groups").describe("The claim that lists a person's groups."),
   WEAVE_OIDC_RECHECK_SECONDS: whole(1, 3_600, 300).describe(
-    "The longest that a person's groups are trusted before the provider is asked again.",
+    "How long Weave trusts a person's groups before it asks the provider again.",
   ),
   WEAVE_OIDC_SESSION_SECONDS: whole(1, 30 * 86_400, 43_200).describe(
     "How long a session lasts from sign-in.",
@@ -155,18 +165,21 @@ export const settingsSchema = z.object({
     .pipe(z.array(secretGrant))
     .prefault("[]")
     .describe(
-      "JSON array of `{scope, handle, provider, locator}`: the secret handles that connections may name.",
+      "The secret handles that reviewed connections may use, as a JSON array of `{scope, handle, provider, locator}`.",
     ),
-  WEAVE_SECRET_ROOT: z.string().optional().describe("The folder of provider `file`."),
+  WEAVE_SECRET_ROOT: z
+    .string()
+    .optional()
+    .describe("The folder in which the `file` provider finds the secrets of reviewed connections."),
   WEAVE_MASTER_KEY: masterKeys.describe(
-    "Encrypts the secrets of subscriptions made by URL: 32 bytes in base64, or several separated by commas. The first writes; all read.",
+    "The key that encrypts stored secrets: 32 bytes in base64. To rotate it, give several keys separated by commas. The first encrypts, and all of them decrypt.",
   ),
   WEAVE_MASTER_KEY_FILE: secretFile,
   WEAVE_HTTP_PRIVATE_NETWORKS: networks.describe(
-    "JSON array of the private CIDR blocks that reviewed connections may reach. Plain `http` goes only to these.",
+    "The private networks that reviewed connections may reach, as a JSON array of CIDR blocks. Plain `http` is allowed only to these.",
   ),
   WEAVE_URL_PRIVATE_NETWORKS: networks.describe(
-    "The same for subscriptions made by URL, which customers choose.",
+    "The private networks that subscriptions by URL may reach, as a JSON array of CIDR blocks. Plain `http` is allowed only to these. Customers choose those URLs, so list only what they may call.",
   ),
   WEAVE_EGRESS_PROXY: egressProxy
     .optional()
@@ -180,35 +193,41 @@ export const settingsSchema = z.object({
     .describe(
       "JSON array of the DNS servers that resolve receivers' names, in place of those in `/etc/resolv.conf`.",
     ),
-  WEAVE_MAX_ACTIVE_SUBSCRIPTIONS: whole(1, 1_000_000, 64).describe("Active subscriptions in one project."),
+  WEAVE_MAX_ACTIVE_SUBSCRIPTIONS: whole(1, 1_000_000, 64).describe(
+    "The most active subscriptions that one project may have.",
+  ),
   WEAVE_RETENTION_DAYS: days
     .optional()
     .describe(
-      "Dispatchers remove finished events older than this, with their history. Unset keeps everything.",
+      "Dispatchers remove finished events that are older than this, with their deliveries and attempts. If it is not set, everything is kept.",
     ),
-  WEAVE_DISPATCH_MAX_IN_FLIGHT: whole(1, 20_000, 1024).describe("Sends in flight in one process."),
+  WEAVE_DISPATCH_MAX_IN_FLIGHT: whole(1, 20_000, 1024).describe(
+    "The most requests that one dispatcher has in flight at once.",
+  ),
   WEAVE_DISPATCH_MAX_BYTES: whole(1, 2 ** 30, 32 * 2 ** 20).describe(
-    "Bytes of event data in flight in one process.",
+    "The most event data, in bytes, that one dispatcher has in flight at once.",
   ),
   WEAVE_DISPATCH_CANDIDATES: whole(1, 20_000, 1024).describe(
-    "Subscriptions that one search examines and one claim serves.",
+    "The most subscriptions that a dispatcher examines, and takes deliveries from, in one query.",
   ),
   WEAVE_DISPATCH_CLAIMS_PER_TURN: whole(1, 20_000, 16).describe(
-    "Deliveries that a subscription takes before the next has its turn.",
+    "How many deliveries a dispatcher takes from one subscription before it moves on to the next.",
   ),
-  WEAVE_DISPATCH_POLL_MS: whole(10, 60_000, 1000).describe("The longest wait between searches for due work."),
+  WEAVE_DISPATCH_POLL_MS: whole(10, 60_000, 1000).describe(
+    "The longest that a dispatcher waits before it looks for due deliveries again.",
+  ),
   WEAVE_DISPATCH_LEASE_MS: whole(100, 3_600_000, 30_000).describe(
-    "How long a claim lasts. More than the attempt deadline.",
+    "How long a dispatcher may hold a delivery before another can take it over. It must be more than `WEAVE_DISPATCH_ATTEMPT_MS`.",
   ),
   WEAVE_DISPATCH_ATTEMPT_MS: whole(50, 3_600_000, 15_000).describe(
-    "The deadline of one attempt. At least the next two together.",
+    "The time limit for one whole attempt. It must be at least `WEAVE_DISPATCH_CREDENTIAL_MS` plus `WEAVE_DISPATCH_HTTP_MS`.",
   ),
-  WEAVE_DISPATCH_CREDENTIAL_MS: whole(10, 3_600_000, 5000).describe("The budget for resolving a secret."),
+  WEAVE_DISPATCH_CREDENTIAL_MS: whole(10, 3_600_000, 5000).describe("The time limit for reading a secret."),
   WEAVE_DISPATCH_HTTP_MS: whole(10, 3_600_000, 5000).describe(
-    "The budget for a request, unless its subscription sets `timeout_seconds`.",
+    "The time limit for a request, unless its subscription sets `timeout_seconds`.",
   ),
   WEAVE_DISPATCH_SHUTDOWN_GRACE_MS: whole(0, 3_600_000, 45_000).describe(
-    "How long sends may finish after SIGTERM before they are cancelled.",
+    "How long requests in flight have to finish after SIGTERM, before they are cancelled.",
   ),
 });
 

@@ -27,7 +27,9 @@ export class Documents {
   async target(reference: string, from: URL): Promise<Located> {
     const url = URL.canParse(reference, from.href) ? new URL(reference, from) : undefined;
     if (url?.protocol !== "file:" || url.host) {
-      throw new UsageError(`The $ref ${reference} is not to a local file. Save a copy, and refer to that.`);
+      throw new UsageError(
+        `The $ref ${reference} does not point to a local file. Save a copy, and refer to that.`,
+      );
     }
     let { value } = await this.open(fileURLToPath(url));
     const [anchor, ...steps] = querystring.unescape(url.hash.slice(1)).split("/");

@@ -30,7 +30,7 @@ const auth: Family = {
 
 /** By their heading in the help. */
 export const families: Record<string, Family[]> = {
-  "Send webhooks:": [auth, subscriptions, events, deliveries],
+  "Send and receive webhooks:": [auth, subscriptions, events, deliveries],
   "Offer webhooks to your customers:": [portalLinks, portal, eventTypes, subscriptionDefaults],
   "Administration:": [
     tenants,

@@ -15,6 +15,7 @@ Examples:
 export function registerListenCommand(program: Command): void {
   const command = program
     .command("listen")
+    .helpGroup("Send and receive webhooks:")
     .summary("Receive, verify and print webhooks on this machine")
     .option(
       "--port <port>",

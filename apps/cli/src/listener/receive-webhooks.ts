@@ -74,6 +74,6 @@ async function forward(url: string, received: Headers, body: string): Promise<vo
     },
   );
   await response.body?.cancel();
-  if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
+  if (!response.ok) throw new Error(`${url} returned ${response.status}.`);
   note(`Forwarded to ${url}: ${response.status}`);
 }

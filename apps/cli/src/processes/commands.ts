@@ -42,18 +42,20 @@ export function registerProcessCommands(program: Command): void {
     });
   command(
     "bootstrap",
-    "Create a scope and a principal with every role, and issue its token",
+    "Create a tenant, project and environment, and an API token with every role",
     `${url} weave bootstrap --scope acme/shop/live`,
   )
     .option("--scope <tenant/project/environment>", "the names to create", "default/default/default")
     .addOption(outputOption())
     .action(async (options) => (await database()).runBootstrap(options));
-  command("api", "Serve the HTTP API alone", `${url} weave api`).action(async () =>
+  command("api", "Run only the HTTP API and the console", `${url} weave api`).action(async () =>
     (await daemons()).runDaemon("api"),
   );
-  command("dispatcher", "Send deliveries", `${url} weave dispatcher`).action(async () =>
-    (await daemons()).runDaemon("dispatcher"),
-  );
+  command(
+    "dispatcher",
+    "Run only the dispatcher, which sends the webhooks",
+    `${url} weave dispatcher`,
+  ).action(async () => (await daemons()).runDaemon("dispatcher"));
   command("serve", "Run the API and the dispatcher in one process", `${url} weave serve`).action(async () =>
     (await daemons()).runDaemon("serve"),
   );
@@ -63,11 +65,11 @@ export function registerProcessCommands(program: Command): void {
 
   const family = program
     .command("keys")
-    .description("Rotate or give up a master key")
+    .description("Rotate the master key, or recover from losing one")
     .helpGroup("Run the service:");
   command(
     "rewrap",
-    "Move every stored secret to the first master key",
+    "Re-encrypt every stored secret with the first key in WEAVE_MASTER_KEY",
     `${url} WEAVE_MASTER_KEY=$NEW,$OLD weave keys rewrap`,
     family,
   ).action(async () => (await keys()).rewrap());

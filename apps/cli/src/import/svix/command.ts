@@ -10,7 +10,7 @@ export function registerImportCommand(program: Command): void {
   const command = program
     .command("import")
     .description("Import from another webhook service, such as Svix")
-    .helpGroup("Webhooks:")
+    .helpGroup("Offer webhooks to your customers:")
     .command("svix")
     .description("Import a Svix server's applications, endpoints and event types")
     .argument("<url>", "the Svix server's address")
