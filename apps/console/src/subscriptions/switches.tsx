@@ -42,7 +42,8 @@ export function DisableButton({ subscription }: Props): ReactNode {
       To hold deliveries back without missing any, pause it instead.{" "}
       {needed && (
         <strong>
-          {worded("This token cannot enable it again: that also needs", "Enabling it again requires")} {needed}.
+          {worded("This token cannot enable it again: that also needs", "Enabling it again requires")}{" "}
+          {needed}.
         </strong>
       )}
     </ConfirmButton>
