@@ -194,6 +194,18 @@ test("where the server turns new logins away, the application's login is used an
   expect((await app.run("doctor")).stdout).toMatch(/^ok +roles +strict can run the api and the dispatcher/m);
 });
 
+test("a second administrator can run it, with one statement's help where PostgreSQL needs that", async () => {
+  const app = await application();
+  expect(await app.run("init")).toMatchObject(succeeded);
+  const colleague = folderFor(urlOf("administrator", "admin-secret", app.name));
+  const { status, stderr } = await colleague.run("init");
+  if (status !== 0) {
+    await runOnce(app.superuserUrl, stderr.match(/grant .* with admin option/)[0]);
+    expect(await colleague.run("init")).toMatchObject(succeeded);
+  }
+  expect(await colleague.run("migrate")).toMatchObject(succeeded);
+});
+
 test("runs at the same moment, and later ones, leave what one run does", async () => {
   const app = await application();
   const results = await Promise.all([app.run("init"), app.run("init"), app.run("init")]);
@@ -231,15 +243,19 @@ test("a file keeps its bytes and its key, and still serves once the server has b
   const original = Buffer.concat([
     Buffer.from(`\ufeffDATABASE_URL="${app.url}?application_name=a&keepalives=1"\r\n\r\n# caf`),
     Buffer.from([0xe9]),
-    Buffer.from(`\r\nexport WEAVE_MASTER_KEY='${key}' # ours\r\nLAST=no line end`),
+    Buffer.from(
+      `\r\n  \r\n  # indented\r\nexport WEAVE_MASTER_KEY='${key}' # ours\r\nWEAVE_BASE_URL=\r\nLAST=1\r\n  # no line end`,
+    ),
   ]);
   app.save(".env", original);
   execFileSync("git", ["init", "--quiet"], { cwd: app.home });
   expect((await app.run("init")).stdout).toContain("git would commit .env");
-  expect(readFileSync(app.path).subarray(0, original.length)).toEqual(original);
+  const kept = original.toString("latin1").replace("WEAVE_BASE_URL=", "# $&");
+  expect(readFileSync(app.path, "latin1").slice(0, kept.length)).toBe(kept);
   expect(app.text()).not.toMatch(/[^\r]\n/);
   const first = app.env();
-  expect(first).toMatchObject({ WEAVE_MASTER_KEY: key, LAST: "no line end" });
+  expect(app.text().match(/WEAVE_MASTER_KEY/g)).toHaveLength(1);
+  expect(first).toMatchObject({ WEAVE_BASE_URL: "http://127.0.0.1:8080", LAST: "1" });
 
   const logins = [first.WEAVE_DATABASE_URL, first.WEAVE_OWNER_DATABASE_URL].map(
     (url) => new URL(url).username,

@@ -25,7 +25,10 @@ export function readEnvBytes(path: string): Buffer | undefined {
 }
 
 export function parseVariables(bytes: Buffer | undefined): Variables {
-  return withValues(parseEnv(new TextDecoder().decode(bytes)));
+  // Node 20 joins a line of spaces, an indented comment or a line with no = to the next variable's name.
+  const unindented = new TextDecoder().decode(bytes).replace(/^[ \t]+/gm, "");
+  const entries = Object.entries(parseEnv(unindented));
+  return withValues(Object.fromEntries(entries.map(([name, value]) => [name.replace(/^.*\s/s, ""), value])));
 }
 
 /** An empty variable is the same as none, as it is for every setting. */

@@ -12,6 +12,9 @@ import { dirname } from "node:path";
 import { UsageError } from "../failure.ts";
 import { parseVariables, readEnvBytes, type Variables } from "./read.ts";
 
+// After a line that it cannot read, Node 20's --env-file loses everything up to the next equals sign.
+const heading = "# == Added by weave init ==";
+
 /** Throws unless variables can be added to the file, so that a caller can find out before it makes them. */
 export function requireWritable(path: string): void {
   const another = "or choose another file with --env-path.";
@@ -25,10 +28,8 @@ export function requireWritable(path: string): void {
       `Cannot write ${path} (${code}). Make its folder, and let this user write there, ${another}`,
     );
   }
-  const bytes = readEnvBytes(path);
-  if (bytes?.includes(0))
+  if (readEnvBytes(path)?.includes(0))
     throw new UsageError(`${path} seems to be saved as UTF-16. Save it as UTF-8, ${another}`);
-  withVariables(path, bytes, { WEAVE_FIRST_NEW_LINE: "readable" });
 }
 
 /** Adds the variables at the end. A line that set one of them becomes a comment, so nothing is lost. */
@@ -53,13 +54,13 @@ function withVariables(path: string, before: Buffer | undefined, variables: Vari
   const setsOne = new RegExp(`(?<=^|^\xef\xbb\xbf)(?=[ \\t]*(export +)?(${names})[ \\t]*=)`, "gm");
   const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(value)}`);
   const gap = text === "" ? [] : text.endsWith("\n") ? [""] : ["", ""];
-  const added = [...gap, "# Added by weave init", ...lines, ""].join(text.includes("\r\n") ? "\r\n" : "\n");
+  const added = [...gap, heading, ...lines, ""].join(text.includes("\r\n") ? "\r\n" : "\n");
   const after = Buffer.concat([Buffer.from(text.replace(setsOne, "# "), "latin1"), Buffer.from(added)]);
 
   const readBack = parseVariables(after);
   if (Object.entries(variables).some(([name, value]) => readBack[name] !== value)) {
     throw new UsageError(
-      `Node would misread lines added to ${path}. Look there for a line with no = or a quote that is not closed.`,
+      `Lines added to ${path} would be misread. Look there for a quote that is not closed, and run weave init again.`,
     );
   }
   return after;

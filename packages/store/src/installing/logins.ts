@@ -1,6 +1,7 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from "node:crypto";
 import pg from "pg";
 import { dollarQuote, MigrationError } from "../migrations/session.ts";
+import { readSite } from "./site.ts";
 
 const quote = pg.escapeIdentifier;
 const scramIterations = 4096;
@@ -26,13 +27,23 @@ export async function rolesNotHeld(client: pg.Client, roles: string[], login: st
 export async function grantRoles(client: pg.Client, roles: string[], login: string): Promise<void> {
   const lacking = await rolesNotHeld(client, roles, login);
   if (lacking.length === 0) return;
-  const statement = `grant ${lacking.map(quote).join(", ")} to ${quote(login)};`;
-  await client.query(statement).catch((error: pg.DatabaseError) => {
+  const statement = `grant ${lacking.map(quote).join(", ")} to ${quote(login)}`;
+  await client.query(statement).catch(async (error: pg.DatabaseError) => {
     if (error.code !== "42501") throw error;
+    const remedy = (await sharingStatement(client)) ?? statement;
     throw new MigrationError(
-      `${error.message}. Give --database-url with the login that installed Weave, or have an administrator run this first:\n  ${statement}`,
+      `${error.message}. Give --database-url with the login that installed Weave, or have an administrator run this first:\n  ${remedy};`,
     );
   });
+}
+
+/** From PostgreSQL 16, CREATEROLE reaches only the roles that its holder made, so a second holder needs them all. */
+async function sharingStatement(client: pg.Client): Promise<string | undefined> {
+  const { login, roles, canCreateRoles } = await readSite(client);
+  if (!canCreateRoles) return undefined;
+  const missing = await missingRoles(client, Object.values(roles));
+  const present = Object.values(roles).filter((role) => !missing.includes(role));
+  return `grant ${present.map(quote).join(", ")} to ${quote(login)} with admin option`;
 }
 
 /** Creates the login if it is missing, and puts it in the roles. The password of one that exists is left alone. */
@@ -55,7 +66,7 @@ export async function ensureLogin(
 }
 
 export async function dropLogin(client: pg.Client, name: string): Promise<void> {
-  await client.query(`drop role ${quote(name)}`);
+  await client.query(`drop role if exists ${quote(name)}`);
 }
 
 /** The logins that were granted any of these roles themselves. */
