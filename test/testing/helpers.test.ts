@@ -151,6 +151,11 @@ test("the receiver refuses a signature until it trusts the secret", async () => 
   assertEmitted(receiver.events, { type: "a.b" });
 });
 
+test("a receiver does not take over a subscription that exists", async () => {
+  const { client, receiver } = await customer({ name: "orders" });
+  await expect(receiver.subscribe(client, { name: "orders" })).rejects.toMatchObject({ status: 409 });
+});
+
 test("a stopped receiver leaves no subscription and no stored secret", async () => {
   const secrets = () => db.sql("select from weave.stored_secrets");
   const before = await secrets();

@@ -8,7 +8,7 @@ import { type InputOf, type OutputOf, WeaveApiError, type WeaveClient } from "@w
 
 /** What `saveSubscription` takes, but for the URL. The name is random, and the types are `*`, unless given. */
 export type SubscriptionSettings = Partial<
-  Omit<Extract<InputOf<"saveSubscription">, { url: unknown }>, "url">
+  Omit<Extract<InputOf<"saveSubscription">, { url: unknown }>, "url" | "if_revision">
 >;
 
 export interface ReceivedRequest {
@@ -85,7 +85,9 @@ export async function startReceiver(): Promise<TestReceiver> {
     trust,
     async subscribe(client, settings) {
       const name = `test-receiver-${randomUUID()}`;
-      const saved = await client.saveSubscription({ name, event_types: ["*"], ...settings, url });
+      // The name must be new, or stop would delete somebody else's subscription.
+      const fixed = { url, if_revision: 0 };
+      const saved = await client.saveSubscription({ name, event_types: ["*"], ...settings, ...fixed });
       subscriptions.push({ client, id: saved.id });
       const { secret } = await client.revealSecret(saved.id);
       trust({ secret, format: saved.format, envelope: saved.envelope });
