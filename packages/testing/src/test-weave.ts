@@ -13,10 +13,9 @@ export interface TestWeave extends Weave {
 /** Like `startWeave`, but it sends only during `deliverDue`, and it may send to this machine. */
 export async function startTestWeave(given: WeaveOptions): Promise<TestWeave> {
   // Loaded here, so that a test that only asserts does not wait for the server's code.
-  const [{ startWeave }, { deliverDue }] = await Promise.all([
-    import("@weave-outbox/server"),
-    import("./deliver-due.ts"),
-  ]);
+  // One after the other, since jest cannot load the same module for two imports at once.
+  const { startWeave } = await import("@weave-outbox/server");
+  const { deliverDue } = await import("./deliver-due.ts");
   const options: WeaveOptions = {
     ...given,
     logLevel: given.logLevel ?? "error",
