@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parseEnv } from "node:util";
+import { parse } from "dotenv";
 import { UsageError } from "../failure.ts";
 
 export type Variables = Record<string, string>;
@@ -25,10 +25,8 @@ export function readEnvBytes(path: string): Buffer | undefined {
 }
 
 export function parseVariables(bytes: Buffer | undefined): Variables {
-  // Node 20 joins a line of spaces, an indented comment or a line with no = to the next variable's name.
-  const unindented = new TextDecoder().decode(bytes).replace(/^[ \t]+/gm, "");
-  const entries = Object.entries(parseEnv(unindented));
-  return withValues(Object.fromEntries(entries.map(([name, value]) => [name.replace(/^.*\s/s, ""), value])));
+  // Node 20's own parser loses the variable after a line of spaces or an indented comment.
+  return withValues(parse(new TextDecoder().decode(bytes)));
 }
 
 /** An empty variable is the same as none, as it is for every setting. */
