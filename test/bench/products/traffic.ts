@@ -61,11 +61,11 @@ export async function withTraffic({ api, receiver }, use, { bytes = 0, expectsRe
     waitingMs: () => [...awaited.values()].map(({ sentAt }) => now() - sentAt),
 
     /** Every client emits, to the customers in turn, as fast as it is answered and the bound allows. */
-    async flood(customers, goesOn, mostOutstanding = Infinity) {
+    async flood(customers, goesOn, mostOutstanding = () => Infinity) {
       let turn = 0;
       async function runClient() {
         while (goesOn() && !failure) {
-          if (outstanding() >= mostOutstanding) await sleep(20);
+          if (outstanding() >= mostOutstanding()) await sleep(20);
           else await emit(customers[turn++ % customers.length]);
         }
       }

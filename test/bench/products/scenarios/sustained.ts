@@ -3,18 +3,27 @@ import { measuredSeconds, scaled } from "../terms.ts";
 import { forSeconds, withTraffic } from "../traffic.ts";
 import { cpuEach, throttling, total } from "./figures.ts";
 
-const mostOutstanding = scaled(2_000);
-const mostExtraSeconds = 20;
+const leastBound = scaled(1_000);
+const mostExtraSeconds = 15;
+
+/** As many may be outstanding as arrived in the last second, so that no product is starved or swamped. */
+function boundOn({ arrivals }) {
+  let first = 0;
+  return () => {
+    while (arrivals[first] < arrivals.at(-1) - 1000) first++;
+    return Math.max(leastBound, arrivals.length - first);
+  };
+}
 
 async function sustain(stack, endpoints, warmUpSeconds) {
   const customers = await stack.addCustomers(await stack.receiver.open(1, "quick"), endpoints);
   return withTraffic(stack, async ({ tally, flood, waitUntil, allArrive }) => {
     const read = () => ({ at: now(), delivered: tally.arrivals.length, cpu: stack.cpu() });
     let isOver = false;
-    const load = flood(customers, () => !isOver, mostOutstanding);
+    const load = flood(customers, () => !isOver, boundOn(tally));
     // A product that works in stages delivers in waves, so each period also lasts for whole turns of the queue.
     async function pass(seconds, turns) {
-      const [isEarly, enough] = [forSeconds(seconds), tally.arrivals.length + turns * mostOutstanding];
+      const [isEarly, enough] = [forSeconds(seconds), tally.arrivals.length + turns * leastBound];
       await waitUntil(() => !isEarly() && tally.arrivals.length >= enough, seconds + mostExtraSeconds);
     }
     await pass(warmUpSeconds, 1);
