@@ -84,6 +84,7 @@ test("one command prepares the database, and the other commands then need nothin
   const { stdout, ...result } = await app.run("init");
   expect(result).toEqual(succeeded);
   expect(stdout).toContain("npx weave serve");
+  expect(stdout).toContain("--base-url http://localhost:3000/webhooks");
 
   await serveFrom(app);
   const receiver = await testReceiver();
@@ -318,4 +319,12 @@ test.each([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
+});
+
+test("with a path in --base-url, it shows how to mount Weave at that path", async () => {
+  const app = await application();
+  const { stdout } = await app.run("init --base-url http://localhost:3000/hooks/");
+  expect(stdout).toContain('basePath: "/hooks",');
+  expect(stdout).toContain('app.use("/hooks", weave.handler)');
+  expect(stdout).not.toContain("weave serve");
 });

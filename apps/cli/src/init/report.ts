@@ -6,7 +6,11 @@ import { databaseVariables, overruling } from "../env-file/load.ts";
 import { defaultEnvFile, namedEnvFile } from "../env-file/read.ts";
 import type { Setup } from "./setup.ts";
 
-export function printReport({ path, admin, additions, done, notes }: Setup, scope: string): void {
+export function printReport(
+  { path, admin, additions, done, notes }: Setup,
+  scope: string,
+  baseUrl: string,
+): void {
   const added = Object.keys(additions).length;
   const rows = [...done, ["Settings", added > 0 ? `${added} added to ${path}` : `${path} needed no change`]];
   const lines = [
@@ -15,20 +19,38 @@ export function printReport({ path, admin, additions, done, notes }: Setup, scop
     ...rows.map(([subject = "", outcome]) => `  ${subject.padEnd(15)}${outcome}`),
     ...[...exposure(path), ...reachability(path), ...notes].flatMap((note) => ["", note]),
     "",
+    ...nextSteps(path, scope, baseUrl),
+  ];
+  console.log(lines.map(visibleText).join("\n"));
+}
+
+function nextSteps(path: string, scope: string, baseUrl: string): string[] {
+  const givenPath = URL.parse(baseUrl)?.pathname.replace(/\/$/, "");
+  const basePath = JSON.stringify(givenPath || "/webhooks");
+  const inApplication = [
     `Next, start Weave. In a Node application that loads ${path}:`,
     "",
     '  import { startWeave } from "weave-outbox/server";',
     "  const weave = await startWeave({",
     "    databaseUrl: process.env.WEAVE_DATABASE_URL,",
     "    masterKey: process.env.WEAVE_MASTER_KEY,",
+    `    basePath: ${basePath},`,
     ...(scope === "default/default/default" ? [] : [`    scope: ${JSON.stringify(scope)},`]),
     "  });",
+    `  app.use(${basePath}, weave.handler); // in Express`,
+  ];
+  // A URL with a path is an application's: weave serve would not be found there.
+  if (givenPath) return inApplication;
+  return [
+    ...inApplication,
     "",
-    "Or, for an application in any language, as a process of its own:",
+    "For weave commands to find it there, run weave init again with its address, such as",
+    "--base-url http://localhost:3000/webhooks",
+    "",
+    "Or, for an application in any language, start Weave as a process of its own:",
     "",
     "  npx weave serve",
   ];
-  console.log(lines.map(visibleText).join("\n"));
 }
 
 /** The ways in which the file's secrets could reach someone else. */

@@ -73,5 +73,5 @@ async function prepare(setup: Setup, flags: InitFlags): Promise<void> {
 
   if (applied.length > 0 || Object.keys(setup.additions).length > 0)
     notes.push(...(await notesOnNeighbours(admin.url)));
-  printReport(setup, scope);
+  printReport(setup, scope, baseUrl);
 }
