@@ -48,3 +48,8 @@ test("every relative link in a Markdown file leads to a file, and to a heading i
     links.filter((link) => !leadsSomewhere(link)).map(({ page, target }) => `${page}: ${target}`),
   ).toEqual([]);
 });
+
+test("the README's table lists every page of the manual", () => {
+  const [, table] = readFileSync(join(root, "README.md"), "utf8").split("## Docs\n");
+  expect(pages.filter((page) => page.startsWith("docs/") && !table.includes(`](${page})`))).toEqual([]);
+});
