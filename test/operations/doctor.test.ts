@@ -110,11 +110,11 @@ test("it finds that no dispatcher is alive, and tells a stuck backlog from a pau
   await weave.emit();
   await weave.db.sql("update weave.queue set due = now() - interval '1 hour'");
   expect((await doctor()).failures).toEqual(
-    matching(/^dispatchers: None/, /^backlog: 2 unfinished.*due for 36\d\d s/),
+    matching(/^dispatchers: No dispatcher/, /^backlog: 2 unfinished.*ready to send for 36\d\d s/),
   );
   await weave.ok("POST", "/admin/dispatch/pause");
   expect(await doctor()).toMatchObject({
-    failures: matching(/^dispatchers: None/),
+    failures: matching(/^dispatchers: No dispatcher/),
     warnings: expect.arrayContaining(matching(/paused.*weave dispatch resume/)),
   });
 });
