@@ -118,7 +118,8 @@ test("a first subscription is made from the overview, with a fault named in word
   await see("Event types: must be");
   await page.getByLabel("Event types").fill("invoice.*");
   await button("Create subscription").click();
-  await see("All is well");
+  await page.waitForURL(/\/subscriptions$/);
+  await see("The subscription is enabled.");
   expect(await dialog().textContent()).toContain("whsec_");
 });
 
