@@ -33,10 +33,13 @@ test("the packed package runs weave dev, and its entry points have types", { tim
   const [, script] = /<script .*src="([^"]+)"/.exec(await (await fetch(link)).text());
   expect((await fetch(new URL(script, link))).headers.get("content-type")).toContain("javascript");
 
-  copyFileSync(new URL("consumer.mts", import.meta.url), path.join(folder, "consumer.mts"));
+  const consumers = ["consumer.mts", "library-consumer.mts"];
+  for (const name of consumers) copyFileSync(new URL(name, import.meta.url), path.join(folder, name));
   const tools = path.join(checkout, "node_modules");
   const options = `--strict --module nodenext --target es2023 --types node --typeRoots "${tools}/@types"`;
-  const compiled = await run(`"${tools}/.bin/tsc" ${options} consumer.mts`, shell).catch((error) => error);
+  const compiled = await run(`"${tools}/.bin/tsc" ${options} ${consumers.join(" ")}`, shell).catch(
+    (error) => error,
+  );
   expect(compiled.stdout).toBe("");
   const { stdout } = await run(`node consumer.mjs ${dev.url} "$(cat .weave/token)"`, shell);
   expect(JSON.parse(stdout)).toEqual({
@@ -44,6 +47,8 @@ test("the packed package runs weave dev, and its entry points have types", { tim
     refusal: "missing-header",
     emit: "function",
   });
+
+  expect((await run('node library-consumer.mjs "$(cat .weave/database-url)"', shell)).stdout).toBe("200\n");
 
   // npx does not pass SIGTERM on to the program, which has to notice that its parent is gone.
   dev.child.kill("SIGTERM");
