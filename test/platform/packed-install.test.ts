@@ -3,8 +3,13 @@ import { copyFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { requireProgram } from "../deploy/programs.ts";
+import { startReceiver } from "../harness/index.ts";
 import { scratchFolder, shellIn, startDev } from "./dev-process.ts";
+import { followGuide } from "./follow-guide.ts";
+import { followReadme } from "./follow-readme.ts";
+import { startReader } from "./reader.ts";
 
 const run = promisify(exec);
 const checkout = fileURLToPath(new URL("../..", import.meta.url));
@@ -12,12 +17,17 @@ const folder = scratchFolder();
 const shell = shellIn(folder);
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test("the packed package runs weave dev, and its entry points have types", { timeout: 240_000 }, async () => {
+let installCommand;
+beforeAll(async () => {
   const packed = await run(`npm pack --ignore-scripts --silent --pack-destination "${folder}"`, {
     cwd: checkout,
   });
   writeFileSync(path.join(folder, "package.json"), "{}");
-  await run(`npm install --offline --no-audit ./${packed.stdout.trim()}`, shell);
+  installCommand = `npm install ./${packed.stdout.trim()}`;
+  await run(`${installCommand} --offline --no-audit`, shell);
+}, 240_000);
+
+test("the packed package runs weave dev, and its entry points have types", { timeout: 240_000 }, async () => {
   // npm puts a dependency here, where nothing finds it, if it is not at the top of our node_modules.
   for (const stray of ["apps", "packages"]) {
     expect(existsSync(path.join(folder, "node_modules/weave-outbox", stray))).toBe(false);
@@ -54,4 +64,20 @@ test("the packed package runs weave dev, and its entry points have types", { tim
   dev.child.kill("SIGTERM");
   await dev.closed;
   expect(dev.output()).toContain("Stopped.");
+});
+
+describe.concurrent("in an Express and drizzle application", { timeout: 240_000 }, () => {
+  const follow = (page, { onTestFinished }) =>
+    startReader(page, { installed: folder, installCommand }, onTestFinished);
+
+  test("the README adds webhooks and the portal with three commands and 25 lines", async (context) => {
+    const receiver = await startReceiver();
+    context.onTestFinished(receiver.stop);
+    await followReadme(await follow("README.md", context), receiver);
+  });
+
+  test("every block of the guide does what the guide says", async (context) => {
+    requireProgram(context, "curl");
+    await followGuide(await follow("docs/guide.md", context));
+  });
 });
