@@ -43,7 +43,7 @@ test("the packed package runs weave dev, and its entry points have types", { tim
   const [, script] = /<script .*src="([^"]+)"/.exec(await (await fetch(link)).text());
   expect((await fetch(new URL(script, link))).headers.get("content-type")).toContain("javascript");
 
-  const consumers = ["consumer.mts", "library-consumer.mts"];
+  const consumers = ["consumer.mts", "library-consumer.mts", "testing-consumer.mts"];
   for (const name of consumers) copyFileSync(new URL(name, import.meta.url), path.join(folder, name));
   const tools = path.join(checkout, "node_modules");
   const options = `--strict --module nodenext --target es2023 --types node --typeRoots "${tools}/@types"`;
@@ -59,6 +59,8 @@ test("the packed package runs weave dev, and its entry points have types", { tim
   });
 
   expect((await run('node library-consumer.mjs "$(cat .weave/database-url)"', shell)).stdout).toBe("200\n");
+  const inTest = 'node testing-consumer.mjs "$(cat .weave/database-url)" "$(cat .weave/master-key)"';
+  expect((await run(inTest, shell)).stdout).toBe("1042\n");
 
   // npx does not pass SIGTERM on to the program, which has to notice that its parent is gone.
   dev.child.kill("SIGTERM");
