@@ -40,7 +40,8 @@ export const weave = {
           url,
           secret,
           event_types: ["*"],
-          retry: { delays_seconds: retryDelaysSeconds },
+          // The default kind of policy. A fixed schedule would also give up keeping connections open.
+          retry: { initial_seconds: retryDelaysSeconds[0], factor: 1 },
           timeout_seconds: timeoutSeconds,
         });
       }
