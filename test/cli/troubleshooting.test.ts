@@ -79,6 +79,23 @@ test("status retry follows a status that is not a configured success, and hasten
   await tenant.until({ status: "delivered" });
 });
 
+test("bulk commands say in sentences what they did, and what they skipped", async () => {
+  const { tenant, cli, receiver } = await workspace(() => 500);
+  const { name } = await tenant.subscribe(receiver, { retry: { delays_seconds: [600] } });
+  await tenant.emit();
+  await tenant.until({ status: "retry" });
+  const said = async (command) => (await cli.run(command)).stdout.trimEnd();
+  expect(await said("deliveries retry-all")).toBe("Retried 0 deliveries.");
+  expect(await said("deliveries close-all --include-waiting --dry-run")).toBe("Would close 1 delivery.");
+  expect(await said("events erase-all --tag user:7")).toBe("Erased 0 events.");
+  receiver.handler = () => 204;
+  expect(await said("deliveries hasten-all")).toBe("Hastened 1 delivery.");
+  await tenant.until({ status: "delivered" });
+  expect(await said(`subscriptions replay ${name}`)).toBe(
+    "Replayed 0 events.\nSkipped 1: already delivered.",
+  );
+});
+
 test("an incident from spent attempts is mended by a retry, and one from a revoked binding is not", async () => {
   const { tenant, cli, receiver } = await workspace(() => 500);
   const subscription = await tenant.subscribe(receiver, retryAtOnce);

@@ -47,7 +47,7 @@ export interface RemoteCommand {
   /** For a list that is empty only when its argument is wrong: the error to give. */
   whenEmpty?(argument: string): string;
   /** What to print in place of the record's fields, unless JSON is asked for. It must be safe for a terminal. */
-  text?(answer: object): string;
+  text?(answer: object, isDryRun: boolean): string;
   /** What to tell the person after this answer, if anything. */
   advice?(answer: Partial<BulkResult & OutputOf<"revealSecret">> & { id?: string }): string | undefined;
   /** What follows the command's name in each example. */

@@ -1,4 +1,5 @@
 import type { BulkResult } from "@weave-outbox/sdk";
+import { describeBulk } from "../output/bulk-result.ts";
 import { attemptCommands } from "./attempts.ts";
 import { dryRun, type Family, field, list, onOne } from "./definition.ts";
 
@@ -12,7 +13,7 @@ export const timeRange = [
 
 export const bulk = [
   dryRun,
-  field("--as-of <time>", "act only on what a dry run counted; pass the as_of that it printed"),
+  field("--as-of <time>", "act only on what a dry run counted; pass the time that it printed"),
   field("--cursor <cursor>", "resume where an interrupted run stopped"),
 ];
 
@@ -83,6 +84,7 @@ export const deliveries: Family = {
     {
       name: "retry-all", summary: "Retry every open incident that matches",
       operation: "retryDeliveries", tenantWide: "retryTenantDeliveries",
+      text: describeBulk("retry", "Retried", "delivery"),
       fields: [...filter, ...bulk],
       advice: afterRetryingAll,
       examples: ["--subscription orders --dry-run", "--all-projects --since 2026-10-20T09:30:00Z"],
@@ -90,13 +92,15 @@ export const deliveries: Family = {
     {
       name: "hasten-all", summary: "Send every matching delivery now, instead of waiting for its next retry",
       operation: "hastenDeliveries", tenantWide: "hastenTenantDeliveries",
+      text: describeBulk("hasten", "Hastened", "delivery"),
       fields: [...filter, ...bulk],
-      advice: ({ processed }) => (processed ? "They will be sent now, followed by the pending ones, unless their subscription is paused." : undefined),
+      advice: ({ processed }) => (processed ? "They will be sent now, followed by the pending ones, unless their subscription is paused." : "No waiting delivery was hastened. For incidents, use retry-all."),
       examples: ["--subscription orders"],
     },
     {
       name: "close-all", summary: "Close every open incident that matches",
       operation: "closeDeliveries", tenantWide: "closeTenantDeliveries",
+      text: describeBulk("close", "Closed", "delivery"),
       fields: [...filter, field("--include-waiting", "also close deliveries that are pending, being sent or waiting for a retry"), ...bulk],
       examples: ["--subscription orders --until 2026-10-01", "--event-type 'order.*' --include-waiting --dry-run"],
     },

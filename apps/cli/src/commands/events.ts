@@ -1,3 +1,4 @@
+import { describeBulk } from "../output/bulk-result.ts";
 import { describeSearch } from "../output/search-results.ts";
 import { createScope, type Family, field, list, onOne } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
@@ -46,6 +47,7 @@ export const events: Family = {
     {
       name: "erase-all", summary: "Permanently erase every event with a tag, and their deliveries",
       operation: "eraseEvents", tenantWide: "eraseTenantEvents",
+      text: describeBulk("erase", "Erased", "event"),
       fields: [field("--tag <tag>", "the whole tag, such as user:7"), ...bulk],
       examples: ["--tag user:7 --all-projects --dry-run"],
     },

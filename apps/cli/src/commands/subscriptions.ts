@@ -1,4 +1,5 @@
 import { isSignedAsStandard } from "@weave-outbox/core/format-names";
+import { describeBulk } from "../output/bulk-result.ts";
 import { dryRun, type Family, field, list, onOne, type RemoteCommand } from "./definition.ts";
 import { bulk, timeRange } from "./deliveries.ts";
 import { receiverCredentials } from "./receiver-credentials.ts";
@@ -121,6 +122,7 @@ export const subscriptions: Family = {
         field("--include-unmatched", "also send stored events that match it now but did not when they were emitted"),
         ...bulk,
       ],
+      text: describeBulk("replay", "Replayed", "event"),
       advice: ({ processed, skipped = {} }) => processed || Object.keys(skipped).length > 0
         ? undefined
         : "No event matched. --event-id takes an event's id, not a delivery's. For events that it never got, add --include-unmatched.",

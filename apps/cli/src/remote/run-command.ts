@@ -51,7 +51,8 @@ async function callAndPrint(definition: RemoteCommand, command: Command): Promis
     printList(page, columns, flags.output);
   } else {
     const answer = await callWithProgress(client, { operation, id, input });
-    if (definition.text && flags.output !== "json") console.log(definition.text(answer));
+    if (definition.text && flags.output !== "json")
+      console.log(definition.text(answer, Boolean(input.dry_run)));
     else printRecord(answer, flags.output);
     if (input.dry_run) note(afterDryRun(answer));
     const advice = !input.dry_run && flags.output !== "json" && definition.advice?.(answer);
