@@ -227,6 +227,17 @@ test("a customer is told that a subscription goes beyond the offer, and disables
   await see("Enabling it requires removing the event types that are not on offer");
 });
 
+test("a prefix includes the types under it only if it is on offer", async () => {
+  const tenant = await weave.newTenant();
+  await visit((await makeLink(receiver, tenant, ["invoice.paid", "order.*", "order.placed"])).url);
+  await button("New subscription").click();
+  await page.getByRole("textbox", { name: "Event types" }).fill("invoice.*, order.*");
+  await see("Included in order.*");
+  expect(await page.getByText("Included in invoice.*").count()).toBe(0);
+  const paid = page.getByRole("checkbox", { name: "invoice.paid" });
+  expect([await paid.isChecked(), await paid.isEnabled()]).toEqual([false, true]);
+});
+
 test("an administrator lists a site and brands the portal in the console, and makes a link for someone", async () => {
   const tenant = await weave.newTenant();
   await visit(`${weave.url}/console/${tenant.scope}/portal-links#token=${tenant.token}`);

@@ -9,15 +9,18 @@ export type TypeOption = Pick<EventTypeSummary, "name" | "description" | "deprec
 interface Props {
   options: TypeOption[];
   chosen: string[];
+  /** What a portal link offers. A prefix beyond it cannot be chosen, so it includes nothing. */
+  offered?: string[];
   onChange(chosen: string[]): void;
 }
 
 const searchableFrom = 8;
 
-export function TypePicker({ options, chosen, onChange }: Props): ReactNode {
+export function TypePicker({ options, chosen, offered, onChange }: Props): ReactNode {
   const id = useId();
   const [words, setWords] = useState("");
   const found = searchTypes(options, words);
+  const allowed = chosen.filter((name) => !offered || isOffered(offered, name));
   const toggle = (name: string): void =>
     onChange(chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]);
   return (
@@ -33,13 +36,13 @@ export function TypePicker({ options, chosen, onChange }: Props): ReactNode {
       )}
       <ul>
         {found.map(({ name, description, deprecated }, index) => {
-          const prefix = !chosen.includes(name) && chosen.find((other) => isOffered([other], name));
+          const prefix = !chosen.includes(name) && allowed.find((other) => isOffered([other], name));
           return (
             <li key={name}>
               <label className="checkbox">
                 <input
                   type="checkbox"
-                  checked={isOffered(chosen, name)}
+                  checked={chosen.includes(name) || Boolean(prefix)}
                   disabled={Boolean(prefix)}
                   aria-describedby={`${id}-${index}`}
                   onChange={() => toggle(name)}

@@ -39,6 +39,7 @@ function Fields({ current }: SectionProps): ReactNode {
         <TypePicker
           options={options}
           chosen={typesOf(text)}
+          offered={offered}
           onChange={(chosen) => setText(chosen.join(", "))}
         />
       )}
