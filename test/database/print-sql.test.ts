@@ -51,6 +51,19 @@ test.each([["--single-transaction"], ["--quiet"]])(
   },
 );
 
+test("a login without CREATEROLE gets a short error, whose statements are enough", async () => {
+  const db = await emptyDatabase();
+  await runOnce(db.adminUrl, `alter role ${db.name} nocreaterole`);
+  const { status, stderr } = psql(db, fresh);
+  expect(status).not.toBe(0);
+  expect(stderr).toContain(`The login ${db.name} lacks the rights to install Weave`);
+  expect(stderr.split("\n").length).toBeLessThan(12);
+
+  await runOnce(db.adminUrl, ...stderr.match(/^ {2}(create|grant) .*;$/gm));
+  expect(psql(db, fresh)).toMatchObject({ status: 0, stderr: "" });
+  expect(await db.sql(emit)).toHaveLength(1);
+});
+
 test("a driver runs it among a tool's own statements, inside a savepoint, and no setting changes", async () => {
   const db = await emptyDatabase();
   const client = await connect(db.adminUrl);

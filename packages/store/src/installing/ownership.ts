@@ -2,7 +2,9 @@ import pg from "pg";
 import { thisRelease } from "../migrations/files.ts";
 import { checkServer } from "../migrations/migrate.ts";
 import { MigrationError } from "../migrations/session.ts";
-import { grantRoles, missingRoles, rolesNotHeld } from "./logins.ts";
+import { only } from "../statements.ts";
+import { grantRoles, missingRoles } from "./logins.ts";
+import { missingRightsSql } from "./missing-rights.ts";
 import { readSite, type Site } from "./site.ts";
 
 const quote = pg.escapeIdentifier;
@@ -27,20 +29,11 @@ export async function prepareOwner(client: pg.Client): Promise<Site> {
   return readSite(client);
 }
 
-async function requireRights(client: pg.Client, site: Site): Promise<void> {
-  const { login, database, roles } = site;
-  const statements: string[] = [];
-  if (site.owner === null && !site.canCreateSchemas) {
-    statements.push(`grant create on database ${quote(database)} to ${quote(login)};`);
-  }
-  if (!site.canCreateRoles) {
-    const missing = await missingRoles(client, [roles.api, roles.dispatcher, roles.emitter, "weave_emitter"]);
-    const notHeld = await rolesNotHeld(client, [roles.api, roles.dispatcher], login);
-    statements.push(
-      ...missing.map((role) => `create role ${quote(role)};`),
-      ...notHeld.map((role) => `grant ${quote(role)} to ${quote(login)};`),
-    );
-  }
+async function requireRights(client: pg.Client, { login }: Site): Promise<void> {
+  const { statements } = only(
+    (await client.query<{ statements: string[] }>(`select ${missingRightsSql("session_user")} as statements`))
+      .rows,
+  );
   if (statements.length === 0) return;
   throw new MigrationError(
     [

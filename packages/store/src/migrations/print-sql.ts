@@ -4,6 +4,7 @@ import pg from "pg";
 import type { ScopeNames } from "../access/named-scope.ts";
 import { openSession } from "../connecting/pool.ts";
 import { grantEmitSql } from "../installing/logins.ts";
+import { missingRightsSql } from "../installing/missing-rights.ts";
 import { definitionsEntry, type Release, type SqlFile, thisRelease } from "./files.ts";
 import { explain, serverRequirement } from "./migrate.ts";
 import { type Ledger, pendingSteps, planSwitch, releasedLedgers } from "./plan.ts";
@@ -47,7 +48,7 @@ export async function printMigration({
     ...(scope ? [{ name: "Create the scope", text: createScopeSql(scope) }] : []),
     ...(emitter ? [{ name: "Let the application emit", text: grantEmitSql(emitter) }] : []),
   ];
-  const guard = isNew ? skipIfInstalled : requireLedger(release, ledger, applied);
+  const guard = isNew ? skipIfInstalled + requireRights : requireLedger(release, ledger, applied);
   return { sql: `${heading(release, isNew, stepsLeft)}\n${asOneStatement(guard, parts)}`, stepsLeft };
 }
 
@@ -97,6 +98,20 @@ const skipIfInstalled = `
     raise notice 'Weave is already installed in this database, so nothing was changed.';
     return;
   end if;`;
+
+// A refusal further on would name no remedy, and PostgreSQL would quote the whole file that met it.
+const requireRights = `
+  declare
+    v_statements constant text[] := ${missingRightsSql("current_user")};
+  begin
+    if cardinality(v_statements) > 0 then
+      raise insufficient_privilege using message = format(
+        E'The login %I lacks the rights to install Weave, so nothing was changed.\\n'
+          'Have an administrator run this, and then try again:\\n  %s',
+        current_user, array_to_string(v_statements, E'\\n  ')
+      );
+    end if;
+  end;`;
 
 /** The plan is right only for the ledger that it was made from. */
 function requireLedger(release: Release, { digests }: Ledger, applied: string[]): string {
