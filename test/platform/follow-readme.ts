@@ -42,6 +42,8 @@ export async function followReadme(reader, receiver) {
   expect((await order("tea")).status).toBe(500);
   expect((await portal("GET", "deliveries")).body.items).toHaveLength(1);
 
+  expect(await reader.run(`npx weave deliveries list --project ${customer}`)).toContain("order.placed");
+
   await eventually(() => receiver.requests.length > 0);
   const [{ body, headers }] = receiver.requests;
   expect(new Webhook(saved.body.secret).verify(body.toString(), headers)).toMatchObject({
