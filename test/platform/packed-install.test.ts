@@ -18,14 +18,19 @@ const shell = shellIn(folder);
 afterAll(() => rmSync(folder, { recursive: true }));
 
 let installCommand;
+let installation;
 beforeAll(async () => {
   const packed = await run(`npm pack --ignore-scripts --silent --pack-destination "${folder}"`, {
     cwd: checkout,
   });
   writeFileSync(path.join(folder, "package.json"), "{}");
   installCommand = `npm install ./${packed.stdout.trim()}`;
-  await run(`${installCommand} --offline --no-audit`, shell);
+  installation = await run(`${installCommand} --offline --no-audit --loglevel=warn`, shell);
 }, 240_000);
+
+test("npm installs it without a warning about scripts", () => {
+  expect(installation.stderr).not.toContain("install-scripts");
+});
 
 test("the packed package runs weave dev, and its entry points have types", { timeout: 240_000 }, async () => {
   // npm puts a dependency here, where nothing finds it, if it is not at the top of our node_modules.
