@@ -30,7 +30,7 @@ export async function sealExcerpt(
 }
 
 /** The start of a response as text, without any secret of the request that the receiver repeated. */
-export async function excerptOf(sample: ResponseSample): Promise<ResponseExcerpt> {
+async function excerptOf(sample: ResponseSample): Promise<ResponseExcerpt> {
   const bytes = await decompressed(sample);
   for (const secret of secretsAmong(sample.requestHeaders)) {
     for (let at = bytes.indexOf(secret); at >= 0; at = bytes.indexOf(secret, at + 1))
