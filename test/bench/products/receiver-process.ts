@@ -30,7 +30,8 @@ const refusesOnce = (n, oneIn) => n % oneIn === 0 && !refused.has(n) && refused.
 
 const manners = {
   quick: () => ({}),
-  realistic: (n) => ({ refuses: refusesOnce(n, 50), afterMs: random() < 0.01 ? 2_000 : 5 + 45 * random() }),
+  // Events go to the customers in turn, so a divisor of their number would have a few refuse everything.
+  realistic: (n) => ({ refuses: refusesOnce(n, 49), afterMs: random() < 0.01 ? 2_000 : 5 + 45 * random() }),
   flaky: (n) => ({ refuses: refusesOnce(n, 4), afterMs: 100 }),
 };
 

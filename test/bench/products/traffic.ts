@@ -76,7 +76,8 @@ export async function withTraffic({ api, receiver }, use, { bytes = 0, expectsRe
     async pace(nextCustomer, nextGapMs, goesOn) {
       const emits = [];
       for (let due = now(); goesOn(emits.length) && !failure; due += nextGapMs()) {
-        if (due > now()) await sleep(due - now());
+        const waitMs = due - now();
+        if (waitMs > 0) await sleep(waitMs);
         emits.push(emit(nextCustomer(emits.length)));
       }
       return Promise.all(emits);
