@@ -978,6 +978,7 @@ declare
   v_fault text;
   v_scope weave.environments;
   v_event record;
+  v_woke boolean;
 begin
   v_data := weave.trim_json(v_data);
   -- PostgreSQL prepares each expression again in every transaction that reaches it, so the rare ones stand apart.
@@ -1018,15 +1019,8 @@ begin
 
   v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, v_tags, traceparent);
 
-  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
-  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
-  if cardinality(v_event.hint) > 0
-    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
-    and pg_notification_queue_usage() < 0.25
-  then
-    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
-  end if;
+  -- If it cannot, the event is found by the quick polling that follows other work, or at worst by the regular poll.
+  v_woke := weave.try_to_wake(v_event.hint);
   return v_event.id;
 end $_$;
 
@@ -1230,6 +1224,33 @@ begin
 
   perform weave.file_as_closed(v_rows);
   return query select delivery_id from unnest(v_rows) union all select unnest(v_leased);
+end $$;
+
+CREATE FUNCTION weave.commit_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_tags jsonb[], p_traceparents text[], OUT events json, OUT unsent_hints text[]) RETURNS record
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '50ms'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  v_event record;
+  v_events json[];
+  v_hints text[] := '{}';
+begin
+  for v_event in
+    select * from weave.append_events(
+      p_tenant, p_projects, p_environments, p_types, p_data, p_idempotency_keys, p_ordering_keys,
+      p_tags => p_tags, p_traceparents => p_traceparents
+    )
+  loop
+    v_events := array_append(v_events, json_build_object('id', v_event.id, 'deliveries', v_event.deliveries));
+    -- More than this many are not sent by name.
+    if cardinality(v_hints) <= 64 and not v_hints @> v_event.hint then
+      v_hints := v_hints || v_event.hint;
+    end if;
+  end loop;
+  events := array_to_json(v_events);
+  unsent_hints := case when weave.try_to_wake(v_hints) then '{}' else v_hints end;
 end $$;
 
 CREATE FUNCTION weave.condensed(p_periods tstzmultirange) RETURNS tstzmultirange
@@ -3681,6 +3702,20 @@ CREATE FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_type
   ) latest
 $$;
 
+CREATE FUNCTION weave.try_to_wake(p_hints text[]) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+begin
+  if cardinality(p_hints) > 0
+    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
+    and pg_notification_queue_usage() < 0.25
+  then
+    perform pg_notify('weave_ready', case when p_hints[65] is null then array_to_string(p_hints, ',') else '' end);
+    return true;
+  end if;
+  return false;
+end $$;
+
 CREATE FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -5154,6 +5189,9 @@ GRANT ALL ON FUNCTION weave.close_deliveries(p_tenant uuid, p_deliveries uuid[])
 
 REVOKE ALL ON FUNCTION weave.close_queued(p_tenant uuid, p_deliveries uuid[]) FROM PUBLIC;
 
+REVOKE ALL ON FUNCTION weave.commit_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_tags jsonb[], p_traceparents text[], OUT events json, OUT unsent_hints text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.commit_events(p_tenant uuid, p_projects uuid[], p_environments uuid[], p_types text[], p_data text[], p_idempotency_keys text[], p_ordering_keys text[], p_tags jsonb[], p_traceparents text[], OUT events json, OUT unsent_hints text[]) TO weave_api_weave;
+
 REVOKE ALL ON FUNCTION weave.condensed(p_periods tstzmultirange) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.count_cheaply(p_table regclass, p_condition text) FROM PUBLIC;
@@ -5455,6 +5493,9 @@ REVOKE ALL ON FUNCTION weave.trim_json(p_json text) FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_types text[], p_filter jsonpath, p_only_revisions uuid[], p_limit integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION weave.try_filter(p_tenant uuid, p_environment uuid, p_event_types text[], p_filter jsonpath, p_only_revisions uuid[], p_limit integer) TO weave_api_weave;
+
+REVOKE ALL ON FUNCTION weave.try_to_wake(p_hints text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION weave.try_to_wake(p_hints text[]) TO weave_api_weave;
 
 REVOKE ALL ON FUNCTION weave.unblock_key(p_tenant uuid, p_subscription uuid, p_key text) FROM PUBLIC;
 

@@ -45,6 +45,7 @@ declare
   v_fault text;
   v_scope weave.environments;
   v_event record;
+  v_woke boolean;
 begin
   v_data := weave.trim_json(v_data);
   -- PostgreSQL prepares each expression again in every transaction that reaches it, so the rare ones stand apart.
@@ -85,14 +86,7 @@ begin
 
   v_event := weave.append_event(v_scope, type, v_data, idempotency_key, ordering_key, v_tags, traceparent);
 
-  -- NOTIFY holds a lock through commit, so only one transaction at a time sends the wake-up. The
-  -- others are found by the quick polling that follows it, or at worst by the regular poll. A frozen
-  -- listener lets the server's queue of notifications fill up, and a full queue would fail the commit.
-  if cardinality(v_event.hint) > 0
-    and pg_try_advisory_xact_lock(x'77656176'::integer, 0)
-    and pg_notification_queue_usage() < 0.25
-  then
-    perform pg_notify('weave_ready', array_to_string(v_event.hint[1:64], ','));
-  end if;
+  -- If it cannot, the event is found by the quick polling that follows other work, or at worst by the regular poll.
+  v_woke := weave.try_to_wake(v_event.hint);
   return v_event.id;
 end $$;

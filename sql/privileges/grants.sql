@@ -34,7 +34,7 @@ begin
       (v_api, array['try_filter']),
       (v_api, array['session_access', 'landing_scope']),
       (v_api, array['portal_link_makers', 'public_portal_settings']),
-      (v_api, array['append_events', 'fan_out_lock']),
+      (v_api, array['append_events', 'commit_events', 'try_to_wake', 'fan_out_lock']),
       (v_api, array['source_fingerprint', 'binding_state', 'owner_of']),
       (v_api, array['revision_to_use', 'is_by_url', 'is_secret_path', 'keeps_order']),
       (v_api, array['with_pause', 'lock_projects', 'hasten_backlog', 'park_backlog', 'close_backlog']),

@@ -85,10 +85,9 @@ function createServices({ settings, registry }: ServiceContext, db: Database): S
     settings,
     keyring: new Keyring(settings.masterKeys),
     urlPolicy: new AddressPolicy(settings.urlPrivateNetworks),
-    groupCommit: new GroupCommit(db, (appended) => {
-      accepted.inc(appended.length);
-      const hints = appended.flatMap(({ hint }) => hint);
-      if (hints.length > 0) wakeUps.add(hints);
+    groupCommit: new GroupCommit(db, ({ events, unsentHints }) => {
+      accepted.inc(events.length);
+      if (unsentHints.length > 0) wakeUps.add(unsentHints);
     }),
     wake: (hints) => wakeUps.add(hints),
   };

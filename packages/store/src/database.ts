@@ -1,7 +1,8 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
 import { Pool } from "./connecting/pool.ts";
-import { isReadOnly } from "./failures.ts";
+import { isPooled } from "./connecting/pooler.ts";
+import { isOutage, isReadOnly, isStalePlan } from "./failures.ts";
 
 export type DatabaseRole = "api" | "dispatcher" | "owner";
 export type Transaction = NodePgDatabase & { $client: pg.PoolClient };
@@ -33,12 +34,14 @@ const silenceTimeoutMs = 30_000;
 const abandonedAfterMs = 10_000;
 
 /**
- * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction
- * at a time and no statement is named, so it works through a transaction pooler.
+ * A pool whose every statement runs as one restricted role. Role and tenant are set for one transaction at a
+ * time, so it works through a transaction pooler. Only `call` leaves anything in a session, and never a shared one.
  */
 export class Database {
   readonly pool: Pool;
   readonly #role: DatabaseRole;
+  /** For each connection that has made a call, whether its session is ours alone, and set up. */
+  readonly #ownSessions = new WeakMap<pg.PoolClient, boolean>();
 
   constructor({ url, role, poolSize = 10, onError }: DatabaseOptions) {
     this.#role = role;
@@ -62,25 +65,26 @@ export class Database {
     values: unknown[] = [],
     options: StatementOptions = {},
   ): Promise<Row[]> {
+    return this.#runAlone(await this.pool.connect(), text, values, options);
+  }
+
+  /**
+   * `query` for a function that every event passes through. In light traffic, setting up a transaction and
+   * planning the call cost nearly as much as the function, so a session of our own does both once.
+   */
+  async call<Row extends pg.QueryResultRow>(name: string, text: string, values: unknown[]): Promise<Row[]> {
     const client = await this.pool.connect();
-    const { stream } = client.connection;
-    stream.cork();
-    const steps = [
-      client.query(this.#begin(options)),
-      client.query<Row>(text, values),
-      client.query("commit"),
-    ] as const;
-    stream.uncork();
     try {
-      const [, { rows }] = await Promise.all(steps);
-      client.release();
-      return rows;
+      if (this.#ownSessions.get(client) ?? (await this.#takeSession(client))) {
+        const { rows } = await client.query<Row>({ name, text, values });
+        client.release();
+        return rows;
+      }
     } catch (error) {
-      // The commit turns into a rollback after an error; only a connection that got that far is reusable.
-      const [, , commit] = await Promise.allSettled(steps);
-      client.release(commit.status === "rejected" || isReadOnly(error));
+      client.release(!(error instanceof pg.DatabaseError) || isOutage(error) || isStalePlan(error));
       throw error;
     }
+    return this.#runAlone(client, text, values, {});
   }
 
   async transaction<Result>(
@@ -125,15 +129,61 @@ export class Database {
     return this.pool.end();
   }
 
-  #begin({ tenantId = "", lockTimeoutMs = defaultLockTimeoutMs }: StatementOptions): string {
+  async #takeSession(client: pg.PoolClient): Promise<boolean> {
+    const isOurs = !(await isPooled(client));
+    if (isOurs) {
+      await client.query(
+        `set default_transaction_isolation = 'read committed'; ${this.#settings({}, "session")}`,
+      );
+    }
+    this.#ownSessions.set(client, isOurs);
+    return isOurs;
+  }
+
+  /** Releases the client. */
+  async #runAlone<Row extends pg.QueryResultRow>(
+    client: pg.PoolClient,
+    text: string,
+    values: unknown[],
+    options: StatementOptions,
+  ): Promise<Row[]> {
+    const { stream } = client.connection;
+    stream.cork();
+    const steps = [
+      client.query(this.#begin(options)),
+      client.query<Row>(text, values),
+      client.query("commit"),
+    ] as const;
+    stream.uncork();
+    try {
+      const [, { rows }] = await Promise.all(steps);
+      client.release();
+      return rows;
+    } catch (error) {
+      // The commit turns into a rollback after an error; only a connection that got that far is reusable.
+      const [, , commit] = await Promise.allSettled(steps);
+      client.release(commit.status === "rejected" || isReadOnly(error));
+      throw error;
+    }
+  }
+
+  #begin(options: StatementOptions): string {
+    return `begin isolation level read committed; ${this.#settings(options, "transaction")}`;
+  }
+
+  #settings(
+    { tenantId = "", lockTimeoutMs = defaultLockTimeoutMs }: StatementOptions,
+    lasting: "transaction" | "session",
+  ): string {
     const role = this.#role === "owner" ? "'none'" : `('weave_${this.#role}_' || current_database())::name`;
-    return `begin isolation level read committed;
-      select set_config('role', ${role}, true),
-             set_config('weave.tenant_id', ${pg.escapeLiteral(tenantId)}, true),
-             set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', true),
-             set_config('idle_in_transaction_session_timeout', '${abandonedAfterMs}', true),
-             set_config('tcp_user_timeout', '${abandonedAfterMs}', true),
-             set_config('datestyle', 'ISO', true),
-             set_config('jit', 'off', true)`;
+    const isLocal = lasting === "transaction";
+    return `
+      select set_config('role', ${role}, ${isLocal}),
+             set_config('weave.tenant_id', ${pg.escapeLiteral(tenantId)}, ${isLocal}),
+             set_config('lock_timeout', '${Math.ceil(lockTimeoutMs)}', ${isLocal}),
+             set_config('idle_in_transaction_session_timeout', '${abandonedAfterMs}', ${isLocal}),
+             set_config('tcp_user_timeout', '${abandonedAfterMs}', ${isLocal}),
+             set_config('datestyle', 'ISO', ${isLocal}),
+             set_config('jit', 'off', ${isLocal})`;
   }
 }

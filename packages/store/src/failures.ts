@@ -32,3 +32,8 @@ export function isOutage(error: unknown): boolean {
 export function isReadOnly(error: unknown): boolean {
   return databaseError(error)?.code === "25006";
 }
+
+/** An upgrade has changed the result of a statement that this connection prepared before it. */
+export function isStalePlan(error: unknown): boolean {
+  return databaseError(error)?.code === "0A000";
+}

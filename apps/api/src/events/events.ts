@@ -35,10 +35,7 @@ async function emit(
     tags,
     traceparent: traceparent ?? call.traceparent,
   }));
-  return (await call.services.groupCommit.append(scope.tenantId, events)).map(({ id, deliveries }) => ({
-    id,
-    deliveries,
-  }));
+  return call.services.groupCommit.append(scope.tenantId, events);
 }
 
 async function list(call: CallTo<"listTenantEvents">): Promise<Answer<OutputOf<"listEvents">>> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Batcher } from "@weave-outbox/runtime";
 import {
-  type AppendedEvent,
+  type CommittedEvents,
   commitEvents,
   type Database,
   databaseError,
@@ -11,9 +11,11 @@ import {
 } from "@weave-outbox/store";
 import pLimit, { type LimitFunction } from "p-limit";
 
+type Appended = CommittedEvents["events"];
+
 interface Request {
   events: NewEvent[];
-  resolve(appended: AppendedEvent[] | Promise<AppendedEvent[]>): void;
+  resolve(appended: Appended | Promise<Appended>): void;
   reject(error: unknown): void;
 }
 
@@ -22,8 +24,7 @@ interface TenantLane {
   pending: number;
 }
 
-// No statement waits long for a lock: it would hold up its group, and a pooled connection.
-const lockTimeoutMs = 50;
+const retryWithinMs = 100;
 const giveUpAfterMs = 5_000;
 
 /**
@@ -32,16 +33,16 @@ const giveUpAfterMs = 5_000;
  */
 export class GroupCommit {
   readonly #db: Database;
-  readonly #onCommitted: (appended: AppendedEvent[]) => void;
+  readonly #onCommitted: (committed: CommittedEvents) => void;
   readonly #lanes = new Map<string, TenantLane>();
 
-  constructor(db: Database, onCommitted: (appended: AppendedEvent[]) => void) {
+  constructor(db: Database, onCommitted: (committed: CommittedEvents) => void) {
     this.#db = db;
     this.#onCommitted = onCommitted;
   }
 
   /** Resolves only after the commit. */
-  async append(tenantId: string, events: NewEvent[]): Promise<AppendedEvent[]> {
+  async append(tenantId: string, events: NewEvent[]): Promise<Appended> {
     const lane = this.#lanes.get(tenantId) ?? this.#openLane(tenantId);
     lane.pending++;
     try {
@@ -74,21 +75,21 @@ export class GroupCommit {
     return lane;
   }
 
-  async #commitAlone(tenantId: string, events: NewEvent[], limit: LimitFunction): Promise<AppendedEvent[]> {
+  async #commitAlone(tenantId: string, events: NewEvent[], limit: LimitFunction): Promise<Appended> {
     const giveUpAt = performance.now() + giveUpAfterMs;
     for (;;) {
       try {
         return await limit(() => this.#commit(tenantId, events));
       } catch (error) {
         if (!isLockFailure(error) || performance.now() > giveUpAt) throw error;
-        await sleep(2 * lockTimeoutMs * Math.random());
+        await sleep(retryWithinMs * Math.random());
       }
     }
   }
 
-  async #commit(tenantId: string, events: NewEvent[]): Promise<AppendedEvent[]> {
-    const appended = await commitEvents(this.#db, tenantId, events, lockTimeoutMs);
-    this.#onCommitted(appended);
-    return appended;
+  async #commit(tenantId: string, events: NewEvent[]): Promise<Appended> {
+    const committed = await commitEvents(this.#db, tenantId, events);
+    this.#onCommitted(committed);
+    return committed.events;
   }
 }

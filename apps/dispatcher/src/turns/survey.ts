@@ -18,6 +18,7 @@ export class Survey {
   #lastWorkAt = performance.now();
   #last = { endedAt: -Infinity, tookMs: 0, cutShort: false };
   #urged = false;
+  #notBefore = -Infinity;
   #rationedUntil = -Infinity;
 
   constructor(db: Database, scheduler: Scheduler, limits: Settings["dispatch"]) {
@@ -30,7 +31,10 @@ export class Survey {
   noteWork(): void {
     const wasResting = this.#lastWorkAt < this.#last.endedAt;
     this.#lastWorkAt = performance.now();
-    if (wasResting) this.bell.ring();
+    if (!wasResting) return;
+    // A search at this moment would only compete with the claim of that work.
+    this.#notBefore = this.#lastWorkAt + minRestMs;
+    this.bell.ring();
   }
 
   /** There is work somewhere. */
@@ -42,7 +46,8 @@ export class Survey {
   /** Searches if it is time to, and returns how long to wait before the next call. */
   async step(): Promise<number> {
     const startedAt = performance.now();
-    const dueInMs = this.#last.endedAt + this.#restMs() - startedAt;
+    const dueAt = Math.max(this.#last.endedAt + this.#restMs(), this.#urged ? -Infinity : this.#notBefore);
+    const dueInMs = dueAt - startedAt;
     if (dueInMs > 0) return dueInMs;
     // A full process must not use up the turns of subscriptions that it cannot serve.
     if (this.#scheduler.isFull) return minRestMs;

@@ -29,7 +29,8 @@ export interface Caller {
 }
 
 export async function authenticate(db: Database, credentials: Credential[]): Promise<(Caller | null)[]> {
-  const rows = await db.query<{ caller: Caller | null }>(
+  const rows = await db.call<{ caller: Caller | null }>(
+    "authenticate",
     "select caller from weave.authenticate($1, $2, $3, $4) as caller",
     [
       credentials.map(({ token, key }) => (key ?? hashToken(token)).toString("hex")),

@@ -99,7 +99,8 @@ export async function claimDeliveries(
   orders: ClaimOrder[],
   { leaseMs, httpMs }: { leaseMs: number; httpMs: number },
 ): Promise<Claim> {
-  const rows = await db.query<ClaimRow>(
+  const rows = await db.call<ClaimRow>(
+    "claim",
     `select turn, wait_ms as "waitMs", delivery_id as "deliveryId", event_id as "eventId", parked_code as "parkedCode",
             token, revision_id as "revisionId", terms, attempts, dropped_attempts as "droppedAttempts",
             granted_attempts as "grantedAttempts", last_outcome as "lastOutcome", give_up_in_ms as "giveUpInMs",

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type pg from "pg";
+import { isPooled } from "../connecting/pooler.ts";
 import { type Database, readyChannel } from "../database.ts";
 import { parseHints, type SubscriptionKey } from "./subscription-key.ts";
 
@@ -19,6 +19,7 @@ export async function listenForHints(
     const client = await db.pool.connect().catch(() => null);
     try {
       if (!client) continue;
+      // The shared session would pass hints to whichever client has it.
       if (await isPooled(client)) return;
       client.on("notification", ({ payload = "" }) => onHints(parseHints(payload.split(","))));
       await Promise.all([once(client, "end", { signal: stop }), client.query(`listen ${readyChannel}`)]);
@@ -29,13 +30,4 @@ export async function listenForHints(
       await sleep(reconnectMs, undefined, { signal: stop }).catch(() => {});
     }
   }
-}
-
-/**
- * A pooler makes up the process id that it announces. Listening through one would leave the subscription
- * on a shared server connection, which then passes hints to whichever client has it.
- */
-async function isPooled(client: pg.PoolClient & { processID?: number }): Promise<boolean> {
-  const { rows } = await client.query("select pg_backend_pid() as pid");
-  return rows[0].pid !== client.processID;
 }

@@ -13,7 +13,8 @@ export interface Candidate extends SubscriptionKey {
 }
 
 export function nextTurns(db: Database, limit: number): Promise<Candidate[]> {
-  return db.query<Candidate>(
+  return db.call<Candidate>(
+    "next_turns",
     `select tenant_id as "tenantId", environment_id as "environmentId", subscription_id as "subscriptionId",
             held, silent, rate_wait_ms as "rateWaitMs", cut_short as "cutShort"
      from weave.next_turns($1)`,

@@ -11,7 +11,8 @@ export interface HeldLease {
 
 /** Each lease's current authority, or null where the lease is no longer held. */
 export async function recheckLeases(db: Database, held: HeldLease[]): Promise<(AuthorityFacts | null)[]> {
-  const [row] = await db.query<{ lost_tokens: string[]; authorities: Record<string, AuthorityFacts | null> }>(
+  const [row] = await db.call<{ lost_tokens: string[]; authorities: Record<string, AuthorityFacts | null> }>(
+    "recheck",
     "select * from weave.recheck($1, $2, $3, $4, $5)",
     [
       ...scopeColumns(held, ({ subscription }) => subscription),

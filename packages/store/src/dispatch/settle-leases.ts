@@ -43,7 +43,8 @@ interface FlowSignal extends SubscriptionKey {
  * One call takes only one of those two sorts. Returns the tokens that the fence refused.
  */
 export async function settleLeases(db: Database, settlements: Settlement[]): Promise<Set<string>> {
-  const rows = await db.query<{ token: string }>(
+  const rows = await db.call<{ token: string }>(
+    "settle",
     "select token from weave.settle($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) as token",
     [
       ...scopeColumns(settlements, ({ subscription }) => subscription),

@@ -20,15 +20,21 @@ export interface AppendedEvent {
   hint: string[];
 }
 
+export interface CommittedEvents {
+  events: Omit<AppendedEvent, "hint">[];
+  /** For Database.notify, if the commit could not wake the dispatchers itself. */
+  unsentHints: string[];
+}
+
 /** Commits events of one tenant, with their deliveries, all or none. */
-export function commitEvents(
+export async function commitEvents(
   db: Database,
   tenantId: string,
   events: NewEvent[],
-  lockTimeoutMs: number,
-): Promise<AppendedEvent[]> {
-  return db.query<AppendedEvent>(
-    "select * from weave.append_events($1, $2, $3, $4, $5, $6, $7, p_tags => $8, p_traceparents => $9)",
+): Promise<CommittedEvents> {
+  const rows = await db.call<CommittedEvents>(
+    "commit_events",
+    `select events, unsent_hints as "unsentHints" from weave.commit_events($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
     [
       tenantId,
       events.map(({ scope }) => scope.projectId),
@@ -40,8 +46,8 @@ export function commitEvents(
       events.map(({ tags }) => tags && JSON.stringify(tags)),
       events.map(({ traceparent }) => traceparent),
     ],
-    { lockTimeoutMs },
   );
+  return only(rows);
 }
 
 /** Appends one of Weave's own events to the transaction that makes its change. */
