@@ -46,8 +46,7 @@ export default () =>
   withRig(async (rig) => {
     const urls = [`${rig.receiver.url}/hook`];
     const [secure] = await rig.receiver.listen(1, true);
-    await drain(rig, "Drain, weave format", 3, { urls });
-    await drain(rig, "Drain, standard format", 1, { urls, format: "standard" });
+    await drain(rig, "Drain", 3, { urls });
     await drain(rig, "Drain over TLS", 1, { urls: [`${secure}/hook`] });
-    await onNewest(() => drain(rig, "Drain on Node 24", 1, { urls }));
+    await onNewest(() => drain(rig, "Drain, against the newest majors", 1, { urls }));
   });

@@ -10,13 +10,13 @@ const inTable = [
   "transaction-emit",
   "latency",
   "shapes",
+  "verify",
+];
+const others = [
   "stress",
   "growth",
   "bulk",
-  "verify",
   "cli",
-];
-const others = [
   "products",
   "baseline",
   "embedded",
@@ -53,5 +53,5 @@ for (const name of chosen.length > 0 ? chosen : inTable) {
   console.log(`\n== ${name}, at ${Math.round(process.uptime())} s`);
   await (await import(`./${name}.ts`)).default();
 }
-if (chosen.length === 0 || chosen.some((name) => inTable.includes(name))) console.log(`\n${markdownTable()}`);
+console.log(`\n${markdownTable()}`);
 if (chosen.length === 0) await writeFile(chartFile, chart());

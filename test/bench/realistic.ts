@@ -12,6 +12,6 @@ const tunings = {
 export default () =>
   withRig(async (rig) => {
     const urls = (await rig.receiver.listen(1_000)).map((origin) => `${origin}/realistic`);
-    const results = await medians(1, contenders(rig, { count: 500_000, urls }, tunings));
+    const results = await medians(1, contenders(rig, { count: 200_000, urls }, tunings));
     compare("Realistic drain", results[weave].rate, "/s", fastest(results, withHistory));
   });

@@ -6,31 +6,31 @@ import { withRig } from "./rig/rig.ts";
 import { ofEach } from "./rig/systems.ts";
 
 const peers = ["graphile-worker", "pg-boss"];
-const periodSeconds = Number(process.env.BENCH_MINUTE_SECONDS ?? 60);
+const periodSeconds = Number(process.env.BENCH_PERIOD_SECONDS ?? 20);
 const maxBacklog = 5_000;
 
-/** Clients emit as fast as they can while under 5,000 events are unacknowledged. Answers each minute's rate. */
-async function sustain({ receiver }, api, minutes) {
+/** Clients emit as fast as they can while under 5,000 events are unacknowledged. Answers each period's rate. */
+async function sustain({ receiver }, api, periods) {
   await receiver.expect(0);
   const rates = [];
   let received = 0;
   const load = emitOverHttp(api, async (sent) => {
-    while (sent - received > maxBacklog && rates.length < minutes) await sleep(10);
-    return rates.length < minutes;
+    while (sent - received > maxBacklog && rates.length < periods) await sleep(10);
+    return rates.length < periods;
   });
-  while (rates.length < minutes) {
+  while (rates.length < periods) {
     const [before, startedAt] = [received, now()];
     while (now() < startedAt + 1000 * periodSeconds) received = await sleep(20).then(receiver.received);
     rates.push((1000 * (received - before)) / (now() - startedAt));
   }
   await load;
-  console.log(`  by the minute: ${rates.map(whole).join(" ")}`);
-  return { rate: rates.reduce((a, b) => a + b) / minutes, first: rates[0], last: rates.at(-1) };
+  console.log(`  by period: ${rates.map(whole).join(" ")}`);
+  return { rate: rates.reduce((a, b) => a + b) / periods, first: rates[0], last: rates.at(-1) };
 }
 
 export default () =>
   withRig(async (rig) => {
-    // The peers run only their first minute, before their tables have grown.
+    // The peers run only their first period, before their tables have grown.
     const measure = ({ api }, name) => sustain(rig, api, name === "Weave" ? 5 : 1);
     const results = await medians(
       1,
@@ -38,5 +38,5 @@ export default () =>
     );
     const { rate, first, last } = results.Weave;
     compare("Sustained, emit to acknowledgment", rate, "/s", fastest(results, peers));
-    compare("Sustained, the fifth minute", last, "/s", ["its first minute", first]);
+    compare("Sustained, the last fifth", last, "/s", ["its first fifth", first]);
   });

@@ -17,6 +17,7 @@ export function compare(scenario, ours, unit, [against, theirs]) {
 }
 
 export function markdownTable() {
+  if (rows.length === 0) return "";
   const lines = rows.map(({ scenario, ours, unit, against, theirs, ratio }, index) => [
     ...(rows[index - 1]?.scenario === scenario ? ["", ""] : [scenario, rounded(ours) + unit]),
     against,
