@@ -1,6 +1,5 @@
-import { writeFile } from "node:fs/promises";
 import { cpus, totalmem } from "node:os";
-import { chart, markdownTable } from "./rig/report.ts";
+import { markdownTable } from "./rig/report.ts";
 
 const inTable = [
   "drain",
@@ -36,7 +35,6 @@ const others = [
   "snapshot",
   "upgrade",
 ];
-const chartFile = new URL("../../docs/images/performance.svg", import.meta.url);
 
 const chosen = process.argv.slice(2);
 if (chosen.some((name) => ![...inTable, ...others].includes(name))) {
@@ -54,4 +52,3 @@ for (const name of chosen.length > 0 ? chosen : inTable) {
   await (await import(`./${name}.ts`)).default();
 }
 console.log(`\n${markdownTable()}`);
-if (chosen.length === 0) await writeFile(chartFile, chart());

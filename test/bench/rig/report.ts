@@ -31,16 +31,6 @@ export function markdown(head, lines) {
   return [head, head.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-/** For each scenario with a peer, how many times better we are than the best of them. */
-export function chart() {
-  const leads = new Map();
-  for (const { scenario, against, ratio, unit } of rows) {
-    if (!/graphile|pg-boss|standardwebhooks/.test(against) || against.includes("no history")) continue;
-    leads.set(scenario, Math.min(leads.get(scenario) ?? Infinity, unit === "/s" ? ratio : 1 / ratio));
-  }
-  return barChart("Times as fast as the fastest library doing the same work", leads, 4);
-}
-
 /** A bar for each scenario's lead. It stops growing at `mostTimes`. */
 export function barChart(title, leads, mostTimes) {
   const [left, perTime, pitch] = [330, 400 / mostTimes, 22];
