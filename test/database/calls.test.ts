@@ -30,6 +30,7 @@ test("a call runs as the restricted role, with no tenant, whatever the database'
   expect(await db.query("select from weave.projects", [], { tenantId: weave.tenant_id })).not.toEqual([]);
   await expect(db.call("state", text, [0])).rejects.toMatchObject({ code: "22012" });
   expect(await db.call("state", text, [1])).toEqual([first]);
+  expect(await db.query("select name from pg_prepared_statements")).toEqual([{ name: "state" }]);
 });
 
 test("a call whose result an upgrade has changed works again at the next try", async () => {

@@ -1,7 +1,7 @@
 import { drizzle, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import pg from "pg";
 import { Pool } from "./connecting/pool.ts";
-import { isPooled } from "./connecting/pooler.ts";
+import { hasOwnSession } from "./connecting/pooler.ts";
 import { isOutage, isReadOnly, isStalePlan } from "./failures.ts";
 
 export type DatabaseRole = "api" | "dispatcher" | "owner";
@@ -130,7 +130,7 @@ export class Database {
   }
 
   async #takeSession(client: pg.PoolClient): Promise<boolean> {
-    const isOurs = !(await isPooled(client));
+    const isOurs = await hasOwnSession(client);
     if (isOurs) {
       await client.query(
         `set default_transaction_isolation = 'read committed'; ${this.#settings({}, "session")}`,
