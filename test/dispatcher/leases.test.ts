@@ -73,7 +73,9 @@ test("with capacity 4 / 10 / 1 there are never more than four sends in flight, a
   let most = 0;
   receiver.handler = async () => {
     most = Math.max(most, ++inFlight);
-    await new Promise((resolve) => setTimeout(resolve, 15));
+    // Slow at first, so that a busy machine's second search is not outrun by a hundred sends.
+    const isEveryoneServed = new Set(receiver.requests.map(({ url }) => url)).size === 12;
+    await new Promise((resolve) => setTimeout(resolve, isEveryoneServed ? 15 : 250));
     inFlight--;
     return 204;
   };

@@ -4,7 +4,7 @@ import { rejectionFaults, remedyFaults } from "./remedies.ts";
 import { subscribe } from "./subscriptions.ts";
 import { leaseMs } from "./system.ts";
 
-const statements = ["weave.claim", "weave.settle", "weave.append_events"];
+const statements = ["weave.claim", "weave.settle", "weave.commit_events"];
 let revocable = 0;
 
 async function freeze(replicas, dice) {
@@ -51,7 +51,7 @@ export const tracks = {
     faults: {
       async "kill an API mid-commit"({ apis }, dice) {
         const api = dice.pick(apis);
-        await api.proxy.passing("weave.append_events");
+        await api.proxy.passing("weave.commit_events");
         await api.killAndRestart();
       },
     },

@@ -73,7 +73,7 @@ test.concurrent("while the database is out of reach, an emit gets 503 and is not
 
   // The statement commits, and its answer is lost.
   proxy.mend();
-  const silenced = proxy.passing("weave.append_events", 20_000).then(proxy.stall);
+  const silenced = proxy.passing("weave.commit_events", 20_000).then(proxy.stall);
   const unanswered = emit();
   await silenced;
   await eventually(async () => (await stored()).length === 1);
