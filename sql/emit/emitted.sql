@@ -22,12 +22,7 @@ begin
   return query
   select
     e.id,
-    concat_ws(
-      '/',
-      t.name,
-      (select p.name from weave.projects p where (p.tenant_id, p.id) = (t.id, e.project_id)),
-      (select n.name from weave.environments n where n.id = e.environment_id)
-    ),
+    weave.scope_path(t.id, e.project_id, e.environment_id),
     e.type, e.data::json, e.idempotency_key, e.ordering_key, coalesce(e.tags, '{}')
   from weave.tenants t
   cross join lateral (
